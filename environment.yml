@@ -21,14 +21,28 @@ dependencies:
   - fmt >=11,<13
   - indicators >=2.3,<3
   - mimalloc >=2.2,<4
+  - openmpi >=5,<6
+  # The Python module
+  - python >=3.11,<3.15
+  - nanobind >=2.4,<3
+  - scikit-build-core >=0.11,<2
+  - pip
+  - numpy >=1.26,<3
   # Tests and benchmarks
   - catch2 >=3.7,<4
   - benchmark >=1.9,<2
-  - python >=3.11,<3.15
   - pytest >=8,<10
-  # Linters. clang-tidy takes its built-in headers from clang.
+  - scipy >=1.13,<2
+  - pandas >=2.2,<4
+  - pyarrow-core
+  - highspy
+  - pyomo >=6.8,<7
+  - pulp >=2.8,<4
+  - linopy >=0.4,<1
+  # Linters and fuzzers. clang-tidy takes its built-in headers from clang.
   - clang-format >=22,<23
   - clang-tools >=22,<23
   - clang-22 >=22,<23
+  - compiler-rt22
   - ruff >=0.12,<1
   - mypy >=1.15,<3

@@ -2,17 +2,18 @@ find_package(Catch2 3 CONFIG REQUIRED)
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 include(Catch)
 
-add_executable(covey_tests allocation_test.cpp certificate_test.cpp core_test.cpp coverage_test.cpp
-  formula_test.cpp learn_test.cpp model_file_test.cpp polytope_test.cpp preference_test.cpp
-  pricer_test.cpp solve_test.cpp support.cpp table_test.cpp tracking_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(covey_tests ${sources} support.cpp)
 target_compile_definitions(covey_tests PRIVATE COVEY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(covey_tests PRIVATE -O1)
-target_link_libraries(covey_tests PRIVATE covey_io covey_report highs::highs
+target_link_libraries(covey_tests PRIVATE covey covey_io covey_report highs::highs
                       Parquet::parquet_shared Catch2::Catch2WithMain)
 catch_discover_tests(covey_tests)
 
 # These run the program as a user would. Those on public data are skipped without it.
-foreach(name test_certify test_live test_public_data test_solve test_track)
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -rs tests/${name}.py
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT COVEY=$<TARGET_FILE:covey_cli> COST 100

@@ -73,6 +73,7 @@ struct SolveSummary {
   std::vector<double> relaxation;
   bool pooled = false;  // Whether HiGHS was given all the models at once.
   Certificate certificate;
+  std::vector<SolveProgress> history;  // Each round that moved the objective or the bound.
   int rounds = 0;
   double seconds = 0;
 

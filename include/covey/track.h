@@ -60,7 +60,21 @@ struct RegretBound {
   std::string reason;           // Why one of them is absent.
 };
 
+// What an agent has learned of its person: their dissatisfaction along the component of the
+// decision on which it depends most, with all else as at the last step.
+struct LearnedCurve {
+  int agent = 0;
+  std::string component;
+  std::int64_t ratings = 0;
+  double decision = 0;          // That component, at the last step.
+  std::vector<double> at;       // Values of it, in increasing order.
+  std::vector<double> learned;  // In the cost's units, and 0 where it is least.
+  std::vector<double> truth;    // The same for a simulated user; else empty.
+};
+
 struct TrackSummary {
+  static constexpr int kMostCurves = 200;
+
   TrackStatus status = TrackStatus::kCompleted;
   std::string message;
   int agents = 0;
@@ -84,6 +98,7 @@ struct TrackSummary {
   std::optional<Certificate> certificate;
 
   std::vector<std::vector<double>> decisions;  // At the last step, laid out as in TrackStep.
+  std::vector<LearnedCurve> learned;  // For the first kMostCurves agents that learn.
 
   bool usable() const {
     return status == TrackStatus::kCompleted || status == TrackStatus::kInterrupted;

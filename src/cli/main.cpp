@@ -1,9 +1,8 @@
-#include <CLI/CLI.hpp>
-#include <algorithm>
 #include <csignal>
 #include <iostream>
 
-#include "cli/commands.h"
+#include "cli/charge.h"
+#include "cli/options.h"
 #include "covey/error.h"
 
 namespace covey::cli {
@@ -18,44 +17,6 @@ void catch_signals() {
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
-}
-
-// CLI11's own range checks let NaN through.
-CLI::Validator at_least(double least) {
-  return {[least](const std::string& text) {
-            double value = 0;
-            const bool valid = CLI::detail::lexical_cast(text, value) && value >= least;
-            return valid ? "" : "give a number of at least " + CLI::detail::to_string(least);
-          },
-          ""};
-}
-
-// `names` is in the order of the enumeration.
-template <class Value, class Target>
-void add_choice(CLI::App& command, const std::string& flag, Target& target, const std::string& help,
-                const std::vector<std::string>& names) {
-  const auto choose = [&target, names](const std::string& name) {
-    target = static_cast<Value>(std::ranges::find(names, name) - names.begin());
-  };
-  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names));
-}
-
-void add_common(CLI::App& command, CommonArguments& common) {
-  command.add_option("--threads", common.threads, "Threads to use (default: all)")
-      ->check(at_least(0));
-  command.add_option("--out", common.out, "Folder for the result files")->type_name("DIR");
-  command.add_flag("--json", common.json, "Print the summary as JSON");
-}
-
-// CLI11 would read 010 as octal.
-void read_decimals(CLI::App& command) {
-  for (CLI::Option* option : command.get_options()) {
-    if (option->get_type_name().find("INT") == std::string::npos) continue;
-    option->transform([](const std::string& text) {
-      return text.substr(
-          std::min(text.find_first_not_of('0'), std::max<std::size_t>(1, text.size()) - 1));
-    });
-  }
 }
 
 CLI::App& add_solve(CLI::App& app, CommonArguments& common, SolveArguments& arguments) {
@@ -142,15 +103,15 @@ int run(int argc, char** argv) {
   CLI::App& certify = add_certify(app, common, certifying);
   CLI::App& samples = add_samples(app, common, sampling);
   CLI::App& track = add_track(app, common, tracking);
-  for (CLI::App* command : {&solve, &certify, &samples, &track}) {
-    add_common(*command, common);
-    read_decimals(*command);
-  }
+  for (CLI::App* command : {&solve, &certify, &samples, &track}) add_common(*command, common);
+  Action action;
+  add_charge(app, common, action);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kUsable : kBadInput;
   }
+  if (action) return action();
   if (certify) return run_certify(common, certifying);
   if (samples) return run_samples(common, sampling);
   catch_signals();

@@ -1,0 +1,31 @@
+// What the commands' options have in common.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+
+#include "cli/commands.h"
+
+namespace covey::cli {
+
+// What the command that the user chose will do. It throws InputError.
+using Action = std::function<ExitCode()>;
+
+// CLI11's own range checks let NaN through.
+CLI::Validator at_least(double least);
+
+// `names` is in the order of the enumeration.
+template <class Value, class Target>
+void add_choice(CLI::App& command, const std::string& flag, Target& target, const std::string& help,
+                const std::vector<std::string>& names) {
+  const auto choose = [&target, names](const std::string& name) {
+    target = static_cast<Value>(std::ranges::find(names, name) - names.begin());
+  };
+  command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names));
+}
+
+// Adds --threads, --out and --json. Call it after the command's own options.
+void add_common(CLI::App& command, CommonArguments& common);
+
+}  // namespace covey::cli

@@ -1,0 +1,3 @@
+covey_library(formula
+  SOURCES expressions.cpp parser.cpp program.cpp
+  LINKS PUBLIC covey_core)

@@ -77,11 +77,21 @@ std::optional<double> LocalChannel::accept(Plan plan) {
   summary_.plan = std::move(plan);
   summary_.use = std::move(totals.use);
   progress_.objective = summary_.objective = totals.objective;
+  note_progress();
   return sign_ * totals.objective;
 }
 
 void LocalChannel::report_bound(double bound) {
   if (std::isfinite(bound)) progress_.bound = sign_ * bound;
+  note_progress();
+}
+
+void LocalChannel::note_progress() {
+  std::vector<SolveProgress>& history = summary_.history;
+  const SolveProgress last = history.empty() ? SolveProgress{} : history.back();
+  if (last.objective == progress_.objective && last.bound == progress_.bound) return;
+  if (!history.empty() && last.rounds == progress_.rounds) history.pop_back();
+  history.push_back(progress_);
 }
 
 bool LocalChannel::stopped() {

@@ -39,6 +39,8 @@ class LocalChannel final : public fleet::Channel {
   bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
 
  private:
+  void note_progress();
+
   const Fleet& fleet_;
   const SolveOptions& options_;
   SolveSummary& summary_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "tracking/curves.h"
 #include "tracking/simulation.h"
 
 namespace covey::runtime {
@@ -11,8 +12,8 @@ namespace {
 
 // Small enough to share a learner's work evenly; large enough for formulas to fill their lanes.
 std::size_t tile_size(const NetworkRun::Kind& kind) {
-  if (kind.asking.user.learner == Learner::kMlp) return 1;
-  return kind.asking.learns() || !kind.sets.are_boxes() ? 8 : 512;
+  const std::size_t usual = kind.asking.learns() || !kind.sets.are_boxes() ? 8 : 512;
+  return std::max(kind.costs.least_tile, kind.asking.user.learner == Learner::kMlp ? 1 : usual);
 }
 
 int count_agents(const TrackingProblem& problem) {
@@ -195,8 +196,14 @@ void NetworkRun::observe() {
 TrackSummary NetworkRun::summary() const {
   TrackSummary summary = summary_;
   summary.seconds_per_step = seconds_ / std::max(1, summary.steps);
-  for (const auto& kind : kinds_) {
-    const tracking::Block& block = *kind->block;
+  tracking::Workspace work;
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    tracking::Block& block = *kinds_[k]->block;
+    for (std::size_t i = 0; block.people() && !diverged() && i < kinds_[k]->costs.agents &&
+                            summary.learned.size() < TrackSummary::kMostCurves;
+         ++i) {
+      summary.learned.push_back(tracking::trace_curve(contexts_[k], block, i, work));
+    }
     summary.back_offs += block.back_offs();
     summary.queries += block.people() ? block.people()->questions() : 0;
     summary.ratings += block.people() ? block.people()->ratings() : 0;

@@ -49,6 +49,8 @@ class People {
   // How strongly the learned part of the agent's direction reacts to its own move.
   double stiffness(std::size_t agent, double feedback) const;
 
+  double radius(std::size_t agent, std::size_t k) const { return people_[agent - first_].radii[k]; }
+  std::int64_t ratings(std::size_t agent) const { return people_[agent - first_].ratings; }
   std::int64_t questions() const;
   std::int64_t ratings() const;
 

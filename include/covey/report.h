@@ -1,4 +1,4 @@
-// Results as text, JSON and files. docs/reference.md lists the keys and columns.
+// Results as text, JSON, pages and files. docs/reference.md lists the keys and columns.
 #pragma once
 
 #include <filesystem>
@@ -22,6 +22,32 @@ std::string to_json(const CertifySummary& summary);
 std::string to_json(const SamplesSummary& summary);
 std::string to_json(const TrackSummary& summary);
 
+// Keeps what a tracking run's charts need, in memory that grows with neither its agents nor its
+// steps. Call record() from TrackOptions::on_step. It holds no reference to the problem.
+class TrackRecorder {
+ public:
+  struct Data;
+
+  TrackRecorder();
+  ~TrackRecorder();
+  TrackRecorder(TrackRecorder&&) noexcept;
+  TrackRecorder& operator=(TrackRecorder&&) noexcept;
+
+  void record(const TrackingProblem& problem, const TrackStep& step);  // Step 0 starts anew.
+
+ private:
+  friend std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder);
+
+  std::unique_ptr<Data> data_;
+};
+
+// report.html: one page that needs no other file and no network. See docs/reports.md.
+std::string to_html(const Fleet& fleet, const SolveSummary& summary);
+std::string to_html(const CertifySummary& summary);
+std::string to_html(const SamplesSummary& summary);
+// With a recorder that saw no step, the page has no charts over time.
+std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder);
+
 // A folder for one run's results. Files appear only when a write() has succeeded in full; if none
 // is called, the folder is left as it was. Everything here throws InputError.
 class ResultFolder {
@@ -42,14 +68,12 @@ class ResultFolder {
   // Call record() from TrackOptions::on_step, then write().
   void record(const TrackingProblem& problem, const TrackStep& step);
   void write(const TrackSummary& summary);
+  // For a run that is already over. Without record(), there is no trajectory.csv or errors.csv.
+  void write(const TrackSummary& summary, const TrackRecorder& recorder);
 
  private:
-  template <class Summary>
-  void finish(const Summary& summary);
-
-  class Staging;
-  std::vector<std::string> names_;  // Of the files that the job writes.
-  std::unique_ptr<Staging> staging_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace covey

@@ -7,17 +7,25 @@
 #include "covey/certify.h"
 #include "covey/solve.h"
 #include "covey/track.h"
+#include "report/chart.h"
 
 namespace covey::report {
 
 // A result in words, for the terminal and the page alike.
 struct Digest {
-  using Rows = std::vector<std::vector<std::string>>;
+  using Rows = report::Rows;
 
   std::string answer;
-  Rows facts{};  // A label and a value each.
-  Rows table{};  // Under its header.
-  std::vector<std::string> notes{};
+  Rows facts{};                      // A label and a value each.
+  Rows table{};                      // Under its header.
+  std::vector<std::string> notes{};  // One that starts with "  - " is an item of a list.
+
+  // For the page only, which shows these first and then the above as its details.
+  std::string command = "covey";
+  bool usable = true;
+  std::vector<std::string> lead{};  // Under the answer. A note that is also here is not repeated.
+  Rows highlights{};                // A few facts, in large type.
+  std::vector<Figure> figures{};
 };
 
 Digest digest(const SolveSummary& summary);

@@ -1,28 +1,35 @@
-#include <nlohmann/json.hpp>
+#include "report/json.h"
 
 #include "covey/report.h"
+#include "report/escape.h"
 #include "report/words.h"
 
 namespace covey {
-namespace {
-
-using Json = nlohmann::ordered_json;
+namespace report {
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-// Names from files may not be valid UTF-8.
+Json whole(double count) {
+  return std::abs(count) < 9e18 ? Json(static_cast<std::int64_t>(count)) : Json(count);
+}
+
 std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Json whole(double count) {
-  return count < 9e18 ? Json(static_cast<std::int64_t>(count)) : Json(count);
-}
+}  // namespace report
+
+namespace {
+
+using report::dump;
+using report::Json;
+using report::or_null;
+using report::whole;
 
 Json describe(const std::vector<AgentCertificate>& agents) {
   Json list = Json::array();
   for (const AgentCertificate& agent : agents) {
-    list.push_back({{"agent", agent.agent},
+    list.push_back({{"agent", report::readable(agent.agent)},
                     {"bound", report::name(agent.bound)},
                     {"epsilon", agent.epsilon},
                     {"beta", agent.beta},

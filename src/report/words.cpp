@@ -55,6 +55,23 @@ std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
+std::string figure_of(double value) {
+  if (!std::isfinite(value)) return "none";
+  const bool large = std::abs(value) >= 999.95 && std::abs(value) < 1e15;
+  if (large) return (value < 0 ? "-" : "") + grouped(std::round(std::abs(value)));
+  return fmt::format("{:.4g}", value + 0.0);
+}
+
+std::string percent(double share) {
+  const double value = 100 * share;
+  return (std::abs(value) < 100 ? fmt::format("{:.3g}", value + 0.0) : figure_of(value)) + '%';
+}
+
+void append(std::string& text, std::string_view sentence) {
+  if (!text.empty() && !sentence.empty()) text += ' ';
+  text += sentence;
+}
+
 std::string common_bound(const Certificate& certificate) {
   if (certificate.agents.empty()) return "none";
   const Bound first = certificate.agents[0].bound;

@@ -15,6 +15,13 @@ std::string rounded_up(double value);
 std::string grouped(double count);
 std::string counted(double count, std::string_view noun);  // "1 agent", "2 agents"
 
+// To about four digits, such as 0.01235, 12.35 or 1,234,568. A gap is "none".
+std::string figure_of(double value);
+std::string percent(double share);  // "12.3%"
+
+// Adds a sentence, if there is one, after a space.
+void append(std::string& text, std::string_view sentence);
+
 // Adds the promise, its basis, what is missing, the warnings and the assumptions to the notes.
 void describe(const Certificate& certificate, Digest& digest,
               std::string_view failure = "this plan fails");

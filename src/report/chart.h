@@ -1,0 +1,119 @@
+// Charts as plain data. Any text may be a user's, and any size will do: the page escapes the one,
+// thins the other, and says so in the caption.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace covey::report {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+inline constexpr double kGap = std::numeric_limits<double>::quiet_NaN();  // A missing value.
+
+// Okabe and Ito's, which colour-blind readers can tell apart. kNext goes by position in the chart.
+enum class Colour { kNext, kBlue, kOrange, kGreen, kPurple, kSky, kRed, kBlack, kGrey };
+
+enum class Scale {
+  kLinear,
+  kFromZero,  // Linear, and reaching 0.
+  kWhole,     // Linear, with ticks at whole numbers only.
+  kLog,       // What is not positive lies below the axis.
+};
+
+// From this instant on, the site's clock is this far ahead of UTC. Both are in seconds.
+struct ClockOffset {
+  double from = 0;
+  double ahead = 0;
+};
+
+struct Axis {
+  std::string label{};
+  Scale scale = Scale::kLinear;
+  // For a horizontal axis, at most one of these:
+  std::vector<std::string> names{};  // Of the positions 0, 1, 2, ...
+  // Positions are seconds since 1970 UTC, labelled by this clock. The offsets are in order, and
+  // the first also holds before its instant: {{0, 0}} labels the positions as they are.
+  std::vector<ClockOffset> clock{};
+};
+
+struct Series {
+  enum class Mark {
+    kLine,
+    kSteps,  // Each value holds until the next position.
+    kArea,   // Steps, filled down to 0.
+    kBars,
+    kDots,
+    kBand,  // From `lower` up to `values`.
+  };
+
+  std::string name;
+  std::vector<double> values;  // One a position. Steps may leave out the last, where they end.
+  Mark mark = Mark::kLine;
+  Colour colour = Colour::kNext;
+  bool dashed = false;
+  bool right = false;  // Whether it is read on the right axis.
+  std::vector<double> lower{};
+};
+
+// Series over shared positions. Later series are drawn over earlier ones.
+struct Plot {
+  static constexpr std::size_t kMostPoints = 1000;  // Beyond this, only highs and lows are kept.
+
+  Axis x, y;
+  std::vector<double> at{};  // Increasing.
+  std::vector<Series> series{};
+  Axis right{};
+  std::string title{};  // Only for one of several charts in a figure.
+};
+
+// Named rows along one horizontal axis: bars to compare, or a schedule of what is on when.
+struct RowChart {
+  static constexpr std::size_t kMostRows = 60;  // Later ones are left out.
+
+  struct Row {
+    std::string name;
+    std::string note{};  // A figure or a few words, at its right.
+  };
+  struct Span {
+    std::size_t row = 0;
+    double from = 0;
+    double to = 0;
+  };
+  struct Layer {
+    enum class Mark { kSolid, kPale, kTick, kDot };  // A tick or a dot stands at `to`.
+
+    std::string name;
+    std::vector<Span> spans{};
+    Mark mark = Mark::kSolid;
+    Colour colour = Colour::kNext;
+  };
+
+  Axis x;
+  std::vector<Row> rows{};
+  std::vector<Layer> layers{};  // Later layers are drawn over earlier ones.
+  std::string title{};          // Only for one of several charts in a figure.
+};
+
+using Chart = std::variant<Plot, RowChart>;
+
+// A section of the page. Several charts stand side by side, under one legend.
+struct Figure {
+  std::string title;
+  std::string caption;  // How to read it.
+  std::vector<Chart> charts{};
+  Rows table{};  // Under its header. A long one is folded away, and cut at kMostTableRows.
+
+  static constexpr std::size_t kMostTableRows = 200;
+};
+
+// One span from 0 for each row, in order. A gap has none.
+std::vector<RowChart::Span> bars(const std::vector<double>& values);
+
+// kLog if the positive values span two decades or more, else kFromZero.
+Scale scale_for(const std::vector<double>& values);
+
+}  // namespace covey::report

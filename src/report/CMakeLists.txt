@@ -12,7 +12,7 @@ read_asset(page_style ${CMAKE_CURRENT_SOURCE_DIR}/page.css)
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
 covey_library(report
-  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp chart.cpp chart_json.cpp csv.cpp digest.cpp
-          escape.cpp folder.cpp json.cpp page.cpp result_folder.cpp text.cpp thinner.cpp
-          track_page.cpp track_recorder.cpp words.cpp fleet_pages.cpp
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp certify_pages.cpp chart.cpp chart_json.cpp csv.cpp
+          digest.cpp escape.cpp folder.cpp json.cpp page.cpp result_folder.cpp risk_figures.cpp
+          solve_page.cpp text.cpp thinner.cpp track_page.cpp track_recorder.cpp words.cpp
   LINKS PUBLIC covey_runtime nlohmann_json::nlohmann_json)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace covey::report {
 
@@ -13,6 +14,24 @@ std::vector<RowChart::Span> bars(const std::vector<double>& values) {
   return spans;
 }
 
+Plot ranking(std::vector<double> values, const std::string& across, Axis up) {
+  std::ranges::sort(values, std::greater());
+  // Sorted values have no highs or lows between evenly spaced ranks.
+  const std::size_t points = std::min(values.size(), Plot::kMostPoints);
+  Plot plot{{across, Scale::kWhole}, std::move(up)};
+  plot.series = {{plot.y.label, {}}};
+  for (std::size_t p = 0; p < points; ++p) {
+    const std::size_t rank = p * (values.size() - 1) / std::max<std::size_t>(1, points - 1);
+    plot.at.push_back(static_cast<double>(rank + 1));
+    plot.series[0].values.push_back(values[rank]);
+  }
+  return plot;
+}
+
+bool any_finite(const std::vector<double>& values) {
+  return std::ranges::any_of(values, [](double value) { return std::isfinite(value); });
+}
+
 Scale scale_for(const std::vector<double>& values) {
   double least = std::numeric_limits<double>::max();
   double most = 0;
@@ -21,7 +40,7 @@ Scale scale_for(const std::vector<double>& values) {
     least = std::min(least, value);
     most = std::max(most, value);
   }
-  return most / 100 >= least ? Scale::kLog : Scale::kFromZero;
+  return most / 20 >= least ? Scale::kLog : Scale::kFromZero;
 }
 
 }  // namespace covey::report

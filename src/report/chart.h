@@ -47,7 +47,8 @@ struct Series {
     kArea,   // Steps, filled down to 0.
     kBars,
     kDots,
-    kBand,  // From `lower` up to `values`.
+    kLevels,  // A short level line at each position, such as a bar's limit.
+    kBand,    // From `lower` up to `values`.
   };
 
   std::string name;
@@ -110,10 +111,17 @@ struct Figure {
   static constexpr std::size_t kMostTableRows = 200;
 };
 
+inline constexpr std::size_t kMostRanked = 12;  // Rows of a chart of the riskiest or the tightest.
+
 // One span from 0 for each row, in order. A gap has none.
 std::vector<RowChart::Span> bars(const std::vector<double>& values);
 
-// kLog if the positive values span two decades or more, else kFromZero.
+// Every value, from the largest down: the shape of a crowd too large to list.
+Plot ranking(std::vector<double> values, const std::string& across, Axis up);
+
+bool any_finite(const std::vector<double>& values);  // Whether there is anything to draw.
+
+// kLog if the positive values differ twentyfold or more, else kFromZero.
 Scale scale_for(const std::vector<double>& values);
 
 }  // namespace covey::report

@@ -91,7 +91,7 @@ std::size_t fit(Plot& plot) {
 }
 
 std::string describe(Plot plot, std::string& cut) {
-  constexpr std::array kMarks{"line", "steps", "area", "bars", "dots", "band"};
+  constexpr std::array kMarks{"line", "steps", "area", "bars", "dots", "levels", "band"};
   if (const std::size_t stretch = fit(plot); stretch > 2) cut = thinning_note(stretch, "points");
   const auto series = [&](const Series& one) {
     const int digits = digits_for(one.values);

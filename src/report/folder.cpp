@@ -102,13 +102,15 @@ void Folder::clean_up() {
   created_.clear();
 }
 
-void Folder::fail_to_write(const std::error_code& error) const {
+void Folder::fail_to_write(const std::error_code& error) {
+  clean_up();  // A second try must not add to half a file.
   fail(folder_.string(), "cannot write the results: {}. Choose another folder, or make room.",
        error.message());
 }
 
 void Folder::append(const std::string& name, std::string_view text) {
-  if (hidden_.empty()) fail(folder_.string(), "the results are written already. Open it anew.");
+  if (hidden_.empty())
+    fail(folder_.string(), "this folder was written, or failed to be. Open it anew.");
   if (!files_.contains(name)) {
     if (name != kLock && std::ranges::count(names_, name) == 0)
       throw std::logic_error(name + " is not among the folder's names");

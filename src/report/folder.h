@@ -38,7 +38,7 @@ class Folder {
   void create();
   void refuse_to_replace(const std::vector<std::filesystem::path>& inputs) const;
   void clean_up();
-  [[noreturn]] void fail_to_write(const std::error_code& error) const;
+  [[noreturn]] void fail_to_write(const std::error_code& error);
 
   std::filesystem::path folder_;
   std::vector<std::string> names_;

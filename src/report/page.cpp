@@ -13,7 +13,7 @@
 namespace covey::report {
 namespace {
 
-constexpr std::size_t kMostOpenRows = 12;
+constexpr std::size_t kMostOpenRows = 8;
 constexpr std::string_view kBullet = "  - ";
 
 // The policy lets the page fetch nothing, whatever it holds.
@@ -31,6 +31,18 @@ std::string element(std::string_view tag, std::string_view text, std::string_vie
                      style.empty() ? "" : fmt::format(" class=\"{}\"", style), html_text(text));
 }
 
+// A line may otherwise break inside a number such as 1e-06.
+std::string headline(std::string_view tag, std::string_view text) {
+  std::string html = element(tag, text);
+  for (std::size_t at = html.find("e-"); at != std::string::npos; at = html.find("e-", at + 1)) {
+    if (!is_digit(html[at - 1]) || !is_digit(html[at + 2])) continue;
+    constexpr std::string_view kOpen = "<span class=\"whole\">";
+    html.insert(at + 3, "</span>").insert(at, kOpen);
+    at += kOpen.size();
+  }
+  return html;
+}
+
 // Such a column is set flush right.
 bool holds_numbers(const Rows& rows, std::size_t column) {
   const auto numeric = [&](const std::vector<std::string>& row) {
@@ -44,8 +56,8 @@ std::string table(const Rows& rows) {
   if (rows.empty()) return "";
   const std::size_t count = rows.size() - 1;
   const std::size_t shown = std::min(count, Figure::kMostTableRows);
-  std::vector<bool> numeric;
-  for (std::size_t k = 0; k < rows[0].size(); ++k) numeric.push_back(holds_numbers(rows, k));
+  std::vector<bool> numeric(rows[0].size());
+  for (std::size_t k = 0; k < numeric.size(); ++k) numeric[k] = holds_numbers(rows, k);
   std::string html = "<div class=\"scroll\"><table>\n";
   for (std::size_t r = 0; r <= shown; ++r) {
     html += "<tr>";
@@ -105,8 +117,8 @@ std::string to_html(const Digest& digest) {
   page += element("title", digest.command + ": " + digest.answer);
   page += fmt::format("<style>{}</style>\n<main>\n<header{}>\n", page_style(),
                       digest.usable ? "" : " class=\"unusable\"");
-  page += element("p", digest.command, "command") + element("h1", digest.answer);
-  for (const std::string& sentence : digest.lead) page += element("p", sentence, "lead");
+  page += element("p", digest.command, "command") + headline("h1", digest.answer);
+  for (const std::string& sentence : digest.lead) page += headline("p", sentence);
   page += pairs(digest.highlights, "highlights") + "</header>\n";
   for (const Figure& figure : digest.figures) page += section(figure);
   page += details(digest) + "</main>\n";

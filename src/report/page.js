@@ -3,7 +3,16 @@
 "use strict";
 
 // In the order of report::Colour, after kNext.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#1c2430", "#7d8794"];
+const COLOURS = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#1c2430",
+  "#7d8794",
+];
 const FONT = "12px system-ui, sans-serif";
 const SOFT = "#566170";
 const GRID = { stroke: "#e9e9e9", width: 1 };
@@ -12,7 +21,9 @@ const HOUR = 3600;
 const DAY = 24 * HOUR;
 
 function add(parent, tag, className = "", text = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+  return parent.appendChild(
+    Object.assign(document.createElement(tag), { className, textContent: text }),
+  );
 }
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: FONT });
@@ -30,7 +41,8 @@ function shortened(text, width) {
 function numeral(value, digits = 12) {
   const size = Math.abs(value);
   if (size === 0) return "0";
-  if (size >= 1e-4 && size < 1e10) return value.toLocaleString("en", { maximumSignificantDigits: digits });
+  if (size >= 1e-4 && size < 1e10)
+    return value.toLocaleString("en", { maximumSignificantDigits: digits });
   return Number(value.toPrecision(digits)).toExponential().replace("e+", "e");
 }
 
@@ -49,7 +61,6 @@ function roundStep(least) {
 // uPlot sees only linear places.
 function linearAxis({ scale }) {
   return {
-    room: 70,
     place: (value) => value,
     say: numeral,
     ticks(min, max, count) {
@@ -62,12 +73,13 @@ function linearAxis({ scale }) {
 function logAxis() {
   const raised = (power) => [...String(power)].map((c) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[c] ?? "⁻").join("");
   return {
-    room: 60,
     place: (value) => (value > 0 ? Math.log10(value) : -Infinity),
     say: numeral,
     ticks(min, max, count) {
       if (max - min < 1) {
-        return linearAxis({}).ticks(10 ** min, 10 ** max, count).map(([at, label]) => [Math.log10(at), label]);
+        return linearAxis({})
+          .ticks(10 ** min, 10 ** max, count)
+          .map(([at, label]) => [Math.log10(at), label]);
       }
       const plain = min > -5 && max < 7;
       if (3 * (max - min) > count + 2 && max - min >= 2) {
@@ -85,11 +97,13 @@ function logAxis() {
 function namedAxis({ names }) {
   const labels = names.map((name) => shortened(name, 110));
   return {
-    room: widest(labels) + 14,
     place: (value) => value,
     say: (value) => names[value] ?? "",
     ticks: (min, max, count) =>
-      multiples(Math.max(1, Math.ceil((max - min) / count)), min, max).map((at) => [at, labels[at] ?? ""]),
+      multiples(Math.max(1, Math.ceil((max - min) / count)), min, max).map((at) => [
+        at,
+        labels[at] ?? "",
+      ]),
   };
 }
 
@@ -103,40 +117,69 @@ function clockAxis({ clock }) {
   // The instants at which the clock shows one of `readings`: none in a skipped hour, two in a repeated one.
   const instants = (readings, min, max) =>
     [...new Set(clock.map(([, offset]) => offset))]
-      .flatMap((offset) => readings(min + offset, max + offset).map((shown) => shown - offset).filter((at) => ahead(at) === offset))
+      .flatMap((offset) =>
+        readings(min + offset, max + offset)
+          .map((shown) => shown - offset)
+          .filter((at) => ahead(at) === offset),
+      )
       .sort((a, b) => a - b);
   const months = (every) => (min, max) => {
-    const index = (at) => new Date(at * 1000).getUTCFullYear() * 12 + new Date(at * 1000).getUTCMonth();
+    const index = (at) =>
+      new Date(at * 1000).getUTCFullYear() * 12 + new Date(at * 1000).getUTCMonth();
     return multiples(every, index(min), index(max))
       .map((month) => Date.UTC(Math.floor(month / 12), month % 12) / 1000)
       .filter((at) => at >= min);
   };
   return {
-    room: 56,
     lines: 2,
     place: (value) => value,
-    say: (at) => `${date(at, { weekday: "short" })} ${day(at)} ${date(at, { year: "numeric" })}, ${time(at)}`,
+    say: (at) =>
+      `${date(at, { weekday: "short" })} ${day(at)} ${date(at, { year: "numeric" })}, ${time(at)}`,
     ticks(min, max, count) {
       const least = (max - min) / count;
-      const steps = [60, 300, 900, 1800, ...[1, 2, 3, 6, 12].map((n) => n * HOUR), ...[1, 2, 7, 14].map((n) => n * DAY)];
+      const steps = [
+        60,
+        300,
+        900,
+        1800,
+        ...[1, 2, 3, 6, 12].map((n) => n * HOUR),
+        ...[1, 2, 7, 14].map((n) => n * DAY),
+      ];
       const step = steps.find((seconds) => seconds >= least);
-      const every = [1, 2, 3, 6].find((n) => n * 31 * DAY >= least) ?? 12 * Math.ceil(least / 365 / DAY);
-      const ticks = instants(step ? (from, to) => multiples(step, from, to) : months(every), min, max);
+      const every =
+        [1, 2, 3, 6].find((n) => n * 31 * DAY >= least) ?? 12 * Math.ceil(least / 365 / DAY);
+      const ticks = instants(
+        step ? (from, to) => multiples(step, from, to) : months(every),
+        min,
+        max,
+      );
       const fine = step < DAY ? time : step ? day : (at) => date(at, { month: "short" });
       const coarse = step < DAY ? day : (at) => date(at, { year: "numeric" });
-      return ticks.map((at, k) => [at, fine(at) + (k && coarse(ticks[k - 1]) === coarse(at) ? "" : "\n" + coarse(at))]);
+      return ticks.map((at, k) => [
+        at,
+        fine(at) + (k && coarse(ticks[k - 1]) === coarse(at) ? "" : "\n" + coarse(at)),
+      ]);
     },
   };
 }
 
 function makeAxis(given) {
-  const make = given.clock.length ? clockAxis : given.names.length ? namedAxis : given.scale === "log" ? logAxis : linearAxis;
+  const make = given.clock.length
+    ? clockAxis
+    : given.names.length
+      ? namedAxis
+      : given.scale === "log"
+        ? logAxis
+        : linearAxis;
   return { ...given, ...make(given) };
 }
 
 // The places that hold these values, with a margin, as a share of their range, on each free side.
 function extent(axis, values, margin) {
-  const places = values.filter((value) => value !== null).map(axis.place).filter(Number.isFinite);
+  const places = values
+    .filter((value) => value !== null)
+    .map(axis.place)
+    .filter(Number.isFinite);
   const grounded = axis.scale === "zero";
   if (grounded || !places.length) places.push(0);
   const min = places.reduce((a, b) => Math.min(a, b));
@@ -150,7 +193,15 @@ function extent(axis, values, margin) {
 function tickedAxis(scale, side, list, options) {
   let ticks = [];
   return {
-    scale, side, font: FONT, labelFont: FONT, labelSize: 20, stroke: SOFT, gap: 6, grid: GRID, ticks: { show: false },
+    scale,
+    side,
+    font: FONT,
+    labelFont: FONT,
+    labelSize: 20,
+    stroke: SOFT,
+    gap: 6,
+    grid: GRID,
+    ticks: { show: false },
     space: 0,
     incrs: [1],
     splits: (u, index, min, max) => (ticks = list(u, min, max)).map(([at]) => at),
@@ -161,32 +212,71 @@ function tickedAxis(scale, side, list, options) {
 }
 
 function horizontalAxis(axis) {
-  const list = (u, min, max) => axis.ticks(min, max, Math.max(2, u.bbox.width / uPlot.pxRatio / axis.room));
-  return tickedAxis("x", 2, list, { label: axis.label || undefined, size: 6 + 17 * (axis.lines ?? 1) });
+  const list = (u, min, max) => {
+    const width = u.bbox.width / uPlot.pxRatio;
+    const half = ([, label]) => widest(label.split("\n")) / 2 + 6;
+    const apart = (tick, k, all) =>
+      !k || ((tick[0] - all[k - 1][0]) * width) / (max - min) >= half(tick) + half(all[k - 1]);
+    for (let count = Math.max(2, width / 56); ; count *= 0.8) {
+      const ticks = axis.ticks(min, max, count);
+      if (count < 1 || ticks.every(apart)) return ticks;
+    }
+  };
+  return tickedAxis("x", 2, list, {
+    label: axis.label || undefined,
+    size: 6 + 17 * (axis.lines ?? 1),
+  });
 }
 
 function verticalAxis(axis, scale) {
-  const list = (u, min, max) => axis.ticks(min, max, Math.max(3, u.bbox.height / uPlot.pxRatio / 34));
+  const list = (u, min, max) =>
+    axis.ticks(min, max, Math.max(3, u.bbox.height / uPlot.pxRatio / 34));
   const right = scale === "right";
-  return tickedAxis(scale, right ? 1 : 3, list, { label: axis.label || undefined, grid: { ...GRID, show: !right } });
+  return tickedAxis(scale, right ? 1 : 3, list, {
+    label: axis.label || undefined,
+    grid: { ...GRID, show: !right },
+  });
+}
+
+function levels(u, k, first, last) {
+  const stroke = new Path2D();
+  const at = u.data[0];
+  const half = (at.length > 1 ? at[1] - at[0] : 1) / 2;
+  for (let p = first; p <= last; ++p) {
+    if (u.data[k][p] === null) continue;
+    const y = Math.round(u.valToPos(u.data[k][p], u.series[k].scale, true));
+    stroke.moveTo(u.valToPos(at[p] - half, "x", true), y);
+    stroke.lineTo(u.valToPos(at[p] + half, "x", true), y);
+  }
+  return { stroke };
 }
 
 function seriesOptions(series, points) {
   const { mark, colour } = series;
-  const alone = (u, k) => u.data[k].flatMap((value, p, all) => (value !== null && (all[p - 1] ?? all[p + 1] ?? null) === null ? [p] : []));
-  const dots = { show: true, size: points > 100 ? 4 : 7, width: 0, fill: colour };
+  const alone = (u, k) =>
+    u.data[k].flatMap((value, p, all) =>
+      value !== null && (all[p - 1] ?? all[p + 1] ?? null) === null ? [p] : [],
+    );
+  const dots = { show: true, size: points > 100 ? 4 : 8, width: 0, fill: colour };
   const steps = uPlot.paths.stepped({ align: 1 });
   return {
     scale: series.right ? "right" : "y",
     stroke: colour,
     width: points > 400 ? 1.5 : 2,
     dash: series.dashed ? [6, 4].map((length) => length * uPlot.pxRatio) : [],
-    points: { ...dots, size: 5, filter: alone },
+    points: { ...dots, filter: alone },
     ...{
       steps: { paths: steps },
       area: { paths: steps, width: 1.5, fill: colour + "40", fillTo: 0 },
-      bars: { paths: uPlot.paths.bars({ size: [0.75, 60, 1] }), width: 0, fill: colour, fillTo: 0, points: { show: false } },
+      bars: {
+        paths: uPlot.paths.bars({ size: [0.75, 60, 1] }),
+        width: 0,
+        fill: colour,
+        fillTo: 0,
+        points: { show: false },
+      },
       dots: { paths: () => null, points: dots },
+      levels: { paths: levels, points: { show: false } },
       band: { width: 0 },
     }[mark],
   };
@@ -204,32 +294,47 @@ function plotView(chart, x, siblings) {
     const range = (u) => {
       const [first, last] = u.series[0].idxs ?? [0, at.length];
       const seen = (values) => values.slice(Math.max(0, first - 1), last + 2);
-      return extent(axis, own.flatMap((series) => (series.hidden ? [] : [...seen(series.values), ...seen(series.lower)])), 0.06);
+      return extent(
+        axis,
+        own.flatMap((series) =>
+          series.hidden ? [] : [...seen(series.values), ...seen(series.lower)],
+        ),
+        0.06,
+      );
     };
     options.scales[scale] = { range };
     options.axes.push(verticalAxis(axis, scale));
   }
   for (const series of chart.series) {
     const axis = series.right ? axes.right : axes.y;
-    const place = (value) => (value === null ? null : axis.scale === "log" ? Math.max(axis.place(value), -330) : value);
-    series.lines = (series.mark === "band" ? [series.values, series.lower] : [series.values]).map((values) => {
-      options.series.push(seriesOptions(series, at.length));
-      return data.push(values.map(place)) - 1;
-    });
-    if (series.mark === "band") options.bands.push({ series: series.lines, fill: series.colour + "38" });
+    const place = (value) =>
+      value === null ? null : axis.scale === "log" ? Math.max(axis.place(value), -330) : value;
+    series.lines = (series.mark === "band" ? [series.values, series.lower] : [series.values]).map(
+      (values) => {
+        options.series.push(seriesOptions(series, at.length));
+        return data.push(values.map(place)) - 1;
+      },
+    );
+    if (series.mark === "band")
+      options.bands.push({ series: series.lines, fill: series.colour + "38" });
   }
-  const apart = chart.series.some(({ mark }) => mark === "bars" || mark === "dots");
-  const whole = extent(x, chart.at, apart ? Math.max(0.01, 0.6 / Math.max(1, at.length - 1)) : 0);
-  options.scales.x = { time: false, range: (u, min, max) => (min > at[0] || max < at.at(-1) ? [min, max] : whole) };
+  const apart = chart.series.some(({ mark }) => mark === "bars" || mark === "levels");
+  const whole = extent(x, chart.at, apart ? 0.6 / Math.max(1, at.length - 1) : 0);
+  options.scales.x = {
+    time: false,
+    range: (u, min, max) => (min > at[0] || max < at.at(-1) ? [min, max] : whole),
+  };
   return {
     options,
     data,
-    height: (width) => (siblings > 4 ? 190 : Math.round(Math.min(290, Math.max(230, width * 0.36)))),
+    height: (width) =>
+      siblings > 4 ? 190 : Math.round(Math.min(290, Math.max(230, width * 0.36))),
     pointed(u) {
       const p = u.cursor.idx;
-      const say = ({ values, lower }) => (lower.length ? `${numeral(lower[p])} to ` : "") + numeral(values[p]);
-      const present = chart.series.filter((series) => !series.hidden && series.values[p] !== null);
       if (p === null) return null;
+      const say = ({ values, lower }) =>
+        (lower.length ? `${numeral(lower[p])} to ` : "") + numeral(values[p]);
+      const present = chart.series.filter((series) => !series.hidden && series.values[p] !== null);
       const where = x.names.length || x.clock.length ? "" : x.label + " ";
       return [where + x.say(chart.at[p]), present.map((series) => [series, say(series)])];
     },
@@ -239,7 +344,8 @@ function plotView(chart, x, siblings) {
 function drawRows(u, chart, x) {
   const { ctx, bbox } = u;
   const pixel = uPlot.pxRatio;
-  const across = (value) => u.valToPos(Math.max(x.place(value), 2 * u.scales.x.min - u.scales.x.max), "x", true);
+  const across = (value) =>
+    u.valToPos(Math.max(x.place(value), 2 * u.scales.x.min - u.scales.x.max), "x", true);
   ctx.save();
   ctx.beginPath();
   ctx.rect(bbox.left - pixel, bbox.top, bbox.width + 2 * pixel, bbox.height);
@@ -256,7 +362,12 @@ function drawRows(u, chart, x) {
       } else if (mark === "tick") {
         ctx.rect(end - pixel, middle - 10 * pixel, 2 * pixel, 20 * pixel);
       } else {
-        ctx.rect(Math.min(start, end), middle - 7 * pixel, Math.max(pixel, Math.abs(end - start)), 14 * pixel);
+        ctx.rect(
+          Math.min(start, end),
+          middle - 7 * pixel,
+          Math.max(pixel, Math.abs(end - start)),
+          14 * pixel,
+        );
       }
     }
     ctx.fill();
@@ -266,16 +377,33 @@ function drawRows(u, chart, x) {
 
 function rowView(chart, x) {
   const isPoint = ({ mark }) => mark === "tick" || mark === "dot";
-  const ends = chart.series.flatMap((layer) => layer.spans.flatMap(([, from, to]) => (isPoint(layer) ? [to] : [from, to])));
+  const ends = chart.series.flatMap((layer) =>
+    layer.spans.flatMap(([, from, to]) => (isPoint(layer) ? [to] : [from, to])),
+  );
   const measured = !x.clock.length && x.scale !== "log";
-  const whole = extent(measured && ends.includes(0) ? { ...x, scale: "zero" } : x, ends, x.clock.length ? 0.01 : 0.05);
-  const labels = (column, share) => (u) => chart.rows.map((row, r) => [r, shortened(row[column], share * u.width)]);
-  const axes = [horizontalAxis(x), tickedAxis("y", 3, labels(0, 0.3), { stroke: COLOURS[6], grid: { ...GRID, show: chart.series.every(isPoint) } })];
-  if (chart.rows.some(([, note]) => note)) axes.push(tickedAxis("y", 1, labels(1, 0.26), { grid: { show: false } }));
+  const whole = extent(
+    measured && ends.includes(0) ? { ...x, scale: "zero" } : x,
+    ends,
+    x.clock.length ? 0.01 : 0.05,
+  );
+  const labels = (column, share) => (u) =>
+    chart.rows.map((row, r) => [r, shortened(row[column], share * u.width)]);
+  const axes = [
+    horizontalAxis(x),
+    tickedAxis("y", 3, labels(0, 0.34), {
+      stroke: COLOURS[6],
+      grid: { ...GRID, show: chart.series.every(isPoint) },
+    }),
+  ];
+  if (chart.rows.some(([, note]) => note))
+    axes.push(tickedAxis("y", 1, labels(1, 0.26), { grid: { show: false } }));
   return {
     options: {
       series: [{}, { scale: "y" }],
-      scales: { x: { time: false }, y: { dir: -1, range: [-0.5, Math.max(1, chart.rows.length) - 0.5] } },
+      scales: {
+        x: { time: false },
+        y: { dir: -1, range: [-0.5, Math.max(1, chart.rows.length) - 0.5] },
+      },
       axes,
       hooks: { draw: [(u) => drawRows(u, chart, x)] },
     },
@@ -288,8 +416,15 @@ function rowView(chart, x) {
       const say = (value) => x.say(value, 6);
       const lines = chart.series.flatMap((layer) =>
         layer.spans
-          .filter(([row, from, to]) => row === r && (isPoint(layer) || !from || (x.place(from) <= at && at <= x.place(to))))
-          .map(([, from, to]) => [layer, (isPoint(layer) || !from ? "" : say(from) + " to ") + say(to)]));
+          .filter(
+            ([row, from, to]) =>
+              row === r && (isPoint(layer) || !from || (x.place(from) <= at && at <= x.place(to))),
+          )
+          .map(([, from, to]) => [
+            layer,
+            (isPoint(layer) || !from ? "" : say(from) + " to ") + say(to),
+          ]),
+      );
       return [chart.rows[r].filter(Boolean).join(": "), lines];
     },
   };
@@ -307,27 +442,36 @@ function showTip(u, tip, view) {
   if (!pointed) return;
   tip.replaceChildren();
   add(tip, "div", "", pointed[0]);
-  for (const [series, text] of pointed[1]) addKey(add(tip, "div"), series, `${series.name}: ${text}`);
+  for (const [series, text] of pointed[1])
+    addKey(add(tip, "div"), series, `${series.name}: ${text}`);
   const before = left > u.over.clientWidth / 2;
-  tip.style.left = Math.max(-u.over.offsetLeft, before ? left - tip.offsetWidth - 12 : left + 12) + "px";
+  tip.style.left =
+    Math.max(-u.over.offsetLeft, before ? left - tip.offsetWidth - 12 : left + 12) + "px";
   tip.style.top = Math.min(top, u.over.clientHeight - tip.offsetHeight) + "px";
 }
 
 function draw(box, siblings) {
   const chart = JSON.parse(box.firstChild.textContent);
-  chart.series.forEach((series, k) => (series.colour = COLOURS[series.colour ? series.colour - 1 : k % COLOURS.length]));
+  chart.series.forEach(
+    (series, k) =>
+      (series.colour = COLOURS[series.colour ? series.colour - 1 : k % COLOURS.length]),
+  );
   if (chart.title) add(box, "h3", "", chart.title);
   const view = (chart.rows ? rowView : plotView)(chart, makeAxis(chart.x), siblings);
   const size = () => ({ width: box.clientWidth, height: view.height(box.clientWidth) });
   const flanked = view.options.axes.length > 2;
-  const u = new uPlot({
-    ...view.options,
-    ...size(),
-    padding: [10, flanked ? 0 : 22, 0, 0],
-    legend: { show: false },
-    cursor: { y: false, points: { show: false } },
-    plugins: [{ hooks: { setCursor: (self) => showTip(self, tip, view) } }],
-  }, view.data, box);
+  const u = new uPlot(
+    {
+      ...view.options,
+      ...size(),
+      padding: [10, flanked ? 0 : 28, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, points: { show: false } },
+      plugins: [{ hooks: { setCursor: (self) => showTip(self, tip, view) } }],
+    },
+    view.data,
+    box,
+  );
   const tip = Object.assign(add(u.over, "div", "tip"), { hidden: true });
   const fit = () => u.width !== box.clientWidth && u.batch(() => u.setSize(size()));
   new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
@@ -338,11 +482,10 @@ function draw(box, siblings) {
 // One legend serves all of a figure's charts. A click hides a series.
 function addLegend(figure, drawn) {
   const all = drawn.flatMap(({ chart, u }) => chart.series.map((series) => ({ series, u })));
-  const names = new Set(all.map(({ series }) => series.name));
   if (drawn.every(({ chart }) => chart.series.length < 2)) return;
   const legend = add(figure, "div", "legend");
   figure.prepend(legend);
-  for (const name of names) {
+  for (const name of new Set(all.map(({ series }) => series.name))) {
     const named = all.filter(({ series }) => series.name === name);
     const button = add(legend, "button");
     addKey(button, named[0].series, name + (named[0].series.right ? " (right axis)" : ""));
@@ -360,7 +503,13 @@ function addLegend(figure, drawn) {
 
 for (const figure of document.querySelectorAll("figure")) {
   const boxes = [...figure.querySelectorAll(".chart")];
-  addLegend(figure, boxes.map((box) => draw(box, boxes.length)));
+  addLegend(
+    figure,
+    boxes.map((box) => draw(box, boxes.length)),
+  );
 }
-document.querySelector("footer").append(
-  "Point at a chart for its values. Drag across it to zoom, and double-click to go back. Click a legend's entry to hide it.");
+document
+  .querySelector("footer")
+  .append(
+    "Point at a chart for its values. Drag across it to zoom, and double-click to go back. Click a legend's entry to hide it.",
+  );

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "report/chart_json.h"
-#include "report/digest.h"
+#include "report/risk_figures.h"
 #include "report/track_recorder.h"
 #include "report/words.h"
 
@@ -24,7 +23,7 @@ Axis step_axis() { return {"step", Scale::kWhole}; }
 void add_error(const Thinner& errors, std::size_t trace, const std::string& label, Figure figure,
                Digest& page) {
   std::vector<double> values = errors.trace(trace);
-  if (std::ranges::none_of(values, [](double value) { return std::isfinite(value); })) return;
+  if (!any_finite(values)) return;
   const Scale scale = scale_for(values);
   if (scale == Scale::kLog) figure.caption += " The scale is logarithmic.";
   append(figure.caption, thinning_note(errors.stretch(), "steps"));
@@ -82,6 +81,7 @@ Figure decisions(const Data& data) {
 Figure last_decisions(const Components& components, const TrackSummary& summary) {
   const std::vector<std::span<const double>> last(summary.decisions.begin(),
                                                   summary.decisions.end());
+  components.check(last);
   Plot plot{{"component", Scale::kWhole, components.names},
             {"decision"},
             {},
@@ -170,12 +170,13 @@ std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder) 
 
   const Data* data = recorder.data_.get();
   if (data && (summary.regret || diverged)) {
-    add_error(data->errors, Data::kError, "relative error",
-              {"Distance from the optimum",
-               "‖x − x*‖ / ‖x*‖: how far the fleet's decisions x are from the best ones x* of the "
-               "same step, which are found centrally. It falls as the agents agree and learn, to a "
-               "floor set by noise and by how fast the optimum moves."},
-              page);
+    add_error(
+        data->errors, Data::kError, "relative error",
+        {"Distance from the optimum",
+         "‖x − x*‖ / ‖x*‖: how far the fleet's decisions x are from the best ones x* of the "
+         "same step, which are found centrally. It should fall as the agents agree and learn, to a "
+         "floor set by noise and by how fast the optimum moves."},
+        page);
     add_error(data->errors, Data::kAverageRegret, "average regret",
               {"Average dynamic regret",
                "How much more the decisions cost than each step's optimum, on average over the "
@@ -188,6 +189,7 @@ std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder) 
       page.figures.push_back(last_decisions(data->components, summary));
   }
   if (!summary.learned.empty()) page.figures.push_back(people(summary.learned));
+  if (summary.certificate && !diverged) add_risks(*summary.certificate, page);
   return to_html(page);
 }
 

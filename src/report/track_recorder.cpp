@@ -1,9 +1,11 @@
 #include "report/track_recorder.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <unordered_map>
 
+#include "core/fail.h"
 #include "report/chart.h"
 
 namespace covey {
@@ -22,8 +24,15 @@ Components::Components(const TrackingProblem& problem) {
       own[found->second] = start;
       start += kind.agents.rows;
     }
+    sizes.push_back(start);
   }
   for (std::vector<std::size_t>& own : starts) own.resize(names.size(), kAbsent);
+}
+
+void Components::check(std::span<const std::span<const double>> decisions) const {
+  const auto size = [](std::span<const double> values) { return values.size(); };
+  if (names.empty() || !std::ranges::equal(decisions, sizes, {}, size))
+    fail("", "these decisions are of another problem. Give the problem that was tracked.");
 }
 
 Spread spread(const Components& components, std::size_t component,
@@ -67,6 +76,7 @@ TrackRecorder::Data::Data(const TrackingProblem& problem) : components(problem) 
 }
 
 void TrackRecorder::Data::record(const TrackStep& step) {
+  components.check(step.decisions);
   for (std::size_t c = 0; c < paths.size(); ++c) {
     const auto [least, most, mean] = report::spread(components, c, step.decisions);
     std::array<double, kFirstLine + kMostLines> values{least, most, mean};

@@ -15,16 +15,20 @@ struct Components {
 
   static constexpr std::size_t kAbsent = -1;
 
+  // Throws InputError unless these are laid out as the problem's.
+  void check(std::span<const std::span<const double>> decisions) const;
+
   std::vector<std::string> names;
   // Where component c starts in kind k's decisions is at [k][c], or kAbsent.
   std::vector<std::vector<std::size_t>> starts;
+  std::vector<std::size_t> sizes;   // Of each kind's decisions.
   std::vector<std::size_t> agents;  // Of each kind.
 };
 
 }  // namespace report
 
 struct TrackRecorder::Data {
-  static constexpr std::size_t kMostComponents = 4;
+  static constexpr std::size_t kMostComponents = 6;
   static constexpr std::size_t kMostLines = 10;  // With more agents, a band and kFewLines of them.
   static constexpr std::size_t kFewLines = 3;
 

@@ -4,38 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace covey::report {
 namespace {
 
 constexpr std::size_t kMostListed = 8;
-
-void list_agents(const Certificate& certificate, Digest& digest) {
-  std::vector<const AgentCertificate*> worst;
-  worst.reserve(certificate.agents.size());
-  for (const AgentCertificate& agent : certificate.agents) worst.push_back(&agent);
-  const auto missing = [](const AgentCertificate* a) {
-    return a->samples_needed - static_cast<double>(a->samples);
-  };
-  const bool short_of = certificate.short_of_request() || !certificate.useful();
-  if (worst.size() > kMostListed) {
-    std::ranges::stable_sort(worst, {},
-                             [&](const auto* a) { return std::pair(-a->epsilon, -missing(a)); });
-    worst.resize(kMostListed);
-  }
-  digest.table = {{"agent", "risk", "bound", "samples", "discarded"}};
-  if (short_of) digest.table[0].emplace_back("more needed");
-  for (const AgentCertificate* agent : worst) {
-    digest.table.push_back({agent->agent, agent->epsilon < 1 ? rounded_up(agent->epsilon) : "none",
-                            std::string(name(agent->bound)),
-                            grouped(static_cast<double>(agent->samples)),
-                            grouped(static_cast<double>(agent->discards))});
-    if (short_of) digest.table.back().push_back(grouped(missing(agent)));
-  }
-  if (worst.size() < certificate.agents.size()) {
-    digest.table.push_back({fmt::format("and {} more", certificate.agents.size() - worst.size())});
-  }
-}
 
 }  // namespace
 
@@ -55,16 +29,22 @@ std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
-std::string figure_of(double value) {
+std::string risk(double epsilon) { return epsilon < 1 ? rounded_up(epsilon) : "no promise"; }
+
+std::string figure_of(double value, int digits) {
   if (!std::isfinite(value)) return "none";
-  const bool large = std::abs(value) >= 999.95 && std::abs(value) < 1e15;
-  if (large) return (value < 0 ? "-" : "") + grouped(std::round(std::abs(value)));
-  return fmt::format("{:.4g}", value + 0.0);
+  const double size = std::abs(value);
+  if (size < 999.5 || size >= 1e15) return fmt::format("{:.{}g}", value + 0.0, digits);
+  const int decimals = std::max(0, digits - 1 - static_cast<int>(std::log10(size)));
+  std::string text = fmt::format("{:.{}f}", size, decimals);
+  const std::size_t whole = std::min(text.find('.'), text.size());
+  text.resize(std::max(whole, text.find_last_not_of("0.") + 1));
+  for (std::size_t at = whole; at > 3; at -= 3) text.insert(at - 3, 1, ',');
+  return (value < 0 ? "-" : "") + text;
 }
 
 std::string percent(double share) {
-  const double value = 100 * share;
-  return (std::abs(value) < 100 ? fmt::format("{:.3g}", value + 0.0) : figure_of(value)) + '%';
+  return figure_of(100 * share, 3) + (std::isfinite(share) ? "%" : "");
 }
 
 void append(std::string& text, std::string_view sentence) {
@@ -79,19 +59,51 @@ std::string common_bound(const Certificate& certificate) {
   return std::string(std::ranges::all_of(certificate.agents, same) ? name(first) : "several");
 }
 
+double missing(const AgentCertificate& agent) {
+  return agent.samples_needed - static_cast<double>(agent.samples);
+}
+
+std::vector<const AgentCertificate*> riskiest(const Certificate& certificate, std::size_t most) {
+  std::vector<const AgentCertificate*> worst;
+  worst.reserve(certificate.agents.size());
+  for (const AgentCertificate& agent : certificate.agents) worst.push_back(&agent);
+  if (worst.size() <= most) return worst;
+  std::ranges::partial_sort(worst, worst.begin() + most, {}, [](const AgentCertificate* agent) {
+    return std::tuple(-agent->epsilon, -missing(*agent), agent);
+  });
+  worst.resize(most);
+  return worst;
+}
+
+Rows agent_table(const Certificate& certificate, std::size_t most) {
+  const bool short_of = certificate.short_of_request() || !certificate.useful();
+  Rows table{{"agent", "risk", "bound", "samples", "discarded"}};
+  if (short_of) table[0].emplace_back("more needed");
+  for (const AgentCertificate* agent : riskiest(certificate, most)) {
+    table.push_back({agent->agent, agent->epsilon < 1 ? rounded_up(agent->epsilon) : "none",
+                     std::string(name(agent->bound)), grouped(static_cast<double>(agent->samples)),
+                     grouped(static_cast<double>(agent->discards))});
+    if (short_of) table.back().push_back(grouped(missing(*agent)));
+  }
+  if (most < certificate.agents.size())
+    table.push_back({fmt::format("and {} more", certificate.agents.size() - most)});
+  return table;
+}
+
 void describe(const Certificate& certificate, Digest& digest, std::string_view failure) {
   if (certificate.agents.empty()) return;
-  list_agents(certificate, digest);
+  digest.table = agent_table(certificate, kMostListed);
   std::vector<std::string>& notes = digest.notes;
+  const auto stress = [&](const std::string& note) {
+    notes.push_back(digest.lead.emplace_back(note));
+  };
   const std::string more = fmt::format(
       "about {} more are needed, over {}, for a risk of {:g}.", grouped(certificate.more_samples),
       counted(static_cast<double>(certificate.agents.size()), "agent"), certificate.target);
   if (certificate.useful()) {
-    notes.push_back(
-        fmt::format("Certificate: with confidence 1 - {}, {} with probability at most {}.",
-                    rounded_up(certificate.beta), failure, rounded_up(certificate.epsilon)));
-    if (certificate.short_of_request())
-      notes.push_back("The samples fall short of the request; " + more);
+    stress(fmt::format("Certificate: with confidence 1 - {}, {} with probability at most {}.",
+                       rounded_up(certificate.beta), failure, rounded_up(certificate.epsilon)));
+    if (certificate.short_of_request()) stress("The samples fall short of the request; " + more);
     if (common_bound(certificate) != name(Bound::kPaper)) {
       notes.push_back(certificate.paper_epsilon < 1
                           ? "The paper's bound would give " +
@@ -99,9 +111,9 @@ void describe(const Certificate& certificate, Digest& digest, std::string_view f
                           : "The paper's bound would give no certificate.");
     }
   } else {
-    notes.push_back("No useful certificate from these samples; " + more);
+    stress("No useful certificate from these samples; " + more);
   }
-  for (const std::string& warning : certificate.warnings) notes.push_back("Warning: " + warning);
+  for (const std::string& warning : certificate.warnings) stress("Warning: " + warning);
   notes.emplace_back("A certificate assumes:");
   for (const std::string& assumption : certificate.assumptions)
     notes.push_back("  - " + assumption);

@@ -10,17 +10,24 @@ namespace covey::report {
 
 // To three digits. A risk is never printed below its value.
 std::string rounded_up(double value);
+std::string risk(double epsilon);  // The same, or "no promise" for 1.
 
 // A whole number in groups of three, such as 618,913.
 std::string grouped(double count);
 std::string counted(double count, std::string_view noun);  // "1 agent", "2 agents"
 
-// To about four digits, such as 0.01235, 12.35 or 1,234,568. A gap is "none".
-std::string figure_of(double value);
+// Such as 0.01235 or 1,235, with no digit of the whole part lost. A gap is "none".
+std::string figure_of(double value, int digits = 4);
 std::string percent(double share);  // "12.3%"
 
 // Adds a sentence, if there is one, after a space.
 void append(std::string& text, std::string_view sentence);
+
+double missing(const AgentCertificate& agent);  // Samples, for the fleet to reach its target.
+
+// All the agents in their order, if they are at most `most`; else that many, the riskiest first.
+std::vector<const AgentCertificate*> riskiest(const Certificate& certificate, std::size_t most);
+Rows agent_table(const Certificate& certificate, std::size_t most);
 
 // Adds the promise, its basis, what is missing, the warnings and the assumptions to the notes.
 void describe(const Certificate& certificate, Digest& digest,

@@ -59,6 +59,27 @@ struct LiveParameter {
 using CostFunction = std::function<double(int agent, int step, std::span<const double> point,
                                           std::span<double> gradient)>;
 
+// Many points of one step, each of which belongs to some agent. Component k of point j is at
+// [k * results.size() + j].
+struct Batch {
+  struct Argument {
+    std::span<const double> values;
+    // For the results' derivatives by these values. Empty if they are not needed.
+    std::span<double> slopes;
+  };
+  std::span<const Argument> arguments;
+  std::span<double> results;
+};
+
+// A function that is costly to call, and so takes many agents at a time.
+struct BatchFunction {
+  std::vector<Formula> arguments;  // What it is a function of: {"x"}, {"load"}, {"t"}, ...
+  // Writes the results, and returns whether it has also written the slopes. If not, they are found
+  // from differences, at points that may be a little outside the feasible set. It is called from
+  // several threads at once.
+  std::function<bool(const Batch&)> evaluate;
+};
+
 enum class Learner {
   kAuto,       // The method's own: kLocal, kExact or kMlp.
   kLocal,      // A quadratic that is fitted as close to the decision as the ratings' noise allows.
@@ -84,9 +105,10 @@ struct PastRating {
 };
 
 struct User {
-  std::optional<Formula> simulated{};  // U. Without it, ratings come from outside.
-  double noise = 0;                    // The standard deviation of a simulated rating's error.
-  double response = 1;                 // The chance that a simulated question is answered.
+  std::optional<Formula> simulated{};              // U. Without it, ratings come from outside.
+  std::optional<BatchFunction> simulated_batch{};  // Is added to it; it may then be "0".
+  double noise = 0;     // The standard deviation of a simulated rating's error.
+  double response = 1;  // The chance that a simulated question is answered.
 
   // Ratings have no unit of cost, so a real user needs both of these. Votes need only the weight.
   std::optional<double> weight{};
@@ -120,9 +142,10 @@ struct AgentKind {
   // Empty, or for each agent a model and samples whose rows confine it for the whole run. Their
   // variables are named after the decisions' components.
   std::vector<Agent> sets{};
-  std::vector<Definition> aggregates{};  // φ. Every kind has the same names and sizes.
-  Formula known_cost{"0"};               // V...
-  CostFunction cost_function{};          // ...plus this, if given.
+  std::vector<Definition> aggregates{};       // φ. Every kind has the same names and sizes.
+  Formula known_cost{"0"};                    // V...
+  CostFunction cost_function{};               // ...plus this, if given...
+  std::optional<BatchFunction> batch_cost{};  // ...and this.
   std::optional<User> user{};
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "tracking/sets.h"
 
 namespace covey::tracking {
 namespace {
@@ -99,6 +100,7 @@ Costs::Costs(const TrackingProblem& problem, std::size_t index, std::uint64_t se
   aggregate_sizes = symbols.aggregate_sizes();
   compile_sets(symbols, all);
   compile_costs(symbols, all);
+  compile_calls(symbols, all);
   // A mistake in a definition is reported even if nothing uses it yet.
   for (const Definition& definition : kind.definitions) symbols.parse(definition.formula);
 
@@ -111,6 +113,7 @@ Costs::Costs(const TrackingProblem& problem, std::size_t index, std::uint64_t se
       set_moves = true;
     }
   }
+  if (known_call_ || user_call_) size_calls();
 }
 
 void Costs::compile_sets(Symbols& symbols, formula::Expressions& all) {
@@ -179,17 +182,61 @@ void Costs::compile_costs(Symbols& symbols, formula::Expressions& all) {
               all.degree(symbols.shares(), variables) <= 1;
 }
 
+void Costs::compile_calls(Symbols& symbols, formula::Expressions& all) {
+  const Vector variables = join(symbols.decisions(), symbols.aggregates());
+  if (kind.batch_cost) known_call_.emplace(*kind.batch_cost, symbols, variables, all);
+  if (kind.user && kind.user->simulated_batch) {
+    if (!kind.user->simulated)
+      fail("", R"(`simulated_batch` adds to `simulated`. Set that to "0".)");
+    user_call_.emplace(*kind.user->simulated_batch, symbols, variables, all);
+  }
+}
+
+void Costs::size_calls() {
+  quadratic = false;
+  // A learner's work on fewer agents outweighs a call, and is better shared among threads.
+  const Learner learner = kind.user ? kind.user->learner : Learner::kNone;
+  const bool learns = learner != Learner::kNone && learner != Learner::kExact;
+  if (learner != Learner::kMlp) least_tile = learns ? 512 : 8192;
+
+  // How far each argument moves when the decisions cross their boxes.
+  CostScratch scratch;
+  std::array<std::vector<double>, 2> x;
+  std::array<std::vector<double>, 2> s;
+  std::array<Lanes, 2> ends;
+  std::vector<double> box;
+  run(Output::kStart, {0, {0, agents}}, x[0], scratch);
+  run(Output::kSet, {0, {0, agents}}, box, scratch);
+  for (std::size_t at = 0; at < n * agents; ++at)
+    x[1].push_back(x[0][at] + extent(x[0][at], box[at], box[n * agents + at]));
+  for (const int end : {0, 1}) {
+    run(Output::kShare, {0, {0, agents}, agents, x[end].data()}, s[end], scratch);
+    ends[end] = {0, {0, agents}, agents, x[end].data(), s[end].data()};
+  }
+  for (std::optional<Call>* given : {&known_call_, &user_call_}) {
+    if (!*given) continue;
+    Call& function = **given;
+    std::vector<double> near(function.arguments.outputs() * agents);
+    function.ranges.resize(near.size());
+    evaluate(function.arguments, ends[0], near.data(), agents, scratch);
+    evaluate(function.arguments, ends[1], function.ranges.data(), agents, scratch);
+    for (std::size_t at = 0; at < near.size(); ++at)
+      function.ranges[at] = extent(0, 0, std::abs(function.ranges[at] - near[at]));
+  }
+}
+
 Parameter* Costs::find_parameter(const std::string& name) {
   const auto found = std::ranges::find(parameters_, name, &Parameter::name);
   return name.empty() || found == parameters_.end() ? nullptr : &*found;
 }
 
-void Costs::run(Output output, const Lanes& lanes, double* results, std::size_t stride,
-                CostScratch& scratch) const {
+void Costs::evaluate(const Program& program, const Lanes& lanes, double* results,
+                     std::size_t stride, CostScratch& scratch) const {
+  const bool at_zero = &program == &programs_[static_cast<int>(Output::kSet)];
   static constexpr double kZero = 0;
   const double step = lanes.step;
   const auto component = [&](const double* values, int index, bool shared) {
-    if (!values || output == Output::kSet) return formula::Lanes{&kZero, true};
+    if (!values || at_zero) return formula::Lanes{&kZero, true};
     return formula::Lanes{values + index * (shared ? 1 : lanes.stride), shared};
   };
   scratch.inputs.clear();
@@ -209,17 +256,79 @@ void Costs::run(Output output, const Lanes& lanes, double* results, std::size_t 
     }
     scratch.inputs.push_back(input);
   }
-  programs_[static_cast<int>(output)].run(scratch.inputs, lanes.agents.count, results, stride,
-                                          scratch.formula);
-  if (kind.cost_function && (output == Output::kKnownGradient || output >= Output::kTrueGradient)) {
-    add_function(output, lanes, results, stride, scratch);
-  }
+  program.run(scratch.inputs, lanes.agents.count, results, stride, scratch.formula);
+}
+
+void Costs::run(Output output, const Lanes& lanes, double* results, std::size_t stride,
+                CostScratch& scratch) const {
+  evaluate(programs_[static_cast<int>(output)], lanes, results, stride, scratch);
+  if (output == Output::kRating) add_ratings({&lanes, 1}, results, scratch);
+  if (output != Output::kKnownGradient && output < Output::kTrueGradient) return;
+  if (kind.cost_function) add_function(output, lanes, results, stride, scratch);
+  if (known_call_) add_call(*known_call_, 1, output, lanes, results, stride, scratch);
+  if (user_call_ && kind.user && output != Output::kKnownGradient)
+    add_call(*user_call_, rating_cost(*kind.user), output, lanes, results, stride, scratch);
 }
 
 void Costs::run(Output output, const Lanes& lanes, std::vector<double>& results,
                 CostScratch& scratch) const {
   results.resize(size(output) * lanes.agents.count);
   run(output, lanes, results.data(), lanes.agents.count, scratch);
+}
+
+void Costs::rate(std::span<const Lanes> groups, std::vector<double>& results,
+                 CostScratch& scratch) const {
+  results.clear();
+  for (const Lanes& lanes : groups) {
+    const std::size_t first = results.size();
+    results.resize(first + lanes.agents.count);
+    evaluate(programs_[static_cast<int>(Output::kRating)], lanes, &results[first],
+             lanes.agents.count, scratch);
+  }
+  if (!results.empty()) add_ratings(groups, results.data(), scratch);
+}
+
+void Costs::call(const Call& function, std::span<const Lanes> groups, bool with_slopes,
+                 CostScratch& scratch) const {
+  CallScratch& work = scratch.call;
+  work.agents.clear();
+  for (const Lanes& lanes : groups) {
+    for (std::size_t j = 0; j < lanes.agents.count; ++j)
+      work.agents.push_back(lanes.agents.first + (lanes.one_agent ? 0 : j));
+  }
+  const std::size_t count = work.agents.size();
+  const auto gather = [&](const Program& program, std::vector<double>& into) {
+    into.resize(program.outputs() * count);
+    for (std::size_t first = 0; const Lanes& lanes : groups) {
+      if (!into.empty()) evaluate(program, lanes, &into[first], count, scratch);
+      first += lanes.agents.count;
+    }
+  };
+  gather(function.arguments, work.arguments);
+  if (with_slopes) gather(function.jacobian, work.jacobian);
+  function.run(with_slopes, work);
+}
+
+void Costs::add_call(const Call& function, double weight, Output output, const Lanes& lanes,
+                     double* results, std::size_t stride, CostScratch& scratch) const {
+  call(function, {&lanes, 1}, true, scratch);
+  const std::size_t count = lanes.agents.count;
+  for (std::size_t k = 0; k < size(output); ++k) {
+    const double* terms =
+        k < n + m ? &scratch.call.gradient[k * count] : scratch.call.results.data();
+    for (std::size_t j = 0; j < count; ++j) results[k * stride + j] += weight * terms[j];
+  }
+}
+
+void Costs::add_ratings(std::span<const Lanes> groups, double* results,
+                        CostScratch& scratch) const {
+  if (!user_call_ || !kind.user) return;
+  const bool votes = kind.user->learner == Learner::kVotes;
+  call(*user_call_, groups, votes, scratch);
+  const CallScratch& work = scratch.call;
+  const std::size_t count = work.results.size();
+  for (std::size_t j = 0; j < count; ++j)
+    results[j] += votes ? -work.gradient[about * count + j] : work.results[j];
 }
 
 void Costs::add_function(Output output, const Lanes& lanes, double* results, std::size_t stride,

@@ -3,10 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "covey/tracking_problem.h"
 #include "formula/program.h"
+#include "tracking/call.h"
 #include "tracking/symbols.h"
 
 namespace covey::tracking {
@@ -33,6 +36,8 @@ struct CostScratch {
   std::vector<formula::Lanes> inputs;
   formula::Scratch formula;
   std::vector<double> point, slopes;
+  std::vector<Lanes> groups;
+  CallScratch call;
 };
 
 enum class Output {
@@ -63,6 +68,10 @@ class Costs {
   void run(Output output, const Lanes& lanes, std::vector<double>& results,
            CostScratch& scratch) const;
 
+  // Output::kRating for the lanes of one group after another.
+  void rate(std::span<const Lanes> groups, std::vector<double>& results,
+            CostScratch& scratch) const;
+
   // The live parameter or agents' column of this name, if a formula uses it.
   Parameter* find_parameter(const std::string& name);
 
@@ -83,11 +92,21 @@ class Costs {
  private:
   void compile_sets(Symbols& symbols, formula::Expressions& all);
   void compile_costs(Symbols& symbols, formula::Expressions& all);
+  void compile_calls(Symbols& symbols, formula::Expressions& all);
+  void size_calls();
+  void evaluate(const formula::Program& program, const Lanes& lanes, double* results,
+                std::size_t stride, CostScratch& scratch) const;
+  void call(const Call& function, std::span<const Lanes> groups, bool with_slopes,
+            CostScratch& scratch) const;
+  void add_call(const Call& function, double weight, Output output, const Lanes& lanes,
+                double* results, std::size_t stride, CostScratch& scratch) const;
+  void add_ratings(std::span<const Lanes> groups, double* results, CostScratch& scratch) const;
   void add_function(Output output, const Lanes& lanes, double* results, std::size_t stride,
                     CostScratch& scratch) const;
   formula::Program& program(Output output) { return programs_[static_cast<int>(output)]; }
 
   std::array<formula::Program, 9> programs_;
+  std::optional<Call> known_call_, user_call_;
   std::vector<Symbols::Input> inputs_;
   std::vector<Parameter> parameters_;
 };

@@ -1,6 +1,7 @@
 #include "tracking/simulation.h"
 
 #include <cmath>
+#include <utility>
 
 namespace covey::tracking {
 
@@ -8,15 +9,22 @@ void answer_questions(const Context& context, int step, People& people, Workspac
   const Costs& costs = context.costs;
   const User& user = context.asking.user;
   work.point.resize(costs.n + costs.m);
+  std::vector<Lanes>& groups = work.costs.groups;
+  groups.clear();
   for (const auto [agent, first, count] : work.asked) {
     const double* points = &work.queries[first];
-    costs.run(Output::kRating,
-              {step, {agent, count}, count, points, points + costs.n * count, nullptr, true},
-              work.results, work.costs);
+    groups.push_back(
+        {step, {agent, count}, count, points, points + costs.n * count, nullptr, true});
+  }
+  costs.rate(groups, work.results, work.costs);
+  const double* next = work.results.data();
+  for (const auto [agent, first, count] : work.asked) {
+    const double* points = &work.queries[first];
+    const double* ratings = std::exchange(next, next + count);
     Random random(context.seed, Purpose::kNoise, costs.first_agent + agent, step);
     for (std::size_t q = 0; q < count; ++q) {
       if (user.response < 1 && random.uniform() >= user.response) continue;
-      double value = work.results[q] + (user.noise > 0 ? user.noise * random.normal() : 0);
+      double value = ratings[q] + (user.noise > 0 ? user.noise * random.normal() : 0);
       // A voter is content while their slope is below 1.
       if (user.learner == Learner::kVotes && std::isfinite(value))
         value = std::abs(value) < 1 ? 0 : std::copysign(1.0, value);

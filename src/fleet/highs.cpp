@@ -1,6 +1,7 @@
 #include "fleet/highs.h"
 
 #include <Highs.h>
+#include <parallel/HighsParallel.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +13,14 @@ void quieten(Highs& highs) {
   highs.setOptionValue("output_flag", false);
   highs.setOptionValue("threads", 1);
   highs.setOptionValue("small_matrix_value", 1e-12);
+}
+
+// HiGHS keeps a scheduler for each calling thread, and fails if that has another number of workers
+// than it is asked for. So one that the host's own solves left is ended; their next makes it anew.
+void run(Highs& solver) {
+  highs::parallel::initialize_scheduler(1);
+  if (highs::parallel::num_threads() != 1) Highs::resetGlobalScheduler(true);
+  solver.run();
 }
 
 // A power of two that brings `size` to about 1. HiGHS's tolerances are absolute.
@@ -84,7 +93,7 @@ Answer solve_relaxation(const Model& model, std::span<const double> cost, std::s
     }
     highs.setBasis(warm);
   }
-  highs.run();
+  run(highs);
   if (highs.getModelStatus() == HighsModelStatus::kInfeasible) return {kInfinity, false};
   if (highs.getModelStatus() != HighsModelStatus::kOptimal) return {};
   basis.clear();
@@ -141,7 +150,7 @@ Answer solve_integer(const Model& model, std::span<const double> cost, std::span
                           HighsCallbackInput* in, void*) { in->user_interrupt = options.stop(); });
     highs.startCallback(kCallbackMipInterrupt);
   }
-  highs.run();
+  run(highs);
   using enum HighsModelStatus;
   const HighsModelStatus status = highs.getModelStatus();
   Answer answer{status == kInfeasible ? kInfinity : -kInfinity, false, 3e6 + work_of(highs)};
@@ -218,12 +227,12 @@ LinearProgram::Status LinearProgram::solve() {
                          bounds_changed_ ? kSimplexStrategyDual : kSimplexStrategyPrimal);
   bounds_changed_ = false;
   highs_->setOptionValue("simplex_iteration_limit", 1000 + 100 * highs_->getNumRow());
-  highs_->run();
+  run(*highs_);
   work_ = work_of(*highs_);
   if (highs_->getModelStatus() != HighsModelStatus::kOptimal) {
     highs_->clearSolver();
     highs_->setOptionValue("simplex_strategy", kSimplexStrategyDual);
-    highs_->run();
+    run(*highs_);
   }
   if (highs_->getModelStatus() == HighsModelStatus::kOptimal) return Status::kOptimal;
   return highs_->getModelStatus() == HighsModelStatus::kUnbounded ? Status::kUnbounded

@@ -18,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                     -fno-semantic-interposition)
 
+include(cmake/targets.cmake)
 add_subdirectory(src)
 if(COVEY_BUILD_TESTS)
   enable_testing()

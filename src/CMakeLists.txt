@@ -8,17 +8,10 @@ find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
 find_package(Parquet CONFIG REQUIRED GLOBAL)
 find_package(TBB CONFIG REQUIRED)
-find_package(tomlplusplus CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED GLOBAL)
 find_package(mimalloc CONFIG)
 # Boost's headers may come without a CMake package.
 find_path(COVEY_BOOST_INCLUDE_DIR boost/math/special_functions/beta.hpp REQUIRED)
-
-# covey_library(NAME SOURCES ... LINKS ...) makes covey_NAME.
-function(covey_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LINKS")
-  add_library(covey_${name} STATIC ${given_SOURCES})
-  target_link_libraries(covey_${name} ${given_LINKS})
-endfunction()
 
 foreach(folder core formula learn certify scenario tracking fleet runtime io report charging cli mpi)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
@@ -33,3 +26,7 @@ target_include_directories(covey INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(covey INTERFACE cxx_std_20)
 target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_io> $<LINK_ONLY:covey_report>
                       $<LINK_ONLY:$<TARGET_NAME_IF_EXISTS:covey_charging>>)
+
+if(NOT SKBUILD)
+  covey_install_package()
+endif()

@@ -237,6 +237,30 @@ def write(model: Model, stem: Path) -> tuple[Path, Path]:
     return files
 
 
+def write_fleet(model: Model, folder: Path) -> Path:
+    """Writes one model for each agent, the limits and a fleet file, whose path it returns."""
+    (folder / "agents").mkdir(parents=True)
+    shared = [row for row in model.rows if row.agent is None]
+    shares = [Row(row.name, row.sense, 0, None) for row in shared]
+    parts = [Model(model.name, 1, rows=list(shares)) for _ in range(model.agents)]
+    owners = {row.name: parts[row.agent] for row in model.rows if row.agent is not None}
+    for row in model.rows:
+        if row.agent is not None:
+            owners[row.name].rows.append(row)
+    for column in model.columns:
+        next(owners[row] for row, _ in column.entries if row in owners).columns.append(column)
+    for number, part in enumerate(parts):
+        write_mps(part, folder / "agents" / f"{number:06}.mps")
+    lines = ["row,min,max"]
+    for row in shared:
+        lower, upper = ("" if row.sense == free else f"{row.rhs:.12g}" for free in "LG")
+        lines.append(f"{row.name},{lower},{upper}")
+    (folder / "limits.csv").write_text("\n".join(lines) + "\n", encoding="ascii")
+    fleet = folder / "fleet.toml"
+    fleet.write_text('coupling = "limits.csv"\n[[agents]]\nmodels = "agents/*.mps"\n', "ascii")
+    return fleet
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

@@ -170,9 +170,14 @@ TEST_CASE("The recheck catches each kind of fault") {
   CHECK_THAT(fault({0, std::nan(""), 0}), ContainsSubstring("variable 'y'"));
   agent.uncertain.clear();
   CHECK_THAT(fault({0, -2, -2}), ContainsSubstring("row 'three'"));
-  CHECK(scenario::recheck_limits(fleet, {{3, 1, 0}, {3, 0, 0}}).fault.empty());
-  CHECK_THAT(scenario::recheck_limits(fleet, {{3, 1, 0}, {3, 1, 0}}).fault,
-             ContainsSubstring("'site'"));
+  scenario::Tally tally(fleet.limits.size());
+  const auto add = [&](std::size_t i, const std::vector<double>& x) {
+    tally.add(scenario::find_usage(fleet.agents[i], x));
+    return tally.judge(fleet.limits, 1e-6).fault;
+  };
+  add(0, {3, 1, 0});
+  CHECK(add(1, {3, 0, 0}).empty());
+  CHECK_THAT(add(1, {0, 1, 0}), ContainsSubstring("'site'"));
 }
 
 TEST_CASE("Sampled rows of two features keep their hull, and match HiGHS") {

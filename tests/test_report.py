@@ -110,6 +110,8 @@ def test_the_charts_of_a_plan_agree_with_its_files(covey, browser):
         )
     ends = [series["values"][-1] for series in charts[ROUNDS].data["series"]]
     assert ends == pytest.approx([summary["bound"], summary["objective"]], rel=1e-4)
+    last = read_rows(covey.folder / "out/rounds.csv")[-1]
+    assert ends == pytest.approx([float(last["bound"]), float(last["objective"])], rel=1e-4)
 
     (covey.folder / "out/plan.csv").rename(covey.folder / "plan.csv")
     charts = look(browser, report(covey, "certify", FLEET, "--plan", "plan.csv"))

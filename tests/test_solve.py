@@ -28,6 +28,7 @@ def test_the_example_plan_holds_every_sample_and_limit(covey):
         "multipliers.csv",
         "plan.csv",
         "report.html",
+        "rounds.csv",
         "summary.json",
     ]
     assert json.loads((out / "summary.json").read_text()) == summary

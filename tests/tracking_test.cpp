@@ -4,8 +4,9 @@
 
 #include "covey/files.h"
 #include "plain_network.h"
+#include "ranks.h"
+#include "runtime/spread.h"
 #include "support.h"
-#include "tracking/simulation.h"
 
 namespace covey::test {
 namespace {
@@ -99,47 +100,6 @@ TrackingProblem boxed_problem(Learner learner = Learner::kExact) {
   problem.kinds[0].decisions[0].min = {"0"};
   problem.kinds[0].decisions[0].max = {"6"};
   return problem;
-}
-
-// Runs the problem as separate blocks that see only their neighbours' messages.
-Values run_in_blocks(const TrackingProblem& problem, const TrackOptions& options,
-                     std::size_t size) {
-  const tracking::Costs costs(problem, 0, options.seed);
-  Graph graph(problem.network, kAgents, options.seed);
-  tracking::Sets sets(costs, {}, 0);
-  const auto asking = tracking::choose_asking(costs.kind, options.method);
-  const auto stepping =
-      tracking::choose_stepping(problem, options, std::array{&costs}, graph, options.steps);
-  const tracking::Context context{costs, sets, asking, stepping, options.seed};
-  std::vector<tracking::Block> blocks;
-  for (std::size_t first = 0; first < kAgents; first += size) {
-    blocks.emplace_back(context, graph, tracking::Tile{first, std::min(size, kAgents - first)});
-  }
-  tracking::Workspace work;
-  for (int step = 1; step <= options.steps; ++step) {
-    std::vector<Values> inboxes(blocks.size());
-    for (std::size_t b = 0; b < blocks.size(); ++b) {
-      std::vector<int> senders(blocks[b].decisions().size());
-      std::iota(senders.begin(), senders.end(), b * size);
-      std::ranges::copy(blocks[b].outsiders(), std::back_inserter(senders));
-      for (std::size_t k = 0; k < 2; ++k) {
-        for (const int sender : senders) {
-          const tracking::Messages sent = blocks[sender / size].outgoing();
-          inboxes[b].push_back(sent.values[k * sent.stride + sender % size]);
-        }
-      }
-    }
-    for (std::size_t b = 0; b < blocks.size(); ++b) {
-      const tracking::Tile all{0, blocks[b].decisions().size()};
-      blocks[b].next_step();
-      blocks[b].advance({inboxes[b].data(), inboxes[b].size() / 2}, all, work);
-      if (blocks[b].people()) tracking::answer_questions(context, step, *blocks[b].people(), work);
-      blocks[b].observe(all, work);
-    }
-  }
-  Values x;
-  for (const auto& block : blocks) std::ranges::copy(block.decisions(), std::back_inserter(x));
-  return x;
 }
 
 void check_close(const Values& actual, const Values& expected, double tolerance) {
@@ -239,7 +199,13 @@ TEST_CASE("Threads and blocks never change a bit") {
     const Values alone = track(problem, options).decisions[0];
     options.threads = 2;
     CHECK(track(problem, options).decisions[0] == alone);
-    for (const std::size_t size : {1, 2, 5}) CHECK(run_in_blocks(problem, options, size) == alone);
+    for (const std::vector<int>& ranks :
+         {std::vector{0, 0, 1, 1, 2}, {1, 2, 1, 2, 1}, {4, 3, 2, 1, 0}}) {
+      const auto spread = on_ranks(std::ranges::max(ranks) + 1, [&](Link& link) {
+        return runtime::track(problem, options, {&link, ranks}, true);
+      });
+      CHECK(spread[0].decisions[0] == alone);
+    }
   }
 }
 

@@ -15,6 +15,8 @@ struct SolveProgress {
   int rounds = 0;  // Of prices sent to the agents.
   std::optional<double> objective;
   std::optional<double> bound;
+
+  std::optional<double> gap() const;  // As SolveOptions defines it.
 };
 
 // See docs/methods.md.
@@ -43,6 +45,7 @@ struct SolveOptions {
 
   const std::atomic<bool>* interrupt = nullptr;
   std::function<void(const SolveProgress&)> on_progress{};
+  MessageLog on_message{};
 };
 
 enum class SolveStatus {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,10 +24,18 @@ enum class TrackMethod {
 // The fleet after a step. Step 0 is the start.
 struct TrackStep {
   int step = 0;
-  // For each kind: component k of its agent i is at [k * agents + i].
+  // For each kind: component k of its agent i is at [k * agents + i]; NaN if it is absent.
   std::span<const std::span<const double>> decisions;
   std::optional<double> relative_error{};  // ‖x − x*‖ / ‖x*‖; absent if x* is unknown or 0.
   std::optional<double> regret{};          // F(x) − F(x*)
+};
+
+// See docs/restarts.md.
+struct CheckpointOptions {
+  std::filesystem::path file{};     // If it exists the run goes on from it. Empty: no checkpoints.
+  std::optional<double> seconds{};  // Between saves. Absent: 60, or for a Tracker every step.
+  // Whether every step is kept too, so that a resumed run first shows `on_step` the earlier ones.
+  bool replay = true;
 };
 
 // What is absent is chosen from the method and the problem: see docs/tracking.md.
@@ -44,6 +53,8 @@ struct TrackOptions {
 
   const std::atomic<bool>* interrupt = nullptr;
   std::function<void(const TrackStep&)> on_step{};
+  MessageLog on_message{};
+  CheckpointOptions checkpoint{};
 };
 
 enum class TrackStatus {
@@ -79,6 +90,7 @@ struct TrackSummary {
   std::string message;
   int agents = 0;
   int steps = 0;
+  std::optional<int> resumed_at;  // The step of the checkpoint that it went on from.
   std::vector<Learner> learners;  // For each kind.
   double alpha = 0;
   double delta = 0;
@@ -98,7 +110,7 @@ struct TrackSummary {
   std::optional<Certificate> certificate;
 
   std::vector<std::vector<double>> decisions;  // At the last step, laid out as in TrackStep.
-  std::vector<LearnedCurve> learned;  // For the first kMostCurves agents that learn.
+  std::vector<LearnedCurve> learned;           // For the first kMostCurves agents that learn.
 
   bool usable() const {
     return status == TrackStatus::kCompleted || status == TrackStatus::kInterrupted;
@@ -135,12 +147,16 @@ class Tracker {
   static constexpr int kPatience = 1000;
 
   Tracker(const TrackingProblem& problem, const TrackOptions& options);
+  // Goes on from what save() gave, for the same problem and options, and with no checkpoint file.
+  Tracker(const TrackingProblem& problem, const TrackOptions& options,
+          std::span<const std::uint8_t> saved);
   ~Tracker();
   Tracker(const Tracker&) = delete;
   Tracker& operator=(const Tracker&) = delete;
 
   int step() const;
   std::vector<double> decision(int agent) const;
+  Learner learner(int agent) const;
   const std::vector<Question>& questions() const;
 
   // Whether advance() may be called: the run has neither reached its steps nor diverged.
@@ -152,10 +168,11 @@ class Tracker {
   void advance(std::span<const Rating> ratings = {},
                std::span<const ParameterValue> parameters = {});
 
-  TrackSummary summary() const;
+  TrackSummary summary() const;  // It also brings a checkpoint file up to date.
+  Bytes save() const;            // All its state, the learners' ratings included.
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

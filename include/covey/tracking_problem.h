@@ -155,6 +155,7 @@ struct TrackingProblem {
   std::vector<LiveParameter> parameters{};
   Network network{};
   CertificateOptions certificate{};  // For the sets.
+  std::optional<Faults> faults{};    // Absent: every message arrives at once.
 
   // Whether some ratings or parameters come from outside, so that it must be run by a Tracker.
   bool is_live() const;

@@ -1,11 +1,16 @@
-add_executable(covey_cli charge.cpp commands.cpp live.cpp main.cpp options.cpp progress.cpp)
-covey_program(covey_cli)
-set_target_properties(covey_cli PROPERTIES OUTPUT_NAME covey)
-target_compile_definitions(covey_cli PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(covey_cli PRIVATE covey covey_io covey_report CLI11::CLI11 indicators::indicators
-                      nlohmann_json::nlohmann_json)
+# What `covey` and `covey-mpi` share.
+add_library(covey_commands STATIC charge.cpp live.cpp message_file.cpp options.cpp program.cpp
+  progress.cpp run_certify.cpp run_solve.cpp run_track.cpp)
+target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(covey_commands PUBLIC covey covey_io covey_report
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Sanitizers bring an allocator of their own.
 if(mimalloc_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
-  target_sources(covey_cli PRIVATE allocator.cpp)
-  target_link_libraries(covey_cli PRIVATE mimalloc)
+  target_sources(covey_commands INTERFACE allocator.cpp)
+  target_link_libraries(covey_commands INTERFACE mimalloc)
 endif()
+
+add_executable(covey_cli main.cpp)
+covey_program(covey_cli)
+set_target_properties(covey_cli PROPERTIES OUTPUT_NAME covey)
+target_link_libraries(covey_cli PRIVATE covey_commands)

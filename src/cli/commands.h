@@ -2,10 +2,14 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <string>
 
-#include "covey/solve.h"
+#include <fmt/format.h>
+#include "core/fail.h"
+#include "core/team.h"
+#include "covey/report.h"
 
 namespace covey::cli {
 
@@ -17,6 +21,10 @@ struct CommonArguments {
   int threads = 0;
   bool json = false;
   const std::atomic<bool>* interrupt = nullptr;
+  std::optional<std::string> messages;  // The file to log them in.
+  Link* link = nullptr;                 // To the other ranks, if any.
+
+  bool leads() const { return link == nullptr || link->rank() == 0; }
 };
 
 struct SolveArguments {
@@ -46,7 +54,16 @@ struct TrackArguments {
   std::optional<std::uint64_t> seed;
   bool no_regret = false;
   bool live = false;
+  std::optional<std::string> checkpoint;
+  std::optional<double> checkpoint_seconds;
 };
+
+template <class Summary>
+ExitCode print(const CommonArguments& common, const Summary& summary) {
+  fmt::print("{}", common.json ? to_json(summary) : to_text(summary));
+  if (std::fflush(stdout) != 0) fail("", "cannot write to standard output. Make room.");
+  return summary.usable() ? kUsable : kUnusable;
+}
 
 // These print the result and throw InputError.
 ExitCode run_solve(const CommonArguments& common, const SolveArguments& arguments);

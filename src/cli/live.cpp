@@ -50,7 +50,7 @@ int whole(const Json& object, const char* key) {
   return found->get<int>();
 }
 
-std::vector<Rating> read_ratings(const Json& list, bool votes) {
+std::vector<Rating> read_ratings(const Json& list, const Tracker& tracker) {
   if (!list.is_array()) fail("", "\"ratings\" is not a list. Write it in square brackets.");
   std::vector<Rating> ratings;
   for (const Json& item : list) {
@@ -60,6 +60,7 @@ std::vector<Rating> read_ratings(const Json& list, bool votes) {
     if (item.contains("question")) rating.question = whole(item, "question");
     const auto value = item.find("value");
     if (value == item.end() || value->is_null()) continue;
+    const bool votes = tracker.learner(rating.agent) == Learner::kVotes;
     const auto vote =
         votes && value->is_string() ? io::parse_vote(value->get<std::string>()) : std::nullopt;
     if (!vote && !value->is_number())
@@ -86,7 +87,7 @@ void read_values(const Json& object, std::optional<int> agent,
   }
 }
 
-void take_line(Tracker& tracker, const std::string& text, bool votes) {
+void take_line(Tracker& tracker, const std::string& text) {
   const auto shallow = [](int depth, auto, auto&) {
     if (depth > 8) fail("", "the line is nested too deep. Check that it is this protocol's.");
     return true;
@@ -105,23 +106,21 @@ void take_line(Tracker& tracker, const std::string& text, bool votes) {
     }
     read_values(own, std::stoi(number), values);
   }
-  tracker.advance(read_ratings(line.value("ratings", Json::array()), votes), values);
+  tracker.advance(read_ratings(line.value("ratings", Json::array()), tracker), values);
 }
 
 }  // namespace
 
 TrackSummary run_live(Tracker& tracker, std::istream& in, std::ostream& out,
                       const std::atomic<bool>* interrupt) {
-  const TrackSummary start = tracker.summary();
-  const int agents = start.agents;
-  const bool votes = std::ranges::count(start.learners, Learner::kVotes) > 0;
+  const int agents = tracker.summary().agents;
   send(out, describe(tracker, agents));
   std::string text;
   for (int number = 1; tracker.running() && !*interrupt && std::getline(in, text); ++number) {
     if (trim(text).empty()) continue;
     const int before = tracker.step();
     try {
-      take_line(tracker, text, votes);
+      take_line(tracker, text);
     } catch (const InputError& error) {
       if (tracker.step() != before) throw;  // The problem is at fault, not the line.
       send(out, {{"error", error.what()}, {"line", number}});

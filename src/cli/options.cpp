@@ -25,10 +25,16 @@ CLI::Validator at_least(double least) {
           ""};
 }
 
+CLI::Validator not_empty() {
+  return {[](const std::string& text) { return text.empty() ? "give a path" : ""; }, ""};
+}
+
 void add_common(CLI::App& command, CommonArguments& common) {
   command.add_option("--threads", common.threads, "Threads to use (default: all)")
       ->check(at_least(0));
-  command.add_option("--out", common.out, "Folder for the result files")->type_name("DIR");
+  command.add_option("--out", common.out, "Folder for the result files")
+      ->type_name("DIR")
+      ->check(not_empty());
   command.add_flag("--json", common.json, "Print the summary as JSON");
   read_decimals(command);
 }

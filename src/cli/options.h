@@ -15,6 +15,8 @@ using Action = std::function<ExitCode()>;
 // CLI11's own range checks let NaN through.
 CLI::Validator at_least(double least);
 
+CLI::Validator not_empty();
+
 // `names` is in the order of the enumeration.
 template <class Value, class Target>
 void add_choice(CLI::App& command, const std::string& flag, Target& target, const std::string& help,

@@ -43,6 +43,15 @@ std::string quote(std::string_view text) {
                      text.size() > kLongestQuote ? "..." : "");
 }
 
+std::string listed(std::vector<std::string> items) {
+  constexpr std::size_t kMostNamed = 12;
+  if (items.size() > kMostNamed) {
+    items[kMostNamed] = fmt::format("and {} more", items.size() - kMostNamed);
+    items.resize(kMostNamed + 1);
+  }
+  return fmt::format("{}", fmt::join(items, "; "));
+}
+
 std::string suggest(std::string_view unknown, const std::vector<std::string>& names) {
   const std::string wanted = lower_case(unknown.substr(0, kLongestQuote));
   const std::string* closest = nullptr;

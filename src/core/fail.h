@@ -26,6 +26,9 @@ std::string place(std::string_view file, std::size_t line);
 // The user's text in quotes, cut short and made printable.
 std::string quote(std::string_view text);
 
+// The first few of the items, with semicolons between.
+std::string listed(std::vector<std::string> items);
+
 // A cure for an unknown name: "Did you mean 'x'?" if one is close, else a few of the names.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& names);
 

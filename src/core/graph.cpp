@@ -84,7 +84,7 @@ Graph::Graph(const Network& network, int agents, std::uint64_t seed) {
     } else {
       weigh_by_degree();
     }
-    const int lost = first_unreachable();
+    const int lost = first_unreachable(std::vector<bool>(agents));
     if (lost < 0) return;
     if (!drawn) {
       fail(network.origin,
@@ -123,10 +123,10 @@ void Graph::connect(std::vector<Edge> edges, int agents) {
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
 }
 
-int Graph::first_unreachable() const {
-  std::vector<bool> seen(agents());
-  std::vector<int> open{0};
-  seen[0] = true;
+int Graph::first_unreachable(std::vector<bool> absent) const {
+  std::vector<bool>& seen = absent;
+  std::vector open{static_cast<int>(std::ranges::find(seen, false) - seen.begin())};
+  seen[open[0]] = true;
   while (!open.empty()) {
     const int i = open.back();
     open.pop_back();

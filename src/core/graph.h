@@ -20,6 +20,9 @@ class Graph {
   std::span<const int> neighbours(int agent) const { return row(neighbours_, agent); }
   std::span<const double> weights(int agent) const { return row(weights_, agent); }
 
+  // An agent that cannot be reached from the first, leaving out those marked; −1 if none.
+  int first_unreachable(std::vector<bool> absent) const;
+
   // An estimate of W's most negative eigenvalue, at most 0: it amplifies oscillations.
   double lowest_eigenvalue() const;
   // An estimate of its largest below 1: the share of a disagreement that survives a step.
@@ -35,7 +38,6 @@ class Graph {
   }
   double spread(double own, double flow) const;
   void connect(std::vector<Edge> edges, int agents);
-  int first_unreachable() const;
   void weigh_by_degree();
   void check_weights(const Network& network) const;
 

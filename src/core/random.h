@@ -17,7 +17,9 @@ enum class Purpose : std::uint32_t {
   kNoise,
   kCurvature,
   kSample,
-  kScatter
+  kScatter,
+  kFaults,
+  kOutage
 };
 
 // Random numbers that depend only on the stream's key, never on the thread or the order of work.

@@ -47,6 +47,19 @@ const std::vector<double>& numbers(const Table& table, std::size_t column) {
   return values;
 }
 
+std::vector<double> numbers(const Table& table, std::size_t column,
+                            const std::vector<std::size_t>& rows) {
+  const auto& [name, values, fault] = table.columns[column];
+  if (values.size() != table.rows) return numbers(table, column);
+  std::vector<double> picked;
+  picked.reserve(rows.size());
+  for (const std::size_t row : rows) {
+    if (!std::isfinite(picked.emplace_back(values[row])))
+      fail(place(table, row), "column {} holds no number. Write a finite one.", quote(name));
+  }
+  return picked;
+}
+
 std::string place(const Table& table, std::size_t row) {
   if (row < table.lines.size()) return place(table.source, table.lines[row]);
   return fmt::format("{}{}row {}", table.source, table.source.empty() ? "" : ", ", row + 1);

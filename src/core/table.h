@@ -18,6 +18,10 @@ std::vector<std::string> headers(const Table& table);
 // The column's values, one a row and all finite; throws otherwise.
 const std::vector<double>& numbers(const Table& table, std::size_t column);
 
+// The same for some rows only, so that the others may be empty.
+std::vector<double> numbers(const Table& table, std::size_t column,
+                            const std::vector<std::size_t>& rows);
+
 // Where a row came from: "FILE:LINE", or "FILE, row N" without lines.
 std::string place(const Table& table, std::size_t row);
 

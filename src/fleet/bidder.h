@@ -30,6 +30,7 @@ class Bidder {
   // The mixture's point, with its integers rounded.
   std::vector<double> point(const Mixture& mixture) const;
   const scenario::SampledRows& sampled() const { return sampled_; }
+  const PricerOptions& options() const { return options_; }
 
   // The model with the samples that have mattered so far, and a row of it in words.
   const Model& model() const { return reduction_ ? reduction_->model() : sampled_.agent().model; }

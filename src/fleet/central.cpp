@@ -4,11 +4,10 @@ namespace covey::fleet {
 namespace {
 
 // Always minimized.
-Model assemble(const Fleet& fleet, std::span<const std::unique_ptr<Bidder>> bidders) {
+Model assemble(std::span<const Limit> limits, const std::vector<Disclosure>& agents) {
   Model whole;
-  for (const Limit& limit : fleet.limits) whole.rows.push_back({"", {}, limit.min, limit.max});
-  for (std::size_t i = 0; i < bidders.size(); ++i) {
-    const Model& model = bidders[i]->model();
+  for (const Limit& limit : limits) whole.rows.push_back({"", {}, limit.min, limit.max});
+  for (const auto& [model, shares, start] : agents) {
     const double sign = model.sense == Sense::kMaximize ? -1 : 1;
     const int first = static_cast<int>(whole.variables.size());
     const auto append = [&](const std::vector<Term>& terms, Row& row) {
@@ -18,7 +17,7 @@ Model assemble(const Fleet& fleet, std::span<const std::unique_ptr<Bidder>> bidd
     for (const Variable& x : model.variables) {
       whole.variables.push_back({"", x.lower, x.upper, sign * x.cost, x.integer});
     }
-    for (const Share& share : fleet.agents[i].shares) {
+    for (const Share& share : shares) {
       Row& row = whole.rows[share.limit];
       append(share.terms, row);
       row.lower -= share.constant;
@@ -33,12 +32,14 @@ Model assemble(const Fleet& fleet, std::span<const std::unique_ptr<Bidder>> bidd
 
 }  // namespace
 
-CentralAnswer solve_centrally(const Fleet& fleet, std::span<const std::unique_ptr<Bidder>> bidders,
-                              const Plan& start, const PricerOptions& options,
-                              SearchLimits limits) {
-  for (const auto& part : start) limits.start.insert(limits.start.end(), part.begin(), part.end());
+CentralAnswer solve_centrally(std::span<const Limit> shared, Pool& pool,
+                              const PricerOptions& options, SearchLimits limits) {
   while (true) {
-    const Model whole = assemble(fleet, bidders);
+    const std::vector<Disclosure> agents = pool.disclose();
+    limits.start.clear();
+    for (const Disclosure& agent : agents)
+      limits.start.insert(limits.start.end(), agent.start.begin(), agent.start.end());
+    const Model whole = assemble(shared, agents);
     std::vector<double> cost;
     cost.reserve(whole.variables.size());
     for (const Variable& x : whole.variables) cost.push_back(x.cost);
@@ -49,13 +50,12 @@ CentralAnswer solve_centrally(const Fleet& fleet, std::span<const std::unique_pt
     if (!answer.found) return result;
 
     Plan plan;
-    bool broken = false;
     auto next = x.begin();
-    for (const auto& bidder : bidders) {
-      plan.emplace_back(next, next + std::ssize(bidder->model().variables));
+    for (const Disclosure& agent : agents) {
+      plan.emplace_back(next, next + std::ssize(agent.model.variables));
       next += std::ssize(plan.back());
-      broken = bidder->add_broken_samples(plan.back()) || broken;
     }
+    const bool broken = pool.add_broken_samples(plan);
     if (!broken) result.plan = std::move(plan);
     if (!broken || options.stop()) return result;
   }

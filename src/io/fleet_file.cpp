@@ -1,11 +1,10 @@
-#include <glob.h>
-
 #include <algorithm>
-#include <map>
 
-#include "covey/files.h"
+#include "core/model_archive.h"
+#include "io/fleet_members.h"
 #include "io/sample_settings.h"
 #include "io/sheet.h"
+#include "io/spread_files.h"
 #include "io/text_file.h"
 #include "runtime/threads.h"
 
@@ -40,63 +39,46 @@ std::vector<std::string> read_limits(const std::filesystem::path& file,
   return places;
 }
 
-std::vector<std::filesystem::path> find_models(const std::filesystem::path& folder,
-                                               const Setting& setting) {
-  std::string pattern;
-  std::string relative = setting.text();
-  std::ranges::replace(relative, '\\', '/');
-  for (const char c : relative.starts_with('/') ? "" : (folder / "").string()) {
-    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
-    pattern += c;
+void check_senses(const Fleet& fleet, const io::Members& members, const Team& team) {
+  std::array<std::string, 2> examples;  // A model that minimizes, and one that maximizes.
+  for (std::size_t i = 0; i < fleet.agents.size(); ++i) {
+    std::string& example = examples[fleet.agents[i].model.sense == Sense::kMaximize ? 1 : 0];
+    if (example.empty()) example = members.own[i].model.string();
   }
-  glob_t found{};
-  glob((pattern + relative).c_str(), GLOB_NOSORT, nullptr, &found);
-  std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  if (names.empty()) {
-    fail(setting.place(), "{} matches no file. Give the models' path from this file's folder.",
-         quote(setting.text()));
-  }
-  std::ranges::sort(names);
-  return {names.begin(), names.end()};
+  team.reduce("senses", examples, [](auto& own, const auto& other) {
+    own = {own[0].empty() ? other[0] : own[0], own[1].empty() ? other[1] : own[1]};
+  });
+  if (examples[0].empty() || examples[1].empty()) return;
+  if (!fleet.agents.empty() && fleet.agents[0].model.sense == Sense::kMaximize)
+    std::swap(examples[0], examples[1]);
+  fail(examples[1],
+       "its objective has the opposite sense to that of {}. Make all minimize, or all maximize.",
+       examples[0]);
 }
 
-void check_agents(const Fleet& fleet, const std::vector<std::filesystem::path>& models) {
-  std::map<std::string_view, std::size_t> named;
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    const Agent& agent = fleet.agents[i];
-    if (const auto [other, added] = named.emplace(agent.name, i); !added) {
-      fail(models[i].string(), "agent {} was already read from {}. Match each name once.",
-           quote(agent.name), models[other->second].string());
-    }
-    if (agent.model.sense != fleet.agents[0].model.sense) {
-      fail(
-          models[i].string(),
-          "its objective has the opposite sense to that of {}. Make all minimize, or all maximize.",
-          models[0].string());
-    }
-  }
-}
-
-void check_limits_are_used(const Fleet& fleet, const std::vector<std::string>& places) {
-  std::vector<bool> used(fleet.limits.size());
+void check_limits_are_used(const Fleet& fleet, const std::vector<std::string>& places,
+                           const Team& team) {
+  std::vector<double> used(fleet.limits.size());
   for (const Agent& agent : fleet.agents) {
-    for (const Share& share : agent.shares) used[share.limit] = true;
+    for (const Share& share : agent.shares) used[share.limit] = 1;
   }
-  const std::size_t unused = std::ranges::find(used, false) - used.begin();
+  team.take_largest("limits in use", used);
+  const std::size_t unused = std::ranges::find(used, 0) - used.begin();
   if (unused == used.size()) return;
   std::vector<std::string> rows;
-  for (const Row& row : fleet.agents[0].model.rows) rows.push_back(row.name);
+  for (const Row& row : fleet.agents.empty() ? std::vector<Row>() : fleet.agents[0].model.rows)
+    rows.push_back(row.name);
   fail(places[unused], "no agent has a row named {}, so this limit would bind nothing. {}",
        quote(fleet.limits[unused].name), suggest(fleet.limits[unused].name, rows));
 }
 
 }  // namespace
 
-FleetInput read_fleet(const std::filesystem::path& file, const FleetFileOptions& options) {
+io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
+                                      const FleetFileOptions& options, Link* link) {
   const io::SettingsFile settings(file);
   const Setting root = settings.root();
-  root.allow({"coupling", "certificate", "agents"});
+  root.allow({"coupling", "certificate", "agents", "roster"});
   FleetInput input{{.agents = {}, .certificate = io::read_certificate(root["certificate"])},
                    {file}};
   Fleet& fleet = input.fleet;
@@ -110,36 +92,44 @@ FleetInput read_fleet(const std::filesystem::path& file, const FleetFileOptions&
     }
   }
 
+  const Team team({link}, 0);
   std::vector<io::Kind> kinds;
-  std::vector<std::size_t> kind_of;
-  std::vector<std::filesystem::path> models;
+  std::uint64_t patterns = 0;
   for (const Setting& table : root["agents"].items()) {
-    kinds.push_back(io::read_kind(table));
-    const Setting patterns = table["models"];
-    for (const Setting& pattern :
-         patterns.items().empty() ? std::vector{patterns} : patterns.items()) {
-      std::ranges::move(find_models(file.parent_path(), pattern), std::back_inserter(models));
+    const io::Kind& kind = kinds.emplace_back(io::read_kind(table));
+    patterns = checksum(pack(table["models"].items().size()), patterns);
+    for (std::size_t k = 0; k < kind.rules.size(); ++k) {
+      const auto& [rows, variables] = kind.rules[k];
+      patterns = checksum(pack(std::array{rows, variables, kind.formulas[k].text}), patterns);
     }
-    kind_of.resize(models.size(), kinds.size() - 1);
   }
-  if (models.empty()) fail(root.place(), "there are no agents. Add an [[agents]] table.");
+  if (!team.agrees("settings",
+                   checksum(pack(std::pair(fleet.limits, fleet.certificate)), patterns)))
+    fail(file.string(), "the ranks' copies of this file or its limits differ. Give all the same.");
+  io::Members members = io::find_members(file, root, link);
+  if (root["roster"]) input.files.push_back(root["roster"].path());
 
-  fleet.agents.resize(models.size());
-  input.holdout.resize(options.holdout.empty() ? 0 : models.size());
-  runtime::Threads(options.threads).for_each(models.size(), [&](std::size_t i, int) {
-    Agent& agent = fleet.agents[i] = io::read_agent(models[i], kinds[kind_of[i]], limits);
+  fleet.agents.resize(members.own.size());
+  input.holdout.resize(options.holdout.empty() ? 0 : fleet.agents.size());
+  runtime::Threads(options.threads).for_each(fleet.agents.size(), [&](std::size_t i, int) {
+    const auto& [model, kind] = members.own[i];
+    Agent& agent = fleet.agents[i] = io::read_agent(model, kinds[kind], limits);
     if (agent.uncertain.empty()) return;
-    agent.samples = io::read_samples(models[i].parent_path(), agent.name, options.need_samples);
+    agent.samples = io::read_samples(model.parent_path(), agent.name, options.need_samples);
     if (!input.holdout.empty())
       input.holdout[i] = io::read_samples(options.holdout, agent.name, true);
   });
-  check_agents(fleet, models);
-  check_limits_are_used(fleet, places);
+  check_senses(fleet, members, team);
+  check_limits_are_used(fleet, places, team);
   for (const Agent& agent : fleet.agents) {
     if (!agent.samples.source.empty()) input.files.emplace_back(agent.samples.source);
   }
-  std::ranges::move(models, std::back_inserter(input.files));
-  return input;
+  for (io::Members::Own& own : members.own) input.files.push_back(std::move(own.model));
+  return {std::move(input), std::move(members.placement)};
+}
+
+FleetInput read_fleet(const std::filesystem::path& file, const FleetFileOptions& options) {
+  return io::read_fleet(file, options, nullptr).input;
 }
 
 }  // namespace covey

@@ -36,13 +36,11 @@ Column convert(const Table& table, const std::string& name,
   column.values.reserve(table.rows);
   for (const auto& chunk : cast->chunked_array()->chunks()) {
     for (const std::optional<double> value : static_cast<const arrow::DoubleArray&>(*chunk)) {
-      if (!value) {
-        return {name,
-                {},
-                fmt::format("{}: column {} is empty. Fill it in, or remove the row.",
-                            place(table, column.values.size()), quote(name))};
+      if (!value && column.fault.empty()) {
+        column.fault = fmt::format("{}: column {} is empty. Fill it in, or remove the row.",
+                                   place(table, column.values.size()), quote(name));
       }
-      column.values.push_back(*value);
+      column.values.push_back(value.value_or(std::numeric_limits<double>::quiet_NaN()));
     }
   }
   return column;

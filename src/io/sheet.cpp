@@ -200,13 +200,10 @@ Table Sheet::to_table() const {
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     Column& column = table.columns.emplace_back(headers_[c]);
     column.values.reserve(rows());
-    for (std::size_t row = 0; row < rows() && column.fault.empty(); ++row) {
-      const std::optional<double> value = parse_cell(text(row, c));
-      if (value && std::isfinite(*value)) {
-        column.values.push_back(*value);
-      } else {
-        column = {headers_[c], {}, explain(row, c)};
-      }
+    for (std::size_t row = 0; row < rows(); ++row) {
+      const double value = parse_cell(text(row, c)).value_or(std::nan(""));
+      if (!std::isfinite(value) && column.fault.empty()) column.fault = explain(row, c);
+      column.values.push_back(std::isfinite(value) ? value : std::nan(""));
     }
   }
   return table;

@@ -1,7 +1,13 @@
-#include "covey/files.h"
+#include <algorithm>
+#include <cmath>
+
 #include "io/history_file.h"
+#include "io/roster.h"
 #include "io/sample_settings.h"
+#include "io/spread_files.h"
+#include "io/text_file.h"
 #include "io/user_settings.h"
+#include "network/seal.h"
 #include "tracking/settings.h"
 
 namespace covey {
@@ -46,17 +52,20 @@ Constraint read_constraint(const Setting& entry) {
 }
 
 // In the path of the models, * stands for an agent's number within its kind.
-void read_sets(const Setting& table, AgentKind& kind, TrackingInput& input) {
+void read_sets(const Setting& table, const Team& team, int first, AgentKind& kind,
+               TrackingInput& input) {
   const io::Kind rules = io::read_kind(table);
   const std::string pattern = table["models"].path().string();
   const std::size_t star = pattern.rfind('*');
   if (star == std::string::npos)
     fail(table["models"].place(), "the path has no *. Put one where the agent's number goes.");
   const std::vector<Limit> none;
-  for (std::size_t i = 0; i < kind.agents.rows; ++i) {
+  kind.sets.resize(kind.agents.rows);
+  for (int i = 0; i < std::ssize(kind.sets); ++i) {
+    if (team.rank_of(first + i) != team.rank()) continue;
     const std::filesystem::path file =
         input.files.emplace_back(std::string(pattern).replace(star, 1, std::to_string(i)));
-    Agent& set = kind.sets.emplace_back(io::read_agent(file, rules, io::NameIndex(none)));
+    Agent& set = kind.sets[i] = io::read_agent(file, rules, io::NameIndex(none));
     if (set.uncertain.empty()) continue;
     set.samples = io::read_samples(file.parent_path(), set.name, true);
     input.files.emplace_back(set.samples.source);
@@ -87,7 +96,6 @@ AgentKind read_agent_kind(const Setting& table, const Setting& shared, TrackingI
     kind.decisions.push_back(read_decision(entry));
   for (const Setting& entry : table["constraint"].entries())
     kind.constraints.push_back(read_constraint(entry));
-  if (table["set"]) read_sets(table["set"], kind, input);
   table["cost"].allow({"known"});
   kind.known_cost = table["cost"]["known"].formula();
   if (const Setting user = table["user"]) {
@@ -111,7 +119,8 @@ void read_edge_list(const Setting& list, Network& network) {
 }
 
 Network read_graph(const Setting& table, TrackingInput& input) {
-  table.allow({"graph", "probability"});
+  table.allow({"graph", "probability", "loss", "duplication", "delay", "outage", "outage_steps",
+               "patience", "join", "leave"});
   const Setting graph = table["graph"];
   if (graph.is_text() && graph.path().has_extension())
     return read_network(named_file(graph, input));
@@ -132,18 +141,72 @@ Network read_graph(const Setting& table, TrackingInput& input) {
   return network;
 }
 
+std::optional<Faults> read_faults(const Setting& table) {
+  const auto is_fault = [](const Setting& entry) {
+    return entry.key() != "graph" && entry.key() != "probability";
+  };
+  if (std::ranges::none_of(table.entries(), is_fault)) return std::nullopt;
+  Faults faults{.origin = table.place()};
+  table["loss"].read(faults.loss);
+  table["duplication"].read(faults.duplication);
+  table["delay"].read(faults.delay);
+  table["outage"].read(faults.outage);
+  table["outage_steps"].read(faults.outage_steps);
+  table["patience"].read(faults.patience);
+  for (const auto& [key, changes] :
+       {std::pair("join", &faults.joins), std::pair("leave", &faults.leaves)}) {
+    for (const Setting& item : table[key].items()) {
+      item.allow({"step", "agents"});
+      auto& change = changes->emplace_back(static_cast<int>(item["step"].integer(1, INT32_MAX)));
+      const Setting agents = item["agents"];
+      for (const Setting& agent : agents ? agents.items() : std::vector{agents})
+        change.agents.push_back(static_cast<int>(agent.integer(0, kMostAgents)));
+    }
+  }
+  table.locating([&] { network::check_faults(faults); });
+  return faults;
+}
+
+// Without a roster each kind is cut into even runs, which keeps a ring's or grid's edges together.
+Placement place_agents(const Setting& roster, Link* link, TrackingInput& input) {
+  const int agents = network::count_agents(input.problem);
+  const int size = link ? link->size() : 1;
+  Placement placement{link};
+  if (!roster) {
+    for (const AgentKind& kind : input.problem.kinds) {
+      for (std::size_t i = 0; size > 1 && i < kind.agents.rows; ++i)
+        placement.ranks.push_back(static_cast<int>(i * size / kind.agents.rows));
+    }
+    return placement;
+  }
+  placement.ranks.assign(agents, -1);
+  for (const auto& [name, rank, place] : io::read_roster(named_file(roster, input), size)) {
+    const double agent = io::parse_number(name).value_or(-1);
+    if (agent < 0 || agent >= agents || agent != std::floor(agent) ||
+        std::exchange(placement.ranks[static_cast<int>(agent)], rank) >= 0) {
+      fail(place, "agent {} is unknown or listed twice. Number them from 0 to {}.", quote(name),
+           agents - 1);
+    }
+  }
+  if (const auto left = std::ranges::find(placement.ranks, -1); left != placement.ranks.end()) {
+    fail(roster.path().string(), "agent {} is not listed. Add a line for it.",
+         left - placement.ranks.begin());
+  }
+  return placement;
+}
+
 }  // namespace
 
-TrackingInput read_tracking(const std::filesystem::path& file) {
+io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, Link* link) {
   const io::SettingsFile settings(file);
   const Setting root = settings.root();
   if (root["kinds"]) {
     root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "kinds",
-                "certificate", "network", "step"});
+                "certificate", "network", "step", "roster"});
   } else {
     root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "agents",
                 "random", "decision", "constraint", "set", "aggregate", "cost", "user",
-                "certificate", "network", "step"});
+                "certificate", "network", "step", "roster"});
   }
   TrackingInput input{{}, {}, {file}};
   TrackingProblem& problem = input.problem;
@@ -169,6 +232,7 @@ TrackingInput read_tracking(const std::filesystem::path& file) {
     for (const Setting& item : entry.items()) parameter.values.push_back(item.number());
   }
   problem.network = read_graph(root["network"], input);
+  problem.faults = read_faults(root["network"]);
   problem.certificate = io::read_certificate(root["certificate"]);
   if (!root["kinds"]) problem.kinds.push_back(read_agent_kind(root, root["kinds"], input));
   for (const Setting& table : root["kinds"].items()) {
@@ -176,7 +240,27 @@ TrackingInput read_tracking(const std::filesystem::path& file) {
                  "user"});
     problem.kinds.push_back(read_agent_kind(table, root["define"], input));
   }
-  return input;
+
+  Placement placement = place_agents(root["roster"], link, input);
+  const Team team(placement, 0);
+  const std::vector<Setting> tables = root["kinds"] ? root["kinds"].items() : std::vector{root};
+  Archive shared;
+  for (int k = 0, first = 0; k < std::ssize(tables); first += problem.kinds[k++].agents.rows) {
+    shared.put("", static_cast<bool>(tables[k]["set"]));
+    if (tables[k]["set"]) read_sets(tables[k]["set"], team, first, problem.kinds[k], input);
+  }
+  shared.put("", placement.ranks).put("", options.steps).put("", options.regret);
+  if (team.size() > 1 &&
+      !team.agrees("settings",
+                   checksum(shared.bytes(), network::shared_identity(problem, options)))) {
+    fail(file.string(),
+         "the ranks' copies of this file, its series, graph or roster differ. Give all the same.");
+  }
+  return {std::move(input), std::move(placement)};
+}
+
+TrackingInput read_tracking(const std::filesystem::path& file) {
+  return io::read_tracking(file, nullptr).input;
 }
 
 }  // namespace covey

@@ -61,4 +61,10 @@ double Mlp::evaluate(std::span<const double> point, std::span<double> gradient,
   return evaluate_network(layers_, weights_.data(), point, gradient, scratch);
 }
 
+void Mlp::keep(Archive& archive) {
+  archive.fixed("weights", std::span(weights_)).fixed("first_moments", std::span(first_moments_));
+  archive.fixed("second_moments", std::span(second_moments_))("steps", steps_taken_);
+  archive.expect(steps_taken_ >= 0 && steps_taken_ < INT64_MAX / 2);
+}
+
 }  // namespace covey::learn

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/archive.h"
 #include "core/random.h"
 #include "learn/mlp_kernel.h"
 
@@ -36,6 +37,9 @@ class Mlp {
     return weights_[layers_[layer].weight(from, to)];
   }
   float bias(int layer, int to) const { return weights_[layers_[layer].biases + to]; }
+
+  int inputs() const { return inputs_; }
+  void keep(Archive& archive);
 
  private:
   int inputs_;

@@ -39,6 +39,13 @@ class Network final : public Preference {
     if (trained_) network_.evaluate(point, slopes, scratch);
   }
 
+  void keep(Archive& archive) override {
+    archive("network", network_)("trained", trained_);
+    archive("keys", keys_)("points", points_)("ratings", ratings_);
+    archive.expect(keys_.size() == ratings_.size() &&
+                   points_.size() == ratings_.size() * network_.inputs());
+  }
+
  private:
   Mlp network_;
   int steps_;

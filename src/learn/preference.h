@@ -27,6 +27,8 @@ class Preference {
                         MlpScratch& scratch) = 0;
   // The size of the second derivative along a coordinate.
   virtual double curvature(std::size_t /*coordinate*/) const { return 0; }
+
+  virtual void keep(Archive& archive) = 0;
 };
 
 // The paper's: `steps` of Adam on each step's ratings.

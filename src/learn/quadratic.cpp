@@ -36,6 +36,7 @@ class ErrorLevel {
   }
   bool known() const { return count_ > 0; }
   double variance() const { return kMeanOverGeometric * std::exp(log_); }
+  void keep(Archive& archive) { archive("count", count_)("log", log_); }
 
  private:
   double count_ = 0;
@@ -92,11 +93,29 @@ class Quadratic final : public Preference {
     return sum;
   }
 
+  void keep(Archive& archive) override {
+    archive("records", records_)("points", points_)("changed", changed_)("rounded", rounded_);
+    archive("near", near_)("far", far_);
+    archive.expect(std::ssize(points_) == d_ * std::ssize(records_) &&
+                   !(changed_ && records_.empty()));
+    bool fitted = coefficients_.size() > 0;
+    archive("fitted", fitted);
+    coefficients_.conservativeResize(fitted ? features_ : 0);
+    if (!fitted) return;
+    centre_.resize(d_);
+    archive.fixed("centre", std::span(centre_));
+    for (VectorXd* values : {&coefficients_, &least_, &most_}) {
+      if (values != &coefficients_) values->conservativeResize(d_);
+      archive.fixed("", std::span(values->data(), values->size()));
+    }
+  }
+
  private:
   struct Record {
     std::pair<int, int> key;
     double value;
     bool fresh;
+    void keep(Archive& archive) { archive("key", key)("value", value)("fresh", fresh); }
   };
 
   // The features are 1, u, age, age × u, and then these products of u.

@@ -94,6 +94,15 @@ void Votes::gradient(std::span<const double> point, std::span<double> slopes,
   slopes[coordinate_] = point[coordinate_] - preferred_;
 }
 
+void Votes::keep(Archive& archive) {
+  std::vector<std::pair<std::pair<int, int>, Vote>> votes(votes_.begin(), votes_.end());
+  archive("votes", votes).fixed("log_weights", std::span(log_weights_));
+  archive("preferred", preferred_)("changed", changed_);
+  for (const auto& [key, vote] : votes)
+    archive.expect(vote.choice >= 0 && vote.choice <= 2 && key.first <= INT32_MAX - kMostSteps);
+  if (archive.reads()) votes_ = {votes.begin(), votes.end()};
+}
+
 std::array<double, 3> Votes::predict(double x) const {
   const std::vector<double> weights = posterior();
   std::array<double, 3> result{};

@@ -30,12 +30,15 @@ class Votes final : public Preference {
     return coordinate == coordinate_ ? 1 : 0;
   }
 
+  void keep(Archive& archive) override;
+
   std::array<double, 3> predict(double x) const;  // The chances of less, fine and more.
 
  private:
   struct Vote {
     double x;
     int choice;  // 0 less, 1 fine, 2 more.
+    void keep(Archive& archive) { archive("x", x)("choice", choice); }
   };
 
   double centre_of(std::size_t cell) const;

@@ -145,6 +145,7 @@ Digest digest(const TrackSummary& summary) {
   result.answer =
       summary.status != TrackStatus::kDiverged ? result.answer + '.' : "The run diverged.";
   add(result, "status", name(summary.status));
+  if (summary.resumed_at) add(result, "resumed at step", std::to_string(*summary.resumed_at));
   add(result, "learner", learners(summary));
   add(result, "queries", std::to_string(summary.queries));
   add(result, "ratings", std::to_string(summary.ratings));

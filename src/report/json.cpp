@@ -111,6 +111,7 @@ std::string to_json(const TrackSummary& summary) {
                {"message", summary.message},
                {"agents", summary.agents},
                {"steps", summary.steps},
+               {"resumed_at", summary.resumed_at ? Json(*summary.resumed_at) : Json()},
                {"learner", report::learners(summary)},
                {"alpha", summary.alpha},
                {"delta", summary.delta},

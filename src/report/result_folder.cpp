@@ -13,12 +13,13 @@ using report::Csv;
 
 constexpr auto kPlan = "plan.csv";
 constexpr auto kPrices = "multipliers.csv";
+constexpr auto kRounds = "rounds.csv";
 constexpr auto kTrajectory = "trajectory.csv";
 constexpr auto kErrors = "errors.csv";
 constexpr auto kLearned = "learned.csv";
 
 std::vector<std::string> file_names(ResultFolder::Job job) {
-  if (job == ResultFolder::Job::kSolve) return {kPlan, kPrices};
+  if (job == ResultFolder::Job::kSolve) return {kPlan, kPrices, kRounds};
   if (job == ResultFolder::Job::kTrack) return {kTrajectory, kErrors, kLearned};
   return {};
 }
@@ -36,6 +37,12 @@ void write_plan(report::Folder& folder, const Fleet& fleet, const Plan& plan) {
 void write_prices(report::Folder& folder, const Fleet& fleet, const std::vector<double>& prices) {
   Csv csv(folder, kPrices, {"row", "price"});
   for (std::size_t j = 0; j < prices.size(); ++j) csv.row(fleet.limits[j].name, prices[j]);
+  csv.finish();
+}
+
+void write_rounds(report::Folder& folder, const std::vector<SolveProgress>& history) {
+  Csv csv(folder, kRounds, {"round", "objective", "bound"});
+  for (const SolveProgress& round : history) csv.row(round.rounds, round.objective, round.bound);
   csv.finish();
 }
 
@@ -84,6 +91,7 @@ void ResultFolder::write(const Fleet& fleet, const SolveSummary& summary) {
   const std::string page = to_html(fleet, summary);
   if (summary.objective) write_plan(state_->folder, fleet, summary.plan);
   if (!summary.prices.empty()) write_prices(state_->folder, fleet, summary.prices);
+  if (!summary.history.empty()) write_rounds(state_->folder, summary.history);
   state_->folder.commit(page, to_json(summary));
 }
 

@@ -1,4 +1,4 @@
 covey_library(runtime
-  SOURCES certify.cpp evidence.cpp infeasible.cpp local_channel.cpp network_run.cpp samples.cpp
-    solve.cpp threads.cpp track.cpp tracker.cpp
-  LINKS PUBLIC covey_tracking covey_fleet PRIVATE TBB::tbb)
+  SOURCES calls.cpp certify.cpp checkpoint.cpp crew.cpp crew_channel.cpp durable_file.cpp
+    infeasible.cpp judge.cpp samples.cpp solve.cpp threads.cpp track.cpp tracker.cpp
+  LINKS PUBLIC covey_network covey_fleet PRIVATE TBB::tbb)

@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "runtime/evidence.h"
+#include "runtime/threads.h"
 #include "scenario/dependence.h"
+#include "scenario/evidence.h"
 #include "scenario/recheck.h"
 
 namespace covey {
@@ -30,7 +31,7 @@ void round_integers(const Fleet& fleet, Plan& plan) {
   }
 }
 
-void refuse_seen_samples(const Fleet& fleet, const runtime::Evidence& held_out,
+void refuse_seen_samples(const Fleet& fleet, const scenario::Evidence& held_out,
                          runtime::Threads& threads) {
   threads.for_each(fleet.agents.size(), [&](std::size_t i, int) {
     const Agent& agent = fleet.agents[i];
@@ -53,7 +54,7 @@ CertifySummary certify_plan(const Fleet& fleet, Plan plan, const CertifyOptions&
          options.holdout.size(), fleet.agents.size());
   }
   runtime::Threads threads(options.threads);
-  runtime::Evidence evidence(fleet, threads, options.holdout);
+  scenario::Evidence evidence(fleet, threads, options.holdout);
   round_integers(fleet, plan);
   CertificateOptions wanted = fleet.certificate;
   if (held_out) {
@@ -63,7 +64,10 @@ CertifySummary certify_plan(const Fleet& fleet, Plan plan, const CertifyOptions&
   }
   CertifySummary summary;
   summary.certificate = evidence.certify(wanted, held_out ? &plan : nullptr);
-  const scenario::Totals totals = scenario::recheck_limits(fleet, plan);
+  scenario::Tally tally(fleet.limits.size());
+  for (std::size_t i = 0; i < plan.size(); ++i)
+    tally.add(scenario::find_usage(fleet.agents[i], plan[i]));
+  const scenario::Totals totals = tally.judge(fleet.limits, fleet.certificate.tolerance);
   summary.objective = totals.objective;
   summary.message = evidence.recheck(plan, !held_out);
   if (summary.message.empty() && !options.local_only) summary.message = totals.fault;

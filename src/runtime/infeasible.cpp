@@ -1,75 +1,53 @@
 #include "runtime/infeasible.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "core/fail.h"
-#include "fleet/conflict.h"
+#include "runtime/spread.h"
 
 namespace covey::runtime {
-namespace {
 
-std::string listed(std::vector<std::string> items) {
-  constexpr std::size_t kMostNamed = 12;
-  if (items.size() > kMostNamed) {
-    items[kMostNamed] = fmt::format("and {} more", items.size() - kMostNamed);
-    items.resize(kMostNamed + 1);
-  }
-  return fmt::format("{}", fmt::join(items, "; "));
-}
-
-std::string explain_agent(const fleet::Bidder& bidder, const fleet::PricerOptions& options) {
-  const std::string agent = quote(bidder.sampled().agent().name);
-  for (const Variable& variable : bidder.model().variables) {
-    if (const auto [lower, upper] = range(variable); lower <= upper) continue;
-    return fmt::format("Agent {} has no value for {} from {} to {}.", agent, quote(variable.name),
-                       variable.lower, variable.upper);
-  }
-  std::vector<std::string> rows;
-  for (const std::size_t row : fleet::find_conflict(bidder.model(), options)) {
-    rows.push_back(bidder.describe(row));
-  }
-  return fmt::format("Within its variables' bounds, agent {} cannot satisfy {}: {}.", agent,
-                     rows.size() == 1 ? "this row" : "these rows together", listed(rows));
-}
-
-// The fleet with no costs but those of one more agent for each limit, who sells room on it.
-Fleet with_room_for_sale(Fleet fleet) {
-  for (Agent& agent : fleet.agents) {
+// The fleet has no costs but those of one more agent for each limit, who sells room on it.
+SolveSummary relax(const Fleet& fleet, const SolveOptions& options, Crew& crew) {
+  Fleet elastic = fleet;
+  elastic.may_pool = false;  // The answer is not worth a long search.
+  for (Agent& agent : elastic.agents) {
     agent.model.sense = Sense::kMinimize;
     agent.model.constant = 0;
     for (Variable& variable : agent.model.variables) variable.cost = 0;
   }
+  Placement placement = crew.team().placement();
   for (int j = 0; j < std::ssize(fleet.limits); ++j) {
+    if (crew.team().size() > 1) placement.ranks.push_back(0);
+    if (!placement.names.empty()) placement.names.emplace_back("room");
     const Variable room{"room", 0, kInfinity, 1};
-    fleet.agents.push_back({"room", {{room, room}}, {{j, {{0, -1}, {1, 1}}}}});
+    if (crew.team().leads())
+      elastic.agents.push_back({"room", {{room, room}}, {{j, {{0, -1}, {1, 1}}}}});
   }
-  return fleet;
+  SolveOptions relaxing{.gap = 0.01, .time_limit = std::max(0.0, crew.seconds_left())};
+  relaxing.threads = options.threads;
+  relaxing.interrupt = options.interrupt;
+  relaxing.on_message = options.on_message;
+  return solve(elastic, relaxing, std::move(placement));
 }
 
-}  // namespace
-
-void explain_infeasible(const Fleet& fleet, const SolveOptions& options, LocalChannel& channel,
+void explain_infeasible(const Fleet& fleet, const SolveOptions& options, Crew& crew,
                         int empty_agent, SolveSummary& summary) {
-  const std::vector<double> free(fleet.limits.size());
-  for (int i = 0; empty_agent < 0 && i < std::ssize(fleet.agents) && !channel.stopped(); ++i) {
-    if (channel.bidders()[i]->bid(free, false, {}).bound == kInfinity) empty_agent = i;
+  if (empty_agent < 0) {
+    const std::vector<std::uint8_t> empty = crew.ask_all(call::Empty{});
+    const auto first = std::ranges::find(empty, 1);
+    if (first != empty.end()) empty_agent = static_cast<int>(first - empty.begin());
   }
   if (empty_agent >= 0) {
-    summary.message = explain_agent(*channel.bidders()[empty_agent], channel.pricing());
+    summary.message = crew.ask(call::Explain{}, {&empty_agent, 1})[0];
     return;
   }
   summary.message = "The agents cannot keep the shared limits.";
-  if (channel.stopped()) return;
+  if (crew.stopped()) return;
 
-  SolveOptions relaxing{.gap = 0.01, .time_limit = std::max(0.0, channel.seconds_left())};
-  relaxing.threads = options.threads;
-  relaxing.interrupt = options.interrupt;
-  Fleet elastic = with_room_for_sale(fleet);
-  elastic.may_pool = false;  // The answer is not worth a long search.
-  const SolveSummary relaxed = solve(elastic, relaxing);
+  crew.dismiss(Crew::Next::kRelax);
+  const SolveSummary relaxed = relax(fleet, options, crew);
   if (!relaxed.objective) return;
   std::vector<std::string> changes;
   for (std::size_t j = 0; j < fleet.limits.size(); ++j) {

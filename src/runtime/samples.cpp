@@ -6,7 +6,8 @@
 #include "certify/certificate.h"
 #include "core/option.h"
 #include "covey/certify.h"
-#include "runtime/evidence.h"
+#include "runtime/threads.h"
+#include "scenario/evidence.h"
 
 namespace covey {
 namespace {
@@ -110,7 +111,7 @@ SamplesSummary count_samples(const SamplesQuestion& question) {
 
 SamplesSummary count_samples(const Fleet& fleet, int threads) {
   runtime::Threads workers(threads);
-  runtime::Evidence evidence(fleet, workers);
+  scenario::Evidence evidence(fleet, workers);
   CertificateOptions options = fleet.certificate;
   options.epsilon = options.epsilon.value_or(certify::kUsualRisk);
   SamplesSummary summary = start_summary(options, std::ssize(fleet.agents));

@@ -1,4 +1,3 @@
-// Solves a fleet in one process.
 #include "covey/solve.h"
 
 #include <algorithm>
@@ -8,7 +7,9 @@
 #include "fleet/central.h"
 #include "fleet/coordinator.h"
 #include "fleet/published.h"
+#include "runtime/crew_channel.h"
 #include "runtime/infeasible.h"
+#include "runtime/spread.h"
 
 namespace covey {
 namespace {
@@ -33,10 +34,11 @@ void check_options(const Fleet& fleet, const SolveOptions& options) {
 
 class Run {
  public:
-  Run(const Fleet& fleet, const SolveOptions& options)
+  Run(const Fleet& fleet, const SolveOptions& options, runtime::Crew& crew)
       : fleet_(fleet),
         options_(options),
-        channel_(fleet, options, summary_),
+        crew_(crew),
+        channel_(crew, fleet, options, summary_),
         market_(channel_, fleet.limits,
                 {fleet.certificate.tolerance, options.gap, options.absolute_gap}) {}
 
@@ -60,6 +62,7 @@ class Run {
         fleet::allocate_on_graph(market_, graph(), schedule);
         break;
     }
+    summary_.certificate = crew_.certificate();
     conclude();
     return std::move(summary_);
   }
@@ -77,7 +80,7 @@ class Run {
     unbounded_ = verdict.unbounded;
     if (market_.bound() < kInfinity && !unbounded_) summary_.prices = verdict.prices;
     if (!fleet_.may_pool || unbounded_ || market_.bound() == kInfinity || market_.done()) return;
-    if (options_.time_limit == kInfinity) channel_.stop_within(kFinishSeconds);
+    if (options_.time_limit == kInfinity) crew_.stop_within(kFinishSeconds);
     pool();
   }
 
@@ -90,21 +93,21 @@ class Run {
         bound / (bound > 0 ? 1 - std::min(options_.gap, 0.5) : 1 + options_.gap);
     const fleet::SearchLimits limits{.gap = options_.gap,
                                      .absolute_gap = options_.absolute_gap,
-                                     .seconds = channel_.seconds_left(),
+                                     .seconds = crew_.seconds_left(),
                                      .target = std::max(relative, bound + options_.absolute_gap)};
-    fleet::CentralAnswer answer = fleet::solve_centrally(fleet_, channel_.bidders(), summary_.plan,
-                                                         channel_.pricing(), limits);
+    fleet::CentralAnswer answer =
+        fleet::solve_centrally(fleet_.limits, channel_, crew_.pricing(), limits);
     if (answer.plan) channel_.accept(*std::move(answer.plan));
     if (answer.bound < kInfinity || !summary_.objective) market_.raise_bound(answer.bound);
     channel_.stopped();
   }
 
   void conclude() {
-    const double sign = channel_.sign();
+    const double sign = crew_.sign();
     const double bound = market_.bound();
     summary_.rounds = market_.rounds();
-    if (channel_.halted()) {
-      summary_.stopped_by = channel_.interrupted() ? StoppedBy::kInterrupt : StoppedBy::kTime;
+    if (crew_.halted()) {
+      summary_.stopped_by = crew_.interrupted() ? StoppedBy::kInterrupt : StoppedBy::kTime;
     }
     if (std::isfinite(bound)) summary_.bound = sign * bound + 0.0;
     if (summary_.objective) {
@@ -113,7 +116,7 @@ class Run {
       if (summary_.bound) {
         // The plan's tolerance can take it a hair past the bound.
         summary_.bound = sign * std::min(bound, cost) + 0.0;
-        summary_.gap = (cost - std::min(bound, cost)) / std::max(std::abs(cost), 1e-9);
+        summary_.gap = SolveProgress{0, summary_.objective, summary_.bound}.gap();
       }
       if (summary_.bound && market_.closes(cost, bound)) {
         summary_.status = SolveStatus::kOptimal;
@@ -123,7 +126,7 @@ class Run {
     } else if (bound == kInfinity) {
       summary_.status = SolveStatus::kInfeasible;
       summary_.stopped_by = StoppedBy::kGap;
-      runtime::explain_infeasible(fleet_, options_, channel_, market_.empty_agent(), summary_);
+      runtime::explain_infeasible(fleet_, options_, crew_, market_.empty_agent(), summary_);
     } else {
       summary_.message = why_no_plan();
     }
@@ -134,7 +137,7 @@ class Run {
       return "If the limits can be kept, the objective improves without end. Bound the variables "
              "that let it.";
     }
-    if (channel_.halted()) return "The run was stopped before it found a plan.";
+    if (crew_.halted()) return "The run was stopped before it found a plan.";
     if (!channel_.rejection().empty()) {
       return fmt::format(
           "The plans found failed their recheck: {}. Rescale the model, or raise the tolerance.",
@@ -149,20 +152,42 @@ class Run {
 
   const Fleet& fleet_;
   const SolveOptions& options_;
+  runtime::Crew& crew_;
   SolveSummary summary_;
-  runtime::LocalChannel channel_;
+  runtime::CrewChannel channel_;
   fleet::Market market_;
   bool unbounded_ = false;
 };
 
 }  // namespace
 
-SolveSummary solve(const Fleet& fleet, const SolveOptions& options) {
-  const runtime::Stopwatch watch;
+std::optional<double> SolveProgress::gap() const {
+  if (!objective || !bound) return std::nullopt;
+  return std::abs(*objective - *bound) / std::max(std::abs(*objective), 1e-9);
+}
+
+SolveSummary runtime::solve(const Fleet& fleet, const SolveOptions& options, Placement placement) {
+  const Stopwatch watch;
   check_options(fleet, options);
-  SolveSummary summary = Run(fleet, options).finish();
+  const std::size_t agents = std::max(placement.ranks.size(), fleet.agents.size());
+  Crew crew(fleet, options, {std::move(placement), agents, options.on_message});
+  SolveSummary summary;
+  if (crew.team().leads()) {
+    summary = Run(fleet, options, crew).finish();
+    crew.dismiss(Crew::Next::kFinish);
+  } else {
+    while (crew.serve() == Crew::Next::kRelax) relax(fleet, options, crew);
+  }
+  if (summary.objective || !crew.team().leads()) summary.plan = crew.take_plan();
   summary.seconds = watch.seconds();
   return summary;
+}
+
+SolveSummary solve(const Fleet& fleet, const SolveOptions& options) {
+  Placement placement;
+  for (std::size_t i = 0; options.on_message && i < fleet.agents.size(); ++i)
+    placement.names.push_back(fleet.agents[i].name);
+  return runtime::solve(fleet, options, std::move(placement));
 }
 
 }  // namespace covey

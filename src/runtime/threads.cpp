@@ -31,7 +31,7 @@ int Threads::count() const { return arena_ ? arena_->tasks.max_concurrency() : 1
 
 void Threads::for_each(std::size_t size, const std::function<void(std::size_t, int)>& work) {
   if (!arena_ || size < 2) {
-    for (std::size_t index = 0; index < size; ++index) work(index, 0);
+    Workers::for_each(size, work);
     return;
   }
   std::mutex mutex;

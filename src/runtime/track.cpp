@@ -1,86 +1,156 @@
-// Runs a problem with simulated users to its end, and compares it with the optimum.
+// Runs a problem with simulated users to its end.
 #include "covey/track.h"
 
 #include <algorithm>
 
 #include "core/fail.h"
-#include "runtime/network_run.h"
-#include "tracking/regret_bound.h"
+#include "runtime/checkpoint.h"
+#include "runtime/judge.h"
+#include "runtime/spread.h"
+#include "runtime/threads.h"
 
 namespace covey {
 namespace {
 
-class Judge {
+constexpr double kCheckpointSeconds = 60;
+// Ranks that need nothing else of each other compare notes only once in so many steps.
+constexpr int kStepsBetweenNotes = 32;
+
+// What all ranks must know to stay in step.
+struct Note {
+  network::NetworkRun::Trouble trouble;
+  bool interrupted = false;
+  bool save = false;
+
+  void merge(const Note& other) {
+    *this = {std::min(trouble, other.trouble), interrupted || other.interrupted,
+             save || other.save};
+  }
+  void keep(Archive& archive) {
+    archive("trouble", trouble)("interrupted", interrupted)("save", save);
+  }
+};
+
+class Run {
  public:
-  Judge(const runtime::NetworkRun& run, bool wanted) : run_(run) {
-    if (!wanted) return;
-    optimum_ = std::make_unique<tracking::Optimum>(run.contexts(), run.decisions());
-    no_bound_ = tracking::RegretBounder::why_not(run.contexts());
-    if (no_bound_.empty()) {
-      bounder_ = std::make_unique<tracking::RegretBounder>(run.contexts()[0], run.graph(),
-                                                           *run.kinds()[0]->block);
+  Run(const TrackingProblem& problem, const TrackOptions& options, Placement placement,
+      bool disclose)
+      : problem_(problem),
+        options_(options),
+        disclose_(disclose),
+        threads_(options.threads),
+        run_(problem, options, {threads_, std::move(placement)}),
+        judge_(run_, options.regret) {
+    if (run_.steps() == 0) {
+      fail(problem.kinds[0].known_cost.origin,
+           "the number of steps is missing. Set `steps`, or add a series.");
     }
+    if (options.checkpoint.file.empty()) return;
+    checkpoint_.emplace(
+        options.checkpoint, kCheckpointSeconds, run_.team(),
+        network::Seal(network::Seal::Of::kRun, problem, options, run_),
+        [this](Archive& archive) { archive("run", run_)("judge", judge_); },
+        disclose && options.on_step);
   }
 
-  TrackStep look() {
-    TrackStep step{run_.steps_taken(), run_.decisions()};
-    const auto comparison = optimum_ ? optimum_->compare(step.step, step.decisions) : std::nullopt;
-    if (comparison) {
-      step.regret = comparison->regret;
-      if (comparison->size > 0) step.relative_error = comparison->distance / comparison->size;
-      if (step.step > 0) regret_ += comparison->regret;
-      if (bounder_) bounder_->record(*optimum_);
-    } else if (optimum_) {
-      optimum_.reset();
-      message_ = fmt::format(
-          "No regret is reported: the optimum of step {} was not found. The cost must be smooth "
-          "and bounded below for that.",
-          step.step);
+  TrackSummary finish() {
+    const bool resumed = checkpoint_ && checkpoint_->resume(options_.on_step);
+    const int start = run_.steps_taken();
+    // A journal, once begun, must have every step.
+    bool journals = checkpoint_ && checkpoint_->has_journal();
+    run_.team().reduce("journal", journals, [](bool& own, bool other) { own = own || other; });
+    disclose_ = disclose_ || journals;
+    for (bool seen = resumed;; seen = false) {
+      const Note note = compare_notes();
+      if (note.trouble.step < INT32_MAX) break;
+      if (!seen) look();
+      const bool last = note.interrupted || run_.steps_taken() == run_.steps();
+      if (checkpoint_ && !seen && (note.save || last || run_.steps_taken() == 0))
+        checkpoint_->save(run_.steps_taken());
+      if (last) break;
+      run_.step();
     }
-    error_ = step.relative_error;
-    return step;
-  }
-
-  void add_to(TrackSummary& summary) const {
-    summary.message = message_;
-    if (!optimum_) return;
-    summary.regret = regret_;
-    summary.average_regret = regret_ / std::max(1, summary.steps);
-    summary.relative_error = error_;
-    summary.regret_bound = bounder_ ? bounder_->finish() : RegretBound{{}, {}, no_bound_};
+    TrackSummary summary = run_.summary();
+    if (resumed) summary.resumed_at = start;
+    if (!run_.diverged()) judge_.add_to(summary);
+    if (run_.team().size() > 1) {
+      summary.decisions.clear();
+      if (disclose_ && !run_.diverged() && !gather(run_.decisions()).empty())
+        summary.decisions = gathered_;
+    }
+    if (summary.status == TrackStatus::kCompleted && summary.steps < run_.steps())
+      summary.status = TrackStatus::kInterrupted;
+    return summary;
   }
 
  private:
-  const runtime::NetworkRun& run_;
-  std::unique_ptr<tracking::Optimum> optimum_;
-  std::unique_ptr<tracking::RegretBounder> bounder_;
-  std::string message_, no_bound_;
-  double regret_ = 0;
-  std::optional<double> error_;
+  Note compare_notes() {
+    const int step = run_.steps_taken();
+    if (run_.team().size() > 1 && !disclose_ && !judge_.active() &&
+        step % kStepsBetweenNotes != 0 && step < run_.steps()) {
+      return {};
+    }
+    Note note{run_.trouble(), options_.interrupt != nullptr && *options_.interrupt,
+              checkpoint_ && checkpoint_->due()};
+    run_.team().reduce("state of the run", note, std::mem_fn(&Note::merge));
+    run_.trouble() = note.trouble;
+    return note;
+  }
+
+  void look() {
+    TrackStep step = judge_.look();
+    if (run_.team().size() > 1)
+      step.decisions = disclose_ ? gather(step.decisions) : step.decisions.first(0);
+    if (checkpoint_) checkpoint_->record(step);
+    if (options_.on_step) options_.on_step(step);
+  }
+
+  // Every agent's decisions, on the leader.
+  std::span<const std::span<const double>> gather(std::span<const std::span<const double>> own) {
+    std::vector<std::vector<double>> agents;
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      const std::size_t count = run_.kinds()[k].costs.agents;
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        std::vector<double>& x = agents.emplace_back();
+        for (std::size_t at = lane; at < own[k].size(); at += count) x.push_back(own[k][at]);
+      }
+    }
+    agents = run_.team().collect("decision", std::move(agents));
+    if (!run_.team().leads()) return {};
+    gathered_.resize(own.size());
+    for (std::size_t k = 0; k < gathered_.size(); ++k) {
+      const tracking::Costs& costs = run_.kinds()[k].costs;
+      const std::size_t count = problem_.kinds[k].agents.rows;
+      gathered_[k].resize(costs.n * count);
+      for (std::size_t at = 0; at < gathered_[k].size(); ++at)
+        gathered_[k][at] = agents[costs.roll.first + at % count].at(at / count);
+    }
+    spans_.assign(gathered_.begin(), gathered_.end());
+    return spans_;
+  }
+
+  const TrackingProblem& problem_;
+  const TrackOptions& options_;
+  bool disclose_;
+  runtime::Threads threads_;
+  network::NetworkRun run_;
+  runtime::Judge judge_;
+  std::optional<runtime::Checkpoint> checkpoint_;
+  std::vector<std::vector<double>> gathered_;
+  std::vector<std::span<const double>> spans_;
 };
 
 }  // namespace
 
-TrackSummary track(const TrackingProblem& problem, const TrackOptions& options) {
+TrackSummary runtime::track(const TrackingProblem& problem, const TrackOptions& options,
+                            Placement placement, bool disclose) {
   if (problem.is_live())
     fail("", "this problem takes ratings or parameters from outside. Run it with a Tracker.");
-  runtime::NetworkRun run(problem, options);
-  if (run.steps() == 0) {
-    fail(problem.kinds[0].known_cost.origin,
-         "the number of steps is missing. Set `steps`, or add a series.");
-  }
-  Judge judge(run, options.regret);
-  while (!run.diverged()) {
-    const TrackStep step = judge.look();
-    if (options.on_step) options.on_step(step);
-    if (step.step == run.steps() || (options.interrupt && *options.interrupt)) break;
-    run.step();
-  }
-  TrackSummary summary = run.summary();
-  if (!run.diverged()) judge.add_to(summary);
-  if (summary.status == TrackStatus::kCompleted && summary.steps < run.steps())
-    summary.status = TrackStatus::kInterrupted;
-  return summary;
+  return Run(problem, options, std::move(placement), disclose).finish();
+}
+
+TrackSummary track(const TrackingProblem& problem, const TrackOptions& options) {
+  return runtime::track(problem, options, {}, options.checkpoint.replay);
 }
 
 }  // namespace covey

@@ -65,31 +65,37 @@ std::int64_t count_broken(const SampledRows& sampled, std::span<const double> x,
   return std::count(broken.begin(), broken.begin() + samples, true);
 }
 
-Totals recheck_limits(const Fleet& fleet, const Plan& plan) {
-  Sum objective;
-  std::vector<Sum> use(fleet.limits.size());
-  for (std::size_t i = 0; i < plan.size(); ++i) {
-    const Agent& agent = fleet.agents[i];
-    double cost = agent.model.constant;
-    for (std::size_t k = 0; k < plan[i].size(); ++k) {
-      cost += agent.model.variables[k].cost * plan[i][k];
-    }
-    objective.add(cost);
-    for (const Share& share : agent.shares) {
-      if (share.constant != 0) use[share.limit].add(share.constant);
-      for (const auto [index, coefficient] : share.terms) {
-        use[share.limit].add(coefficient * plan[i][index]);
-      }
-    }
+Usage find_usage(const Agent& agent, std::span<const double> x) {
+  Usage usage{agent.model.constant, {}, {}, {}};
+  for (std::size_t k = 0; k < x.size(); ++k) usage.cost += agent.model.variables[k].cost * x[k];
+  for (const Share& share : agent.shares) {
+    Sum use;
+    use.add(share.constant);
+    for (const auto [index, coefficient] : share.terms) use.add(coefficient * x[index]);
+    if (use.noise() == 0) continue;
+    usage.limits.push_back(share.limit);
+    usage.use.push_back(use.value());
+    usage.noise.push_back(use.noise());
   }
-  Totals totals{objective.value(), {}, {}};
-  for (std::size_t j = 0; j < use.size(); ++j) {
-    const auto& [name, min, max] = fleet.limits[j];
-    totals.use.push_back(use[j].value());
-    if (totals.fault.empty() &&
-        !within(use[j].value(), min, max, fleet.certificate.tolerance + use[j].noise())) {
-      totals.fault = fmt::format("limit {} is used {}, outside [{}, {}]", quote(name),
-                                 use[j].value(), min, max);
+  return usage;
+}
+
+void Tally::add(const Usage& usage) {
+  objective_.add(usage.cost);
+  for (std::size_t k = 0; k < usage.limits.size(); ++k) {
+    use_[usage.limits[k]].add(usage.use[k]);
+    noise_[usage.limits[k]] += usage.noise[k];
+  }
+}
+
+Totals Tally::judge(std::span<const Limit> limits, double tolerance) const {
+  Totals totals{objective_.value(), {}, {}};
+  for (std::size_t j = 0; j < limits.size(); ++j) {
+    const auto& [name, min, max] = limits[j];
+    const double use = totals.use.emplace_back(use_[j].value());
+    if (totals.fault.empty() && !within(use, min, max, tolerance + noise_[j])) {
+      totals.fault =
+          fmt::format("limit {} is used {}, outside [{}, {}]", quote(name), use, min, max);
     }
   }
   return totals;

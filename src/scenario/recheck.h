@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/sum.h"
 #include "covey/fleet.h"
 #include "scenario/sampled.h"
 
@@ -18,12 +19,33 @@ std::string recheck_agent(const SampledRows& sampled, std::span<const double> x,
 std::int64_t count_broken(const SampledRows& sampled, std::span<const double> x, double tolerance,
                           std::size_t samples);
 
+// What one agent's point costs and uses.
+struct Usage {
+  double cost = 0;
+  std::vector<int> limits;
+  std::vector<double> use, noise;  // Of each of those, and how far rounding may have moved it.
+};
+
+Usage find_usage(const Agent& agent, std::span<const double> x);
+
 struct Totals {
   double objective = 0;
   std::vector<double> use;  // Of each limit.
   std::string fault;        // The first limit that is passed; empty if none.
 };
 
-Totals recheck_limits(const Fleet& fleet, const Plan& plan);
+// Adds up the agents' usage, which must come in their order.
+class Tally {
+ public:
+  explicit Tally(std::size_t limits) : use_(limits), noise_(limits) {}
+
+  void add(const Usage& usage);
+  Totals judge(std::span<const Limit> limits, double tolerance) const;
+
+ private:
+  Sum objective_;
+  std::vector<Sum> use_;
+  std::vector<double> noise_;
+};
 
 }  // namespace covey::scenario

@@ -200,8 +200,21 @@ bool Reduction::add_broken_samples(std::span<const double> x, double tolerance, 
     };
     if (std::ranges::any_of(model_.rows, same)) continue;
     add(std::move(broken), worst.sample);
+    added_.emplace_back(entry - sampled_.rows().data(), worst.sample);
   }
   return model_.rows.size() > before;
+}
+
+void Reduction::keep(Archive& archive) {
+  const std::size_t start = model_.rows.size() - added_.size();
+  archive("added", added_);
+  if (!archive.reads()) return;
+  model_.rows.resize(start);
+  samples_.resize(start);
+  for (const auto& [row, sample] : added_) {
+    archive.expect(row < sampled_.rows().size() && sample < sampled_.samples().rows);
+    add(sampled_.realize(sampled_.rows()[row], sample), sample);
+  }
 }
 
 std::string Reduction::describe(std::size_t row) const {

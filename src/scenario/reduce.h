@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/archive.h"
 #include "covey/model.h"
 #include "scenario/sampled.h"
 
@@ -30,6 +31,8 @@ class Reduction {
   // For messages: the row's name, and its sample's place.
   std::string describe(std::size_t row) const;
 
+  void keep(Archive& archive);  // The samples added since the start.
+
  private:
   static constexpr std::size_t kCertain = -1;
 
@@ -39,6 +42,8 @@ class Reduction {
   Model model_;
   std::vector<std::size_t> samples_;  // Behind each row.
   std::vector<const SampledRows::Entry*> open_;
+  // Each as its row's position among the uncertain ones, and its own among the samples.
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> added_;
 };
 
 // The size of a subset of the first `samples` that leaves the agent the same feasible set as all of

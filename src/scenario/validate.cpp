@@ -13,7 +13,6 @@ bool is_moderate(double value) { return std::abs(value) < 1e15; }
 }  // namespace
 
 void validate_limits(const Fleet& fleet) {
-  if (fleet.agents.empty()) fail("", "the fleet has no agents. Add at least one.");
   for (const auto& [name, min, max] : fleet.limits) {
     if (!is_range(min, max) || min > max) {
       fail("", "limit {} has min {} and max {}. Give it a min that is at most its max.",

@@ -7,20 +7,21 @@
 
 namespace covey::tracking {
 
-Block::Block(const Context& context, const Graph& graph, Tile agents)
+Block::Block(const Context& context, const Graph& graph)
     : context_(context),
-      first_(agents.first),
-      count_(agents.count),
+      count_(context.costs.agents),
       n_(context.costs.n),
       m_(context.costs.m),
-      mixer_(graph, {context.costs.first_agent + first_, count_}),
       x_(n_ * count_),
       direction_(x_.size()),
-      velocity_(context.stepping.drift > 0 ? x_.size() : 0),
-      last_move_(context.stepping.watch ? x_.size() : 0),
       shares_(m_ * count_),
-      slopes_(m_ * count_),
-      paces_(context.stepping.watch ? count_ : 0) {
+      slopes_(m_ * count_) {
+  if (context.stepping.patience > 0) {
+    flows_ = std::make_unique<Flows>(graph, context.costs.roll, 2 * m_);
+  } else {
+    mixer_ = {graph, context.costs.roll};
+  }
+  size_memories();
   // Even with no aggregate, a tile's pointers must lie within the array.
   trackers_.fill(std::vector<double>(std::max<std::size_t>(1, 2 * m_) * count_));
 
@@ -28,8 +29,8 @@ Block::Block(const Context& context, const Graph& graph, Tile agents)
   const Costs& costs = context.costs;
   Workspace work;
   costs.run(Output::kStart, lanes(all), x_, work.costs);
-  context.sets.evaluate(0, agents, work.sets, work.costs);
-  context.sets.project(0, agents, x_.data(), count_, work.sets);
+  context.sets.evaluate(0, all, work.sets, work.costs);
+  context.sets.project(0, all, x_.data(), count_, work.sets);
   costs.run(Output::kShare, lanes(all), shares_, work.costs);
   std::ranges::copy(shares_, s());  // s_0 = φ_0(x_0)
   if (context.asking.learns()) {
@@ -40,11 +41,27 @@ Block::Block(const Context& context, const Graph& graph, Tile agents)
   observe(all, work);
 }
 
+void Block::size_memories() {
+  const Stepping& stepping = context_.stepping;
+  velocity_.resize(stepping.drift > 0 ? x_.size() : 0);
+  last_move_.resize(stepping.watch ? x_.size() : 0);
+  paces_.resize(stepping.watch ? count_ : 0);
+}
+
+void Block::compose(std::size_t lane, std::size_t link, std::span<double> message) const {
+  for (std::size_t k = 0; k < 2 * m_; ++k) message[k] = trackers_[step_ % 2][k * count_ + lane];
+  if (flows_) std::ranges::copy(flows_->flow(link), message.begin() + 2 * m_);
+}
+
+void Block::set_absent(std::size_t lane, bool absent) {
+  absent_.resize(count_);
+  absent_[lane] = absent ? 1 : 0;
+  for (std::size_t at = lane; absent && at < velocity_.size(); at += count_) velocity_[at] = 0;
+}
+
 Lanes Block::lanes(Tile tile) const {
   const double* trackers = trackers_[step_ % 2].data() + tile.first;
-  return {step_,    {first_ + tile.first, tile.count},
-          count_,   x_.data() + tile.first,
-          trackers, trackers + m_ * count_};
+  return {step_, tile, count_, x_.data() + tile.first, trackers, trackers + m_ * count_};
 }
 
 // x⁺ = P[x + δ(P[x − αd] − x) + v]. With a fixed set and no drift, the outer P and v do nothing.
@@ -60,8 +77,7 @@ COVEY_WIDE void Block::propose(Tile tile, Workspace& work) {
     }
   };
   const auto project = [&] {
-    context_.sets.project(step_, {first_ + tile.first, tile.count}, work.next.data(), tile.count,
-                          work.sets);
+    context_.sets.project(step_, tile, work.next.data(), tile.count, work.sets);
   };
   for_each([&](double& to, std::size_t at, std::size_t j) {
     to = x_[at] - work.lengths[j] * direction_[at];
@@ -86,10 +102,12 @@ void Block::move(Tile tile, Workspace& work) {
     double& length = work.lengths[j] *= paces_[tile.first + j].gain;
     // The steps could not allow for a real user's curvature.
     if (real)
-      length /= 1 + length * stepping.delta *
-                        people_->stiffness(first_ + tile.first + j, stepping.feedback);
+      length /= 1 + length * stepping.delta * people_->stiffness(tile.first + j, stepping.feedback);
   }
-  context_.sets.evaluate(step_, {first_ + tile.first, tile.count}, work.sets, work.costs);
+  for (std::size_t j = 0; !absent_.empty() && j < tile.count; ++j) {
+    if (absent_[tile.first + j] != 0) work.lengths[j] = 0;
+  }
+  context_.sets.evaluate(step_, tile, work.sets, work.costs);
   propose(tile, work);
   if (stepping.watch) {
     // The directions belong to the last step.
@@ -109,15 +127,28 @@ void Block::move(Tile tile, Workspace& work) {
   }
 }
 
+void Block::mix(Messages inbox, Tile tile) {
+  if (!flows_) {
+    for (std::size_t k = 0; k < 2 * m_; ++k)
+      mixer_.mix(tile, inbox.values + k * inbox.stride, s() + k * count_);
+    return;
+  }
+  for (std::size_t row = tile.first; row < shares_.size(); row += count_) {
+    std::copy_n(&shares_[row], tile.count, s() + row);
+    std::copy_n(&slopes_[row], tile.count, r() + row);
+  }
+  const double* before = trackers_[(step_ - 1) % 2].data();
+  for (std::size_t lane = tile.first; lane < tile.first + tile.count; ++lane)
+    flows_->update(lane, before + lane, s() + lane, count_, context_.stepping.patience);
+}
+
 void Block::advance(Messages inbox, Tile tile, Workspace& work) {
   move(tile, work);
-  for (std::size_t k = 0; k < 2 * m_; ++k) {
-    mixer_.mix(tile, inbox.values + k * inbox.stride, s() + k * count_);
-  }
+  mix(inbox, tile);
   // s⁺ = Σ_j w_ij s_j + φ⁺(x⁺) − φ(x)
   context_.costs.run(Output::kShare, lanes(tile), work.results, work.costs);
   add_changes(work.results.data(), tile, shares_, s());
-  if (people_) people_->ask(lanes(tile), work);
+  if (people_) people_->ask(lanes(tile), absent_, work);
 }
 
 COVEY_WIDE void Block::add_changes(const double* __restrict fresh, Tile tile,
@@ -152,6 +183,25 @@ COVEY_WIDE void Block::observe(Tile tile, Workspace& work) {
       direction_[k * count_ + tile.first + j] += gradient[k * tile.count + j];
     }
   }
+}
+
+void Block::Pace::keep(Archive& archive) {
+  archive("gain", gain)("peak", peak)("record", record)("records", records);
+  archive("suspicion", suspicion)("back_offs", back_offs);
+  archive.expect(gain >= 0 && gain <= kTopGain);
+}
+
+void Block::keep(Archive& archive) {
+  size_memories();
+  archive("step", step_);
+  archive.expect(step_ >= 0 && step_ < INT32_MAX / 2);
+  for (std::vector<double>* values :
+       {&x_, &direction_, &velocity_, &last_move_, &shares_, &slopes_, &trackers_[step_ % 2]}) {
+    archive.fixed("", std::span(*values));
+  }
+  archive.fixed("paces", std::span(paces_));
+  if (flows_) archive("flows", *flows_);
+  if (people_) archive("people", *people_);
 }
 
 }  // namespace covey::tracking

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/graph.h"
+#include "tracking/flows.h"
 #include "tracking/mixer.h"
 #include "tracking/people.h"
 
@@ -18,30 +19,28 @@ struct Messages {
   std::size_t stride = 0;
 };
 
-// What the blocks of one kind share. It must outlive them.
-struct Context {
-  const Costs& costs;
-  Sets& sets;
-  const Asking& asking;
-  const Stepping& stepping;
-  std::uint64_t seed;
-};
-
 // The state of some agents of one kind in Algorithm 2. It neither communicates nor starts threads.
 // For each step its driver takes outgoing(), calls next_step(), and then for each tile, in any
 // order or at once, calls advance(), passes ratings to people(), and calls observe().
 class Block {
  public:
-  Block(const Context& context, const Graph& graph, Tile agents);
+  Block(const Context& context, const Graph& graph);
 
   // The agents whose messages the inbox must hold, in its order, after this block's own.
   const std::vector<int>& outsiders() const { return mixer_.outsiders(); }
 
   // Stays valid until the second next_step() from now.
   Messages outgoing() const { return {trackers_[step_ % 2].data(), count_}; }
+  // Null on a perfect network. Otherwise messages go to these, and there is no inbox.
+  Flows* flows() const { return flows_.get(); }
+  // Writes one agent's message: its trackers and, with flows, those of this link.
+  void compose(std::size_t lane, std::size_t link, std::span<double> message) const;
+  // An absent agent stays where it is, and asks nothing.
+  void set_absent(std::size_t lane, bool absent);
+  std::span<const std::uint8_t> absent() const { return absent_; }  // Empty if nobody ever was.
   void next_step() { ++step_; }
 
-  // Moves x and s, and draws the questions. Tiles count from the block's first agent.
+  // Moves x and s, and draws the questions.
   void advance(Messages inbox, Tile tile, Workspace& work);
   People* people() { return people_.get(); }  // Null if nothing is learned.
   const People* people() const { return people_.get(); }
@@ -61,6 +60,8 @@ class Block {
   std::span<const double> directions() const { return direction_; }
   std::span<const double> slopes() const { return slopes_; }
 
+  void keep(Archive& archive);
+
  private:
   // What an agent remembers of its steps, to size the next and to notice a lasting swing.
   struct Pace {
@@ -70,10 +71,13 @@ class Block {
     std::uint8_t records = 0;
     std::uint8_t suspicion = 0;
     std::uint16_t back_offs = 0;
+    void keep(Archive& archive);
   };
 
   double* s() { return trackers_[step_ % 2].data(); }
   double* r() { return s() + m_ * count_; }
+  void size_memories();
+  void mix(Messages inbox, Tile tile);
   void move(Tile tile, Workspace& work);
   void propose(Tile tile, Workspace& work);
   void measure_strides(Tile tile, Workspace& work) const;
@@ -83,10 +87,12 @@ class Block {
                    double* tracker) const;
 
   Context context_;
-  std::size_t first_, count_, n_, m_;
+  std::size_t count_, n_, m_;
   int step_ = 0;
 
   Mixer mixer_;
+  std::unique_ptr<Flows> flows_;
+  std::vector<std::uint8_t> absent_;
 
   // Arrays of components, each holding one value an agent.
   std::vector<double> x_;

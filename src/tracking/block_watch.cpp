@@ -47,8 +47,8 @@ void Block::measure_strides(Tile tile, Workspace& work) const {
     work.strides[j] = square <= 1e-22 * size ? 1 : work.lengths[j] * stepping.delta * rise / square;
   }
   for (std::size_t j = 0; !stepping.chosen && context_.asking.is_real() && j < count; ++j) {
-    work.strides[j] += stepping.alpha * stepping.delta *
-                       people_->stiffness(first_ + tile.first + j, stepping.feedback);
+    work.strides[j] +=
+        stepping.alpha * stepping.delta * people_->stiffness(tile.first + j, stepping.feedback);
   }
 }
 
@@ -105,9 +105,7 @@ void Block::keep_pace(Tile tile, Workspace& work) {
 }
 
 COVEY_WIDE Block::Trouble Block::find_trouble(Tile tile) const {
-  const auto agent = [&](std::size_t j) {
-    return static_cast<int>(context_.costs.first_agent + first_ + tile.first + j);
-  };
+  const auto agent = [&](std::size_t j) { return context_.costs.roll.numbers[tile.first + j]; };
   for (const std::vector<double>* values : {&x_, &direction_, &shares_, &slopes_}) {
     for (std::size_t row = tile.first; row < values->size(); row += count_) {
       const std::span<const double> part(&(*values)[row], tile.count);

@@ -87,14 +87,12 @@ double rating_cost(const User& user) {
   return user.weight.value_or(1) * (user.higher_is_better.value_or(false) ? -1 : 1);
 }
 
-Costs::Costs(const TrackingProblem& problem, std::size_t index, std::uint64_t seed)
-    : kind(problem.kinds[index]), agents(kind.agents.rows) {
-  for (std::size_t k = 0; k < index; ++k) first_agent += problem.kinds[k].agents.rows;
-  if (agents == 0) fail(kind.agents.source, "there are no agents. Add one line for each.");
+Costs::Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::uint64_t seed)
+    : kind(problem.kinds[index]), roll(std::move(held)), agents(roll.size()) {
   if (kind.decisions.empty())
     fail(kind.known_cost.origin, "there is nothing to decide. Add a decision.");
   formula::Expressions all;
-  Symbols symbols(problem, kind, first_agent, seed, all);
+  Symbols symbols(problem, kind, roll, seed, all);
   n = symbols.decisions().size();
   m = symbols.aggregates().size();
   aggregate_sizes = symbols.aggregate_sizes();
@@ -234,6 +232,7 @@ void Costs::evaluate(const Program& program, const Lanes& lanes, double* results
                      std::size_t stride, CostScratch& scratch) const {
   const bool at_zero = &program == &programs_[static_cast<int>(Output::kSet)];
   static constexpr double kZero = 0;
+  if (lanes.agents.count == 0) return;
   const double step = lanes.step;
   const auto component = [&](const double* values, int index, bool shared) {
     if (!values || at_zero) return formula::Lanes{&kZero, true};
@@ -339,7 +338,7 @@ void Costs::add_function(Output output, const Lanes& lanes, double* results, std
     for (std::size_t k = 0; k < m; ++k)
       scratch.point[n + k] = lanes.s[lanes.shared_trackers ? k : k * lanes.stride + j];
     scratch.slopes.assign(n + m, 0);
-    const auto agent = static_cast<int>(first_agent + lanes.agents.first + j);
+    const int agent = roll.numbers[lanes.agents.first + j];
     const double cost = kind.cost_function(agent, lanes.step, scratch.point, scratch.slopes);
     for (std::size_t k = 0; k < n + m; ++k) results[k * stride + j] += scratch.slopes[k];
     if (output == Output::kTrueCost) results[(n + m) * stride + j] += cost;

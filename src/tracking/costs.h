@@ -14,7 +14,7 @@
 
 namespace covey::tracking {
 
-// A run of consecutive agents, counted within their kind.
+// A run of consecutive lanes of a roll.
 struct Tile {
   std::size_t first = 0;
   std::size_t count = 0;
@@ -56,8 +56,8 @@ enum class Output {
 // One kind's formulas and their derivatives, compiled. The problem must outlive it.
 class Costs {
  public:
-  // For the kind at `index`. Throws InputError.
-  Costs(const TrackingProblem& problem, std::size_t index, std::uint64_t seed);
+  // For some agents of the kind at `index`. Throws InputError.
+  Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::uint64_t seed);
 
   std::size_t size(Output output) const { return programs_[static_cast<int>(output)].outputs(); }
 
@@ -75,11 +75,14 @@ class Costs {
   // The live parameter or agents' column of this name, if a formula uses it.
   Parameter* find_parameter(const std::string& name);
 
+  std::span<Parameter> parameters() { return parameters_; }
+  std::span<const Parameter> parameters() const { return parameters_; }
+
   const AgentKind& kind;
-  std::size_t first_agent = 0;  // Its number in the fleet.
-  std::size_t agents = 0;
-  std::size_t n = 0;  // Components of a decision.
-  std::size_t m = 0;  // Components of the aggregate.
+  Roll roll;
+  std::size_t agents = 0;  // On the roll.
+  std::size_t n = 0;       // Components of a decision.
+  std::size_t m = 0;       // Components of the aggregate.
   std::vector<std::size_t> aggregate_sizes;
 
   std::vector<Tile> balls;  // Of components. Each has its centre and then its radius in kSet.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/random.h"
 #include "tracking/response.h"
@@ -18,29 +17,37 @@ constexpr int kPowerSteps = 5;
 // Measures the agents' response to small moves.
 class Probe {
  public:
-  Probe(const Costs& costs, Output gradient)
-      : costs_(costs), gradient_(gradient), count_(costs.agents) {}
+  Probe(const Costs& costs, Output gradient, const Team& team)
+      : costs_(costs), gradient_(gradient), team_(team), count_(costs.agents), total_(count_) {
+    team.reduce("agents", total_, [](auto& own, auto other) { own += other; });
+  }
+
+  std::uint64_t total() const { return total_; }  // Of the kind's agents, on all ranks.
 
   // Goes to the start or to a random point of the boxes, with trackers that agree.
-  Curvature sample(int step, bool at_start, double gain, bool with_sway, Random random) {
+  // Samples are numbered from 0, which is the start.
+  Curvature sample(std::uint32_t number, int step, double gain, bool with_sway) {
     const std::size_t size = costs_.n * count_;
     Array x = run(Output::kStart, {}, {}, {}, 0);
     const Array box = run(Output::kSet, {}, {}, {}, step);
     reach_.assign(count_, kInfinity);
     Array move(size);
-    for (std::size_t k = 0; k < size; ++k) {
-      const double lower = box[k];
-      const double upper = box[size + k];
-      const double width = extent(x[k], lower, upper);
-      x[k] = std::min(std::max(x[k], lower), upper);
-      if (!at_start) {
-        x[k] = random.uniform(std::max(lower, x[k] - width), std::min(upper, x[k] + width));
+    for (std::size_t i = 0; i < count_; ++i) {
+      Random random(0, Purpose::kCurvature, costs_.roll.numbers[i], number);
+      for (std::size_t k = i; k < size; k += count_) {
+        const double lower = box[k];
+        const double upper = box[size + k];
+        const double width = extent(x[k], lower, upper);
+        x[k] = std::min(std::max(x[k], lower), upper);
+        if (number > 0)
+          x[k] = random.uniform(std::max(lower, x[k] - width), std::min(upper, x[k] + width));
+        reach_[i] = std::min(reach_[i], 1e-3 * width);
+        move[k] = random.uniform(-1, 1);
       }
-      reach_[k % count_] = std::min(reach_[k % count_], 1e-3 * width);
-      move[k] = random.uniform(-1, 1);
     }
     const Array s = means(run(Output::kShare, x, {}, {}, step).data());
     const Array r = means(run(gradient_, x, s, {}, step).data() + size);
+    if (count_ == 0) return {};
     response_.stand_at(costs_, gradient_, {step, {0, count_}, count_, x.data(), s.data(), r.data()},
                        scratch_);
     const double here = stiffness(move, gain);
@@ -110,17 +117,22 @@ class Probe {
 
   // Each component's mean, repeated for every agent.
   Array means(const double* values) const {
-    Array result;
-    for (std::size_t k = 0; k < costs_.m; ++k, values += count_) {
-      result.insert(result.end(), count_,
-                    std::accumulate(values, values + count_, 0.0) / static_cast<double>(count_));
+    std::vector<ExactSum> sums(costs_.m);
+    for (ExactSum& sum : sums) {
+      for (std::size_t i = 0; i < count_; ++i) sum.add(*values++);
     }
+    team_.add("sums for the step size", sums);
+    Array result;
+    for (const ExactSum& sum : sums)
+      result.insert(result.end(), count_, sum.value() / static_cast<double>(total_));
     return result;
   }
 
   const Costs& costs_;
   Output gradient_;
+  const Team& team_;
   std::size_t count_;
+  std::uint64_t total_;
   Array reach_;
   Response response_;
   CostScratch scratch_;
@@ -142,20 +154,32 @@ double least_user_stiffness(const Costs& costs, const User& user) {
   return 32 * user.weight.value_or(1) / (narrowest * narrowest);
 }
 
-Curvature measure_curvature(const Costs& costs, Output gradient, double feedback, int steps) {
-  Probe probe(costs, gradient);
+Curvature measure_curvature(const Costs& costs, Output gradient, double feedback, int steps,
+                            const Team& team) {
+  Probe probe(costs, gradient, team);
+  if (probe.total() == 0) return {};
   // Every step of a small problem, as a series can spike; an even spread for a large one.
-  const auto affordable = static_cast<std::int64_t>(1'000'000 / (costs.agents * costs.n));
+  const auto affordable = static_cast<std::int64_t>(1'000'000 / (probe.total() * costs.n));
   const std::int64_t probes = std::max<std::int64_t>(2, std::min<std::int64_t>(affordable, steps));
-  Curvature worst{.usual = kInfinity};
+  Array found{0};  // The sway, and then each sample's stiffness.
   for (std::int64_t k = 0; k <= probes; ++k) {
-    const Random random(0, Purpose::kCurvature, 0, static_cast<std::uint32_t>(k));
-    const auto [stiffness, usual, sway] =
-        probe.sample(static_cast<int>(k * steps / probes), k == 0, feedback, k % 8 == 0, random);
-    worst = {std::max(worst.stiffness, stiffness), std::min(worst.usual, usual),
-             std::max(worst.sway, sway)};
+    const Curvature here = probe.sample(static_cast<std::uint32_t>(k),
+                                        static_cast<int>(k * steps / probes), feedback, k % 8 == 0);
+    found[0] = std::max(found[0], here.sway);
+    found.push_back(here.stiffness);
   }
-  return worst;
+  team.take_largest("curvatures", found);
+  const auto [usual, stiffness] = std::ranges::minmax(std::span(found).subspan(1));
+  return {stiffness, usual, found[0]};
+}
+
+double measure_stiffness(const Costs& costs, const Team& team) {
+  Probe probe(costs, Output::kTrueGradient, team);
+  Array largest{0};
+  for (std::uint32_t k = 0; k < 3; ++k)
+    largest[0] = std::max(largest[0], probe.sample(k, 0, 1, false).stiffness);
+  team.take_largest("curvatures", largest);
+  return largest[0];
 }
 
 }  // namespace covey::tracking

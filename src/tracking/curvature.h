@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/team.h"
 #include "tracking/costs.h"
 
 namespace covey::tracking {
@@ -17,8 +18,12 @@ struct Curvature {
   double sway = 0;
 };
 
-// For the cost whose gradient is given. `feedback` is h for an alternating move.
-Curvature measure_curvature(const Costs& costs, Output gradient, double feedback, int steps);
+// For the cost whose gradient is given. `feedback` is h for an alternating move. Every rank calls
+// these, and gets the worst of all the kind's agents.
+Curvature measure_curvature(const Costs& costs, Output gradient, double feedback, int steps,
+                            const Team& team);
+// The true cost's stiffness at step 0, with trackers that answer in full.
+double measure_stiffness(const Costs& costs, const Team& team);
 
 // What a real user adds at least: ratings are taken to vary by a few units over the box.
 double least_user_stiffness(const Costs& costs, const User& user);

@@ -54,7 +54,7 @@ LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane,
   const double low = std::max(point[k] - radius, lower);
   const double high = std::min(point[k] + radius, upper);
 
-  LearnedCurve curve{static_cast<int>(costs.first_agent + agent),
+  LearnedCurve curve{costs.roll.numbers[agent],
                      component_names(costs.kind)[k],
                      people.ratings(agent),
                      point[k],

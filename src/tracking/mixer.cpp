@@ -14,9 +14,8 @@ using Line [[gnu::vector_size(64)]] = double;
 
 }  // namespace
 
-Mixer::Mixer(const Graph& graph, Tile agents) {
-  const auto first = static_cast<int>(agents.first);
-  const auto count = static_cast<int>(agents.count);
+Mixer::Mixer(const Graph& graph, const Roll& roll) {
+  const auto count = static_cast<int>(roll.size());
   std::unordered_map<int, int> places;
   std::vector<int> row;
   const auto start_run = [&](int agent) {
@@ -25,16 +24,16 @@ Mixer::Mixer(const Graph& graph, Tile agents) {
   };
   for (int i = 0; i < count; ++i) {
     row.clear();
-    for (const int j : graph.neighbours(first + i)) {
-      int place = j - first;
-      if (place < 0 || place >= count) {
+    for (const int j : graph.neighbours(roll.numbers[i])) {
+      auto place = static_cast<int>(roll.lane(j).value_or(count));
+      if (place == count) {
         const auto [entry, added] = places.try_emplace(j, count + outsiders_.size());
         if (added) outsiders_.push_back(j);
         place = entry->second;
       }
       row.push_back(place - i);
     }
-    const std::span<const double> weights = graph.weights(first + i);
+    const std::span<const double> weights = graph.weights(roll.numbers[i]);
     if (i > 0 && std::ranges::equal(row, std::span(offsets_).subspan(runs_.back().entry)) &&
         std::ranges::equal(weights, std::span(weights_).subspan(runs_.back().entry))) {
       continue;

@@ -13,12 +13,13 @@ namespace covey::tracking {
 // on rings and grids, share one row, so that they are mixed in vectors and read no weights.
 class Mixer {
  public:
-  Mixer(const Graph& graph, Tile agents);  // They count from the fleet's first agent.
+  Mixer() = default;
+  Mixer(const Graph& graph, const Roll& roll);
 
   // The agents whose values must follow the block's own in what is heard, in this order.
   const std::vector<int>& outsiders() const { return outsiders_; }
 
-  // mixed_i = Σ_j w_ij heard_j, for a tile that counts from the block's first agent.
+  // mixed_i = Σ_j w_ij heard_j
   void mix(Tile tile, const double* heard, double* mixed) const;
 
  private:

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/sum.h"
 #include "tracking/curvature.h"
 
 namespace covey::tracking {
@@ -19,8 +18,8 @@ void flatten(Optimum::Decisions decisions, std::vector<double>& x) {
 
 }  // namespace
 
-Optimum::Optimum(const std::vector<Context>& kinds, Decisions start)
-    : sigma_(kinds[0].costs.m), mean_slope_(sigma_.size()) {
+Optimum::Optimum(const std::vector<Context>& kinds, Decisions start, const Team& team)
+    : team_(team), sigma_(kinds[0].costs.m), mean_slope_(sigma_.size()) {
   flatten(start, x_);
   gradient_ = trial_ = trial_gradient_ = x_;
   std::size_t offset = 0;
@@ -35,42 +34,76 @@ Optimum::Optimum(const std::vector<Context>& kinds, Decisions start)
                                                         part.sets.shapes[size + k]));
     }
     offset += size;
-    agents_ += static_cast<double>(costs.agents);
-    stiffest = std::max(stiffest, measure_curvature(costs, Output::kTrueGradient, 1, 0).stiffness);
+    stiffest = std::max(stiffest, measure_stiffness(costs, team));
   }
+  team.reduce("least size", least_size_,
+              [](double& own, double other) { own = std::min(own, other); });
   if (stiffest > 0) yardstick_ = length_ = 1 / stiffest;
+}
+
+template <std::size_t N, class Term>
+std::array<double, N> Optimum::add_up(Term term) const {
+  std::vector<ExactSum> sums(N);
+  for (const Part& part : parts_) {
+    const Costs& costs = part.context.costs;
+    for (std::size_t i = 0; i < costs.agents; ++i) {
+      std::array<double, N> own{};
+      for (std::size_t k = 0; part.absent[i] == 0 && k < costs.n; ++k) {
+        const std::array<double, N> terms = term(part.offset + k * costs.agents + i);
+        for (std::size_t j = 0; j < N; ++j) own[j] += terms[j];
+      }
+      for (std::size_t j = 0; j < N; ++j) sums[j].add(own[j]);
+    }
+  }
+  team_.add("sums for the optimum", sums);
+  std::array<double, N> totals{};
+  std::ranges::transform(sums, totals.begin(), &ExactSum::value);
+  return totals;
+}
+
+// Over the present agents, the sums of `count` outputs: the first, or those past the decisions'.
+std::vector<double> Optimum::add_terms(std::size_t count, bool past_decisions) const {
+  std::vector<ExactSum> sums(count);
+  for (const Part& part : parts_) {
+    const Costs& costs = part.context.costs;
+    const double* terms = part.terms.data() + (past_decisions ? costs.n * costs.agents : 0);
+    for (ExactSum& sum : sums) {
+      for (std::size_t i = 0; i < costs.agents; ++i, ++terms) {
+        if (part.absent[i] == 0) sum.add(*terms);
+      }
+    }
+  }
+  team_.add("sums for the optimum", sums);
+  std::vector<double> totals(count);
+  std::ranges::transform(sums, totals.begin(), &ExactSum::value);
+  return totals;
 }
 
 // ∂F/∂x_i = ∇₁f_i + ∇φ_i (1/N) Σ_j ∇₂f_j
 double Optimum::evaluate(std::span<const double> x, std::vector<double>& gradient) {
   const auto lanes = [&](const Part& part) {
     const std::size_t agents = part.context.costs.agents;
-    return Lanes{step_,         {0, agents},        agents, &x[part.offset],
+    return Lanes{step_,         {0, agents},        agents, x.data() + part.offset,
                  sigma_.data(), mean_slope_.data(), false,  true};
-  };
-  // Of each part's output k, or k past its decisions' slopes.
-  const auto total = [&](std::size_t k, bool past_decisions) {
-    Sum sum;
-    for (const Part& part : parts_) {
-      const Costs& costs = part.context.costs;
-      const double* terms = &part.terms[(k + (past_decisions ? costs.n : 0)) * costs.agents];
-      for (std::size_t i = 0; i < costs.agents; ++i) sum.add(terms[i]);
-    }
-    return sum.value();
   };
   for (Part& part : parts_)
     part.context.costs.run(Output::kShare, lanes(part), part.terms, scratch_);
-  for (std::size_t k = 0; k < sigma_.size(); ++k) sigma_[k] = total(k, false) / agents_;
+  const auto mean = [&](double total) { return total / agents_; };
+  std::ranges::transform(add_terms(sigma_.size(), false), sigma_.begin(), mean);
   for (Part& part : parts_)
     part.context.costs.run(Output::kTrueCost, lanes(part), part.terms, scratch_);
-  for (std::size_t k = 0; k < sigma_.size(); ++k) mean_slope_[k] = total(k, true) / agents_;
+  const std::vector<double> totals = add_terms(sigma_.size() + 1, true);
+  std::ranges::transform(std::span(totals).first(sigma_.size()), mean_slope_.begin(), mean);
   for (const Part& part : parts_) {
     const Costs& costs = part.context.costs;
-    costs.run(Output::kPull, lanes(part), &gradient[part.offset], costs.agents, scratch_);
-    for (std::size_t k = 0; k < costs.n * costs.agents; ++k)
-      gradient[part.offset + k] += part.terms[k];
+    double* own = gradient.data() + part.offset;
+    costs.run(Output::kPull, lanes(part), own, costs.agents, scratch_);
+    for (std::size_t row = 0; row < costs.n * costs.agents; row += costs.agents) {
+      for (std::size_t i = 0; i < costs.agents; ++i)
+        own[row + i] = part.absent[i] == 0 ? own[row + i] + part.terms[row + i] : 0;
+    }
   }
-  return total(sigma_.size(), true);
+  return totals.back();
 }
 
 // Sets the trial point to P[x − length × gradient].
@@ -79,21 +112,22 @@ void Optimum::try_step(double length) {
     trial_[k] = length > 0 ? x_[k] - length * gradient_[k] : x_[k];
   for (Part& part : parts_) {
     const std::size_t agents = part.context.costs.agents;
-    part.context.sets.project(step_, {0, agents}, &trial_[part.offset], agents, part.sets);
+    part.context.sets.project(step_, {0, agents}, trial_.data() + part.offset, agents, part.sets);
   }
 }
 
 // How far a safe step would move x, relative to its size.
 double Optimum::residual() {
   try_step(yardstick_);
-  double move = 0;
-  double size = least_size_;
+  std::vector<double> largest{0, least_size_};
+  double& move = largest[0];
+  double& size = largest[1];
   for (std::size_t k = 0; k < x_.size(); ++k) {
-    if (!std::isfinite(gradient_[k])) return kInfinity;
-    move = std::max(move, std::abs(trial_[k] - x_[k]));
+    move = std::isfinite(gradient_[k]) ? std::max(move, std::abs(trial_[k] - x_[k])) : kInfinity;
     size = std::max(size, std::abs(x_[k]));
   }
-  return move / size;
+  team_.take_largest("distance to the optimum", largest);
+  return largest[0] / largest[1];
 }
 
 // Spectral projected gradient (Birgin, Martínez and Raydan 2000).
@@ -116,17 +150,15 @@ bool Optimum::minimize() {
     const double ceiling = std::ranges::max(recent) + 1e-14 * std::abs(cost_);
     for (int halving = 0; halving < 100; ++halving, length_ /= 2) {
       try_step(length_);
-      double descent = 0;
-      for (std::size_t k = 0; k < x_.size(); ++k) descent += gradient_[k] * (trial_[k] - x_[k]);
+      const auto [descent] =
+          add_up<1>([&](std::size_t k) { return std::array{gradient_[k] * (trial_[k] - x_[k])}; });
       cost_ = evaluate(trial_, trial_gradient_);
       if (cost_ <= ceiling + 1e-4 * descent || (now <= 1e-7 && length_ <= yardstick_)) break;
     }
-    double moved = 0;
-    double bent = 0;
-    for (std::size_t k = 0; k < x_.size(); ++k) {
-      moved += (trial_[k] - x_[k]) * (trial_[k] - x_[k]);
-      bent += (trial_[k] - x_[k]) * (trial_gradient_[k] - gradient_[k]);
-    }
+    const auto [moved, bent] = add_up<2>([&](std::size_t k) {
+      const double move = trial_[k] - x_[k];
+      return std::array{move * move, move * (trial_gradient_[k] - gradient_[k])};
+    });
     length_ = std::min(bent > 0 ? moved / bent : 4 * length_, 1e6 * yardstick_);
     x_.swap(trial_);
     gradient_.swap(trial_gradient_);
@@ -137,17 +169,27 @@ bool Optimum::minimize() {
 
 std::optional<Optimum::Comparison> Optimum::compare(int step, Decisions decisions) {
   step_ = step;
-  for (Part& part : parts_)
-    part.context.sets.evaluate(step, {0, part.context.costs.agents}, part.sets, scratch_);
+  std::uint64_t present = 0;
+  for (std::size_t k = 0; Part& part : parts_) {
+    const std::size_t agents = part.context.costs.agents;
+    part.context.sets.evaluate(step, {0, agents}, part.sets, scratch_);
+    part.absent.resize(agents);
+    std::ranges::transform(decisions[k++].first(agents), part.absent.begin(),
+                           [](double x) { return std::isnan(x) ? 1 : 0; });
+    present += std::ranges::count(part.absent, 0);
+  }
+  team_.reduce("agents", present, [](auto& own, auto other) { own += other; });
+  agents_ = static_cast<double>(present);
   if (!minimize()) return std::nullopt;
   flatten(decisions, trial_);
-  Comparison result{evaluate(trial_, trial_gradient_) - cost_};
-  if (!std::isfinite(result.regret)) return std::nullopt;
-  for (std::size_t k = 0; k < x_.size(); ++k) {
-    result.distance += (trial_[k] - x_[k]) * (trial_[k] - x_[k]);
-    result.size += x_[k] * x_[k];
-  }
-  return Comparison{result.regret, std::sqrt(result.distance), std::sqrt(result.size)};
+  const double regret = evaluate(trial_, trial_gradient_) - cost_;
+  if (!std::isfinite(regret)) return std::nullopt;
+  const auto [distance, size] = add_up<2>([&](std::size_t k) {
+    return std::array{(trial_[k] - x_[k]) * (trial_[k] - x_[k]), x_[k] * x_[k]};
+  });
+  return Comparison{regret, std::sqrt(distance), std::sqrt(size)};
 }
+
+void Optimum::keep(Archive& archive) { archive.fixed("x", std::span(x_))("length", length_); }
 
 }  // namespace covey::tracking

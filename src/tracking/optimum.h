@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,13 +9,14 @@
 
 namespace covey::tracking {
 
-// Minimizes F_t(x) = Σ_i f_i,t(x_i, σ(x)) over the sets, with every agent's data in one place.
-// Only a simulation can. Its vectors hold the kinds' decisions one after another.
+// Minimizes F_t(x) = Σ_i f_i,t(x_i, σ(x)) over the sets, from the true costs, which only a
+// simulation has. Every rank calls each function, and they share sums alone. Its vectors hold the
+// kinds' decisions one after another.
 class Optimum {
  public:
   using Decisions = std::span<const std::span<const double>>;
 
-  Optimum(const std::vector<Context>& kinds, Decisions start);
+  Optimum(const std::vector<Context>& kinds, Decisions start, const Team& team);
 
   struct Comparison {
     double regret = 0;    // F(x) − F(x*)
@@ -22,11 +24,14 @@ class Optimum {
     double size = 0;      // ‖x*‖
   };
   // Empty if no stationary point was found: the cost may be unbounded, or kinked at its optimum.
+  // An agent whose decisions are NaN is absent, and left out.
   std::optional<Comparison> compare(int step, Decisions decisions);
 
   // At the last comparison.
   std::span<const double> point() const { return x_; }
   std::span<const double> gradient() const { return gradient_; }
+
+  void keep(Archive& archive);
 
  private:
   struct Part {
@@ -34,13 +39,19 @@ class Optimum {
     std::size_t offset;
     SetScratch sets{};
     std::vector<double> terms{};
+    std::vector<std::uint8_t> absent{};
   };
 
+  // Σ term(k) over the present agents' components, for each of its N results.
+  template <std::size_t N, class Term>
+  std::array<double, N> add_up(Term term) const;
+  std::vector<double> add_terms(std::size_t count, bool past_decisions) const;
   double evaluate(std::span<const double> x, std::vector<double>& gradient);
   void try_step(double length);
   double residual();
   bool minimize();
 
+  const Team& team_;
   std::vector<Part> parts_;
   double agents_ = 0;
   int step_ = 0;

@@ -22,12 +22,7 @@ double coordinate(const Costs& costs, const Lanes& lanes, std::size_t lane, std:
 
 People::People(const Costs& costs, Sets& sets, const Asking& asking, std::uint64_t seed,
                const Lanes& start)
-    : costs_(costs),
-      sets_(sets),
-      asking_(asking),
-      seed_(seed),
-      first_(start.agents.first),
-      people_(start.agents.count) {
+    : costs_(costs), sets_(sets), asking_(asking), seed_(seed), people_(start.agents.count) {
   const std::size_t n = costs.n;
   const std::size_t count = people_.size();
   Workspace work;
@@ -59,7 +54,7 @@ std::unique_ptr<learn::Preference> People::make_preference(std::size_t agent, do
   const User& user = asking_.user;
   const std::vector<double>& radii = people_[agent].radii;
   if (user.learner == Learner::kMlp) {
-    const Random random(seed_, Purpose::kWeights, costs_.first_agent + first_ + agent);
+    const Random random(seed_, Purpose::kWeights, costs_.roll.numbers[agent]);
     return learn::make_network({static_cast<int>(radii.size()), user.hidden, random},
                                user.train_steps, user.learning_rate);
   }
@@ -89,32 +84,33 @@ void People::recall(const Lanes& start) {
     const bool whole = point.size() == costs_.n || point.size() == costs_.n + costs_.m;
     const bool vote = asking_.user.learner != Learner::kVotes || value == 0 || std::abs(value) == 1;
     const auto finite = [](double v) { return std::isfinite(v); };
-    if (agent < 0 || std::cmp_greater_equal(agent, costs_.agents) || !whole || !vote ||
+    if (agent < 0 || std::cmp_greater_equal(agent, costs_.kind.agents.rows) || !whole || !vote ||
         !finite(value) || !std::ranges::all_of(point, finite)) {
       fail("",
            "rating {} of the history has an unknown agent, the wrong size or a bad value. Correct "
            "it.",
            step + std::ssize(history) + 1);
     }
-    const std::size_t lane = agent - first_;
-    for (std::size_t k = point.size(); lane < people_.size() && k < costs_.n + costs_.m; ++k) {
-      point.push_back(coordinate(costs_, start, lane, k));
+    if (const auto lane = costs_.roll.lane(costs_.roll.first + agent)) {
+      for (std::size_t k = point.size(); k < costs_.n + costs_.m; ++k)
+        point.push_back(coordinate(costs_, start, *lane, k));
+      rate(*lane, step, -1, point, value, scratch);
     }
-    if (lane < people_.size()) rate(agent, step, -1, point, value, scratch);
     ++step;
   }
 }
 
-void People::ask(const Lanes& now, Workspace& work) {
+void People::ask(const Lanes& now, std::span<const std::uint8_t> absent, Workspace& work) {
   work.asked.clear();
   work.queries.clear();
   const User& user = asking_.user;
   for (std::size_t j = 0; j < now.agents.count; ++j) {
     const std::size_t agent = now.agents.first + j;
     const std::int64_t left =
-        user.budget.value_or(INT32_MAX) - (user.budget ? people_[agent - first_].questions : 0);
+        user.budget.value_or(INT32_MAX) - (user.budget ? people_[agent].questions : 0);
     // People take turns, so that questions are spread over the steps.
-    const bool due = (now.step + costs_.first_agent + agent) % user.every == 0;
+    const bool due = (std::int64_t{now.step} + costs_.roll.numbers[agent]) % user.every == 0 &&
+                     (absent.empty() || absent[agent] == 0);
     if (due && left > 0 && asking_.queries > 0)
       draw(now, j, std::min<std::int64_t>(asking_.queries, left), work);
   }
@@ -125,11 +121,11 @@ void People::draw(const Lanes& now, std::size_t lane, std::size_t count, Workspa
   const std::size_t agent = now.agents.first + lane;
   const std::size_t n = costs_.n;
   const User& user = asking_.user;
-  Person& person = people_[agent - first_];
+  Person& person = people_[agent];
   work.asked.push_back({agent, work.queries.size(), count});
   // Ratings that are all alike say nothing, so the questions go further, up to the whole box.
   const double widen = user.radius ? 1 : std::clamp(person.alike / 2.0, 1.0, 1 / kReach);
-  Random random(seed_, Purpose::kQueries, costs_.first_agent + agent, now.step);
+  Random random(seed_, Purpose::kQueries, costs_.roll.numbers[agent], now.step);
   for (std::size_t k = 0; k < person.radii.size(); ++k) {
     const bool still =
         (k >= n && !user.vary_aggregate) || (user.learner == Learner::kVotes && !user.radius);
@@ -156,7 +152,7 @@ void People::draw(const Lanes& now, std::size_t lane, std::size_t count, Workspa
 
 void People::rate(std::size_t agent, int step, int question, std::span<const double> point,
                   double value, CostScratch& scratch) {
-  Person& person = people_[agent - first_];
+  Person& person = people_[agent];
   const bool rounded = 2 * value == std::round(2 * value);
   const bool same = value == std::exchange(person.last_value, value);
   person.alike = std::clamp(person.alike + (same ? 1 : -1), 0, 20);
@@ -183,7 +179,7 @@ void People::add_gradients(const Lanes& now, std::span<double> gradients, Worksp
   work.point.resize(size);
   work.slopes.resize(size);
   for (std::size_t j = 0; j < now.agents.count; ++j) {
-    Person& person = people_[now.agents.first + j - first_];
+    Person& person = people_[now.agents.first + j];
     for (std::size_t k = 0; k < size; ++k) work.point[k] = coordinate(costs_, now, j, k);
     person.preference->gradient(work.point, work.slopes, work.network);
     if (person.broken) work.slopes[0] = std::nan("");
@@ -193,7 +189,7 @@ void People::add_gradients(const Lanes& now, std::span<double> gradients, Worksp
 }
 
 double People::stiffness(std::size_t agent, double feedback) const {
-  const Person& person = people_[agent - first_];
+  const Person& person = people_[agent];
   const double move = std::ranges::min(std::span(person.radii).first(costs_.n));
   double own = 0;
   double shared = 0;
@@ -216,6 +212,17 @@ std::int64_t People::ratings() const {
   std::int64_t total = 0;
   for (const Person& person : people_) total += person.ratings;
   return total;
+}
+
+void People::keep(Archive& archive) {
+  for (Person& person : people_) {
+    archive("preference", *person.preference)("questions", person.questions);
+    archive("ratings", person.ratings)("last_value", person.last_value)("alike", person.alike);
+    archive("broken", person.broken);
+    const auto sane = [](std::int64_t count) { return count >= 0 && count < 1LL << 50; };
+    archive.expect(sane(person.questions) && sane(person.ratings) && sane(person.alike) &&
+                   person.alike <= 20);
+  }
 }
 
 }  // namespace covey::tracking

@@ -29,7 +29,7 @@ struct Workspace {
 };
 
 // The users of some agents of one kind: what to ask them, and what has been learned of each.
-// Nothing passes from one person's learner to another's. Agents are counted within their kind.
+// Nothing passes from one person's learner to another's. An agent is a lane of the roll.
 class People {
  public:
   // `start` is at step 0, with s = φ(x). Throws InputError for a bad history.
@@ -37,7 +37,8 @@ class People {
          const Lanes& start);
 
   // Draws the questions of the agents at `now` into the workspace, whose shapes must be theirs.
-  void ask(const Lanes& now, Workspace& work);
+  // `absent` is empty, or marks those of the roll who are not to be asked.
+  void ask(const Lanes& now, std::span<const std::uint8_t> absent, Workspace& work);
 
   // `question` is −1 for the decision itself.
   void rate(std::size_t agent, int step, int question, std::span<const double> point, double value,
@@ -49,10 +50,12 @@ class People {
   // How strongly the learned part of the agent's direction reacts to its own move.
   double stiffness(std::size_t agent, double feedback) const;
 
-  double radius(std::size_t agent, std::size_t k) const { return people_[agent - first_].radii[k]; }
-  std::int64_t ratings(std::size_t agent) const { return people_[agent - first_].ratings; }
+  double radius(std::size_t agent, std::size_t k) const { return people_[agent].radii[k]; }
+  std::int64_t ratings(std::size_t agent) const { return people_[agent].ratings; }
   std::int64_t questions() const;
   std::int64_t ratings() const;
+
+  void keep(Archive& archive);
 
  private:
   struct Person {
@@ -74,7 +77,6 @@ class People {
   Sets& sets_;
   const Asking& asking_;
   std::uint64_t seed_;
-  std::size_t first_;
   std::vector<Person> people_;
 };
 

@@ -62,6 +62,10 @@ struct Step {
   double g = 0;                         // ‖∇F(x*)‖
   double b1 = 0, b2 = 0;                // The largest error in an agent's learned gradients.
   double zeta = 0, omega = 0, eta = 0;  // The problem's changes since the step before.
+
+  void keep(Archive& archive) {
+    archive("g", g)("b1", b1)("b2", b2)("zeta", zeta)("omega", omega)("eta", eta);
+  }
 };
 
 }  // namespace
@@ -136,6 +140,16 @@ class RegretBounder::Measures {
     if (!std::isfinite(result.bound.value_or(0)))
       result = {{}, {}, "with this delta and open sets it overflows"};
     return result;
+  }
+
+  void keep(Archive& archive) {
+    auto& [mu, l1, l2, l3, lambda] = constants_;
+    archive("mu", mu)("l1", l1)("l2", l2)("l3", l3)("steps", steps_);
+    last_point_.conservativeResize(agents_, n_ + m_);
+    last_best_.conservativeResize(agents_, n_);
+    archive.fixed("start", std::span(start_.data(), 3));
+    for (MatrixXd* last : {&last_point_, &last_best_})
+      archive.fixed("", std::span(last->data(), last->size()));
   }
 
  private:
@@ -257,6 +271,7 @@ class RegretBounder::Measures {
 
 std::string RegretBounder::why_not(const std::vector<Context>& kinds) {
   const Costs& costs = kinds[0].costs;
+  if (kinds[0].stepping.patience > 0) return "it does not cover a faulty network";
   if (kinds[0].stepping.drift > 0) return "it does not cover the drift estimate; set drift = 0";
   if (kinds.size() > 1 || !costs.quadratic) {
     return "its constants are known only for one kind of agent, with quadratic costs and linear "
@@ -277,5 +292,7 @@ RegretBounder::~RegretBounder() = default;
 
 void RegretBounder::record(const Optimum& optimum) { measures_->record(optimum); }
 RegretBound RegretBounder::finish() const { return measures_->finish(); }
+
+void RegretBounder::keep(Archive& archive) { measures_->keep(archive); }
 
 }  // namespace covey::tracking

@@ -23,6 +23,8 @@ class RegretBounder {
   void record(const Optimum& optimum);
   RegretBound finish() const;
 
+  void keep(Archive& archive);
+
  private:
   class Measures;
   std::unique_ptr<Measures> measures_;

@@ -81,7 +81,7 @@ void Sets::check_boxes(int step) const {
       for (auto k = static_cast<int>(at / tile.count); k >= owner->size; ++owner) k -= owner->size;
       fail(owner->start.origin,
            "for agent {} at step {}, {} lies from {} to {}. Give it a min that is at most its max.",
-           costs_.first_agent + first + at % tile.count, step,
+           costs_.roll.numbers[first + at % tile.count], step,
            quote(component_names(costs_.kind)[at / tile.count]), lower, upper);
     }
   }
@@ -93,7 +93,7 @@ void Sets::project(int step, Tile tile, double* x, std::size_t stride, SetScratc
       project_lane(step, tile, j, x + j, stride, scratch);
     return;
   }
-  for (std::size_t k = 0; k < costs_.n; ++k, x += stride) {
+  for (std::size_t k = 0; tile.count > 0 && k < costs_.n; ++k, x += stride) {
     const double* lower = &scratch.shapes[k * tile.count];
     const double* upper = lower + costs_.n * tile.count;
     clip(x, lower, upper, tile.count);
@@ -131,7 +131,7 @@ void Sets::project_lane(int step, Tile tile, std::size_t lane, double* x, std::s
   if (!project_onto_rows(tile.first + lane, scratch)) {
     fail(costs_.kind.constraints.empty() ? "" : costs_.kind.constraints[0].row.origin,
          "agent {} has no feasible decision at step {}. Loosen its bounds, constraints or set.",
-         costs_.first_agent + tile.first + lane, step);
+         costs_.roll.numbers[tile.first + lane], step);
   }
   for (std::size_t k = 0; k < n; ++k) x[k * stride] = point[k];
 }
@@ -157,6 +157,10 @@ bool Sets::project_onto_rows(std::size_t agent, SetScratch& scratch) {
     for (const std::size_t k : components) scratch.values.push_back(scratch.point[k]);
   } while (reduction->add_broken_samples(scratch.values, tolerance_ / 2));
   return true;
+}
+
+void Sets::keep(Archive& archive) {
+  for (Sampled& own : sampled_) archive("samples", *own.reduction);
 }
 
 }  // namespace covey::tracking

@@ -36,6 +36,8 @@ class Sets {
   // Throws if some agent's box is undefined or empty at this step.
   void check_boxes(int step) const;
 
+  void keep(Archive& archive);  // The samples that projections have brought in.
+
  private:
   struct Sampled {
     std::unique_ptr<scenario::Reduction> reduction;

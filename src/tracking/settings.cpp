@@ -26,18 +26,18 @@ bool moves_smoothly(const TrackingProblem& problem) {
   const auto jumps = [](const AgentKind& kind) {
     return kind.user && (kind.user->learner == Learner::kVotes || kind.user->every > 1);
   };
-  return !problem.is_live() && problem.series.columns.empty() &&
+  return !problem.is_live() && problem.series.columns.empty() && !problem.faults &&
          std::ranges::none_of(problem.kinds, jumps);
 }
 
-Curvature worst_curvature(std::span<const Costs* const> kinds, TrackMethod method, double feedback,
+Curvature worst_curvature(std::span<const Context> kinds, const Team& team, double feedback,
                           int steps) {
   Curvature worst;
-  for (const Costs* costs : kinds) {
-    const Asking asking = choose_asking(costs->kind, method);
+  for (const Context& kind : kinds) {
+    const Asking& asking = kind.asking;
     const auto [stiffness, usual, sway] =
-        measure_curvature(*costs, asking.gradient(), feedback, steps);
-    const double hidden = asking.is_real() ? least_user_stiffness(*costs, asking.user) : 0;
+        measure_curvature(kind.costs, asking.gradient(), feedback, steps, team);
+    const double hidden = asking.is_real() ? least_user_stiffness(kind.costs, asking.user) : 0;
     worst = {std::max(worst.stiffness, stiffness + hidden), std::max(worst.usual, usual + hidden),
              std::max(worst.sway, sway)};
   }
@@ -45,6 +45,13 @@ Curvature worst_curvature(std::span<const Costs* const> kinds, TrackMethod metho
 }
 
 }  // namespace
+
+void Stepping::keep(Archive& archive) {
+  archive("alpha", alpha)("delta", delta)("drift", drift)("feedback", feedback);
+  archive("top_gain", top_gain)("chosen", chosen)("watch", watch)("halved", halved);
+  archive("patience", patience);
+  archive.expect(positive(alpha) && positive(delta) && top_gain >= 1 && top_gain <= kTopGain);
+}
 
 void check_options(const TrackOptions& options) {
   require(options.steps >= 0 && options.steps <= 1'000'000'000, "steps", options.steps,
@@ -113,23 +120,26 @@ Asking choose_asking(const AgentKind& kind, TrackMethod method) {
 }
 
 Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& options,
-                         std::span<const Costs* const> kinds, Graph& graph, int steps) {
+                         std::span<const Context> kinds, const Team& team, Roughness roughness,
+                         Graph& graph, int steps) {
   const bool paper = options.method != TrackMethod::kDefault;
   Stepping stepping{.alpha = options.alpha.value_or(0.1),
                     .delta = options.delta.value_or(0.1),
                     .drift = options.drift.value_or(0),
-                    .chosen = !paper && !(options.alpha && options.delta)};
+                    .chosen = !paper && !(options.alpha && options.delta),
+                    .patience = roughness.patience};
   // The trackers answer an alternating move with the gain 2/(1 + λ), and the cost's curvature in
   // the aggregate counts with its square. So mixing half as much allows much longer steps.
-  if (stepping.chosen) graph.halve_weights();
-  stepping.feedback = stepping.chosen ? 2 : 2 / (1 + graph.lowest_eigenvalue());
-  const auto plain = [&](const Costs* costs) {
-    return costs->quadratic && !choose_asking(costs->kind, options.method).learns();
+  stepping.halved = stepping.chosen || (problem.faults && problem.faults->delay > 0);
+  if (stepping.halved) graph.halve_weights();
+  stepping.feedback = stepping.halved ? 2 : 2 / (1 + graph.lowest_eigenvalue());
+  const auto plain = [](const Context& kind) {
+    return kind.costs.quadratic && !kind.asking.learns();
   };
   const bool known = moves_smoothly(problem) && std::ranges::all_of(kinds, plain);
   if (paper && !known) return stepping;
-  const Curvature worst = worst_curvature(kinds, options.method, stepping.feedback, steps);
-  const double gap = 1 - graph.second_eigenvalue();
+  const Curvature worst = worst_curvature(kinds, team, stepping.feedback, steps);
+  const double gap = (1 - graph.second_eigenvalue()) * roughness.pace;
   const double swaying = 2 * worst.sway / gap;
   // Away from the bounds only the product αδ matters. This is half of what would oscillate.
   const double product = 1 / std::max(worst.stiffness, swaying);
@@ -141,7 +151,7 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
     const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;
     const double spare = 1 / (product * std::max(softest, swaying));
     if (stepping.chosen && spare > 1.5)
-      stepping.top_gain = static_cast<float>(std::min(spare, 1e3));
+      stepping.top_gain = static_cast<float>(std::min<double>(spare, kTopGain));
   }
   if (stepping.chosen) {
     if (!positive(product)) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "core/graph.h"
+#include "core/team.h"
 #include "covey/track.h"
 #include "tracking/costs.h"
 
@@ -22,6 +23,8 @@ struct Asking {
   bool is_real() const { return learns() && !user.simulated; }  // Ratings come from outside.
 };
 
+inline constexpr float kTopGain = 1000;
+
 struct Stepping {
   double alpha = 0;
   double delta = 0;
@@ -31,6 +34,28 @@ struct Stepping {
   bool chosen = false;  // The steps are ours, so agents may shorten them.
   bool watch =
       true;  // Whether to try each step. A short one on a constant curvature needs no trial.
+  bool halved = false;  // Whether the graph's weights are.
+  int patience = 0;     // With a faulty network: the silent steps after which a link is dropped.
+
+  bool operator==(const Stepping&) const = default;
+  void keep(Archive& archive);
+};
+
+class Sets;
+
+// What a kind's block works with. It must outlive the block.
+struct Context {
+  const Costs& costs;
+  Sets& sets;
+  const Asking& asking;
+  const Stepping& stepping;
+  std::uint64_t seed;
+};
+
+// What is known of a faulty network.
+struct Roughness {
+  double pace = 1;  // The share of a perfect network's speed of mixing that is left.
+  int patience = 0;
 };
 
 // These throw OptionError for a value out of range.
@@ -39,9 +64,9 @@ void check_user(const User& user, TrackMethod method);
 
 Asking choose_asking(const AgentKind& kind, TrackMethod method);
 
-// Throws InputError if no step can be chosen.
-// Where it chooses the steps it may halve the weights.
+// Every rank calls it. Throws InputError if no step can be chosen. It may halve the weights.
 Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& options,
-                         std::span<const Costs* const> kinds, Graph& graph, int steps);
+                         std::span<const Context> kinds, const Team& team, Roughness roughness,
+                         Graph& graph, int steps);
 
 }  // namespace covey::tracking

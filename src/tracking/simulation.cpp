@@ -21,7 +21,7 @@ void answer_questions(const Context& context, int step, People& people, Workspac
   for (const auto [agent, first, count] : work.asked) {
     const double* points = &work.queries[first];
     const double* ratings = std::exchange(next, next + count);
-    Random random(context.seed, Purpose::kNoise, costs.first_agent + agent, step);
+    Random random(context.seed, Purpose::kNoise, costs.roll.numbers[agent], step);
     for (std::size_t q = 0; q < count; ++q) {
       if (user.response < 1 && random.uniform() >= user.response) continue;
       double value = ratings[q] + (user.noise > 0 ? user.noise * random.normal() : 0);

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/fail.h"
 #include "core/random.h"
@@ -31,11 +30,11 @@ bool counts_rows(const Table& table, const std::string& name) {
 
 }  // namespace
 
-Symbols::Symbols(const TrackingProblem& problem, const AgentKind& kind, std::size_t first_agent,
+Symbols::Symbols(const TrackingProblem& problem, const AgentKind& kind, const Roll& roll,
                  std::uint64_t seed, formula::Expressions& expressions)
     : problem_(problem),
       kind_(kind),
-      first_agent_(first_agent),
+      roll_(roll),
       seed_(seed),
       expressions_(expressions),
       declared_{"t"} {
@@ -113,9 +112,7 @@ formula::Vector Symbols::find(const std::string& name) {
     }
     if (!by_step.empty()) return by_step;
     if (!by_agent.empty() || name != "agent") return by_agent;
-    std::vector<double> numbers(kind_.agents.rows);
-    std::iota(numbers.begin(), numbers.end(), static_cast<double>(first_agent_));
-    return {add_parameter({false, std::move(numbers)})};
+    return {add_parameter({false, {roll_.numbers.begin(), roll_.numbers.end()}})};
   }
   for (const Table* table : {&kind_.agents, &problem_.series}) {
     const bool harmless = name == "t" && table == &problem_.series && counts_rows(*table, name);
@@ -165,9 +162,9 @@ formula::Vector Symbols::draw(const RandomParameter& parameter) {
   // Keyed by name (FNV-1a), so that adding a parameter leaves the others' values alone.
   std::uint32_t key = 2166136261U;
   for (const char c : parameter.name) key = (key ^ static_cast<unsigned char>(c)) * 16777619U;
-  std::vector columns(parameter.size, std::vector<double>(kind_.agents.rows));
-  for (std::uint32_t i = 0; i < kind_.agents.rows; ++i) {
-    Random random(seed_, Purpose::kParameter, first_agent_ + i, key);
+  std::vector columns(parameter.size, std::vector<double>(roll_.size()));
+  for (std::uint32_t i = 0; i < roll_.size(); ++i) {
+    Random random(seed_, Purpose::kParameter, roll_.numbers[i], key);
     for (auto& column : columns) column[i] = random.uniform(parameter.min, parameter.max);
   }
   formula::Vector value;
@@ -182,9 +179,10 @@ formula::Vector Symbols::read_columns(const std::string& name, bool by_step) {
   formula::Vector value;
   const auto read = [&](const std::string& header) {
     const int column = find_header(columns, header, table.source);
-    if (column >= 0)
-      value.push_back(add_parameter({by_step, numbers(table, column), by_step ? "" : header}));
-    return column >= 0;
+    if (column < 0) return false;
+    value.push_back(add_parameter(by_step ? Parameter{true, numbers(table, column)}
+                                          : Parameter{false, own_values(column), header}));
+    return true;
   };
   if (read(name)) return value;
   while (read(fmt::format("{}[{}]", name, value.size()))) {
@@ -195,6 +193,13 @@ formula::Vector Symbols::read_columns(const std::string& name, bool by_step) {
          value.size());
   }
   return value;
+}
+
+std::vector<double> Symbols::own_values(std::size_t column) const {
+  if (roll_.size() == kind_.agents.rows) return numbers(kind_.agents, column);
+  std::vector<std::size_t> rows(roll_.size());
+  for (std::size_t lane = 0; lane < rows.size(); ++lane) rows[lane] = roll_.row(lane);
+  return numbers(kind_.agents, column, rows);
 }
 
 std::vector<std::string> Symbols::names() const {

@@ -7,6 +7,7 @@
 
 #include "covey/tracking_problem.h"
 #include "formula/parser.h"
+#include "tracking/roll.h"
 
 namespace covey::tracking {
 
@@ -20,7 +21,7 @@ struct Parameter {
 // Gives each name in one kind's formulas its meaning, on first use.
 class Symbols {
  public:
-  Symbols(const TrackingProblem& problem, const AgentKind& kind, std::size_t first_agent,
+  Symbols(const TrackingProblem& problem, const AgentKind& kind, const Roll& roll,
           std::uint64_t seed, formula::Expressions& expressions);
 
   formula::Vector parse(const Formula& formula);
@@ -50,11 +51,12 @@ class Symbols {
   formula::Vector add_live(const LiveParameter& parameter);
   formula::Vector draw(const RandomParameter& parameter);
   formula::Vector read_columns(const std::string& name, bool by_step);
+  std::vector<double> own_values(std::size_t column) const;
   std::vector<std::string> names() const;
 
   const TrackingProblem& problem_;
   const AgentKind& kind_;
-  std::size_t first_agent_;
+  const Roll& roll_;
   std::uint64_t seed_;
   std::vector<std::size_t> aggregate_sizes_;
   formula::Expressions& expressions_;

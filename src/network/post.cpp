@@ -1,0 +1,165 @@
+#include "network/post.h"
+
+#include <algorithm>
+#include <map>
+
+namespace covey::network {
+
+Post::Post(const Kinds& kinds, const Graph& graph, const Team& team, const Weather* weather)
+    : kinds_(kinds),
+      team_(team),
+      weather_(weather),
+      trackers_(2 * kinds[0].costs.m),
+      width_(weather ? 2 * trackers_ : trackers_),
+      wanted_(kinds.size()),
+      gathered_(kinds.size()),
+      inboxes_(kinds.size()),
+      message_(width_) {
+  if (team.size() > 1) find_routes(graph);
+  for (std::size_t k = 0; k < kinds.size(); ++k) {
+    if (!kinds[k].block) continue;
+    if (!weather) {
+      for (const int sender : kinds[k].block->outsiders())
+        wanted_[k].push_back(locate({sender, -1}));
+      continue;
+    }
+    for (const int receiver : kinds[k].costs.roll.numbers) {
+      for (const int sender : graph.neighbours(receiver))
+        wanted_[k].push_back(locate({sender, receiver}));
+    }
+  }
+}
+
+void Post::find_routes(const Graph& graph) {
+  std::map<int, std::vector<Key>> crossing;  // By the other end's rank: own agent, other agent.
+  for (const Kind& kind : kinds_) {
+    for (const int i : kind.costs.roll.numbers) {
+      for (const int j : graph.neighbours(i)) {
+        if (team_.rank_of(j) != team_.rank()) crossing[team_.rank_of(j)].emplace_back(i, j);
+      }
+    }
+  }
+  const auto tidy = [](std::vector<Key>& keys) {
+    std::ranges::sort(keys);
+    keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  };
+  for (const auto& [rank, edges] : crossing) {
+    Route& route = routes_.emplace_back(rank);
+    std::vector<Key> outgoing;
+    for (const auto& [own, other] : edges) {
+      outgoing.push_back(key(own, other));
+      route.incoming.push_back(key(other, own));
+    }
+    tidy(outgoing);
+    tidy(route.incoming);
+    for (const Key& sent : outgoing) route.outgoing.push_back(locate(sent));
+  }
+}
+
+Post::Source Post::locate(Key key) const {
+  const auto [sender, receiver] = key;
+  if (const std::optional<Seat> seat = find_seat(kinds_, sender)) {
+    const tracking::Flows* flows = kinds_[seat->kind].block->flows();
+    return {-1, *seat, flows ? flows->find(seat->lane, receiver).value_or(0) : 0};
+  }
+  const auto route = std::ranges::lower_bound(routes_, team_.rank_of(sender), {}, &Route::rank);
+  const std::size_t index =
+      std::ranges::lower_bound(route->incoming, key) - route->incoming.begin();
+  return {static_cast<std::int32_t>(route - routes_.begin()), {}, index};
+}
+
+// Valid until the next call.
+std::span<const double> Post::fetch(const Source& source) {
+  if (source.route >= 0)
+    return std::span(routes_[source.route].brought).subspan(source.index * width_, width_);
+  kinds_[source.seat.kind].block->compose(source.seat.lane, source.index, message_);
+  return message_;
+}
+
+void Post::exchange() {
+  for (const Route& route : routes_) {
+    Archive out;
+    for (const Source& source : route.outgoing) {
+      fetch(source);
+      out.fixed("", std::span(message_));
+    }
+    team_.link().send(route.rank, std::move(out.bytes()));
+  }
+  for (Route& route : routes_) {
+    const Bytes bytes = team_.link().receive(route.rank);
+    route.brought.resize(route.incoming.size() * width_);
+    Archive(bytes).fixed("", std::span(route.brought));
+  }
+}
+
+// The inbox has the block's own trackers, and then the outsiders'.
+void Post::gather(std::size_t kind) {
+  const tracking::Messages own = inboxes_[kind] = kinds_[kind].block->outgoing();
+  if (wanted_[kind].empty()) return;
+  const std::size_t stride = own.stride + wanted_[kind].size();
+  std::vector<double>& inbox = gathered_[kind];
+  inbox.resize(trackers_ * stride);
+  for (std::size_t k = 0; k < trackers_; ++k)
+    std::copy_n(own.values + k * own.stride, own.stride, &inbox[k * stride]);
+  for (std::size_t place = own.stride; const Source& source : wanted_[kind]) {
+    const std::span<const double> values = fetch(source);
+    for (std::size_t k = 0; k < trackers_; ++k) inbox[k * stride + place] = values[k];
+    ++place;
+  }
+  inboxes_[kind] = {inbox.data(), stride};
+}
+
+// Puts each of a kind's incoming messages through the weather.
+void Post::expose(std::size_t kind, int round) {
+  tracking::Flows& flows = *kinds_[kind].block->flows();
+  const tracking::Roll& roll = kinds_[kind].costs.roll;
+  for (std::size_t lane = 0; lane < roll.size(); ++lane) {
+    const int receiver = roll.numbers[lane];
+    if (!weather_->present(receiver)) continue;
+    Random stream = weather_->stream(receiver, round);
+    for (std::size_t e = flows.first(lane); e < flows.first(lane + 1); ++e) {
+      const int sender = flows.link(e).neighbour;
+      for (const int lateness : weather_->fate(sender, receiver, round, stream)) {
+        if (lateness < 0) continue;
+        const std::span<const double> values = fetch(wanted_[kind][e]);
+        if (lateness == 0) {
+          flows.hear(e, round, 1, values);
+        } else {
+          late_.push_back(
+              {round + lateness, round, sender, receiver, {values.begin(), values.end()}});
+        }
+      }
+    }
+  }
+}
+
+void Post::deliver(int round) {
+  exchange();
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (kinds_[k].block) weather_ ? expose(k, round) : gather(k);
+  }
+  std::erase_if(late_, [&](const Parcel& parcel) {
+    if (parcel.due > round) return false;
+    const std::optional<Seat> seat = find_seat(kinds_, parcel.receiver);
+    if (!seat || !weather_->present(parcel.receiver)) return true;
+    tracking::Flows& flows = *kinds_[seat->kind].block->flows();
+    if (const auto link = flows.find(seat->lane, parcel.sender))
+      flows.hear(*link, parcel.round, 1, parcel.values);
+    return true;
+  });
+}
+
+void Post::Parcel::keep(Archive& archive) {
+  archive("due", due)("round", round)("sender", sender)("receiver", receiver)("values", values);
+}
+
+void Post::keep(Archive& archive) {
+  archive("late", late_);
+  for (const Parcel& parcel : late_) archive.expect(weather_ && parcel.values.size() == width_);
+  for (std::size_t k = 0; weather_ && k < kinds_.size(); ++k) {
+    const tracking::Block* block = kinds_[k].block.get();
+    archive.expect(!block || block->flows()->first(kinds_[k].costs.agents) == wanted_[k].size());
+  }
+}
+
+}  // namespace covey::network

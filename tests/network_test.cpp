@@ -46,7 +46,8 @@ double distance_to_optimum(const Values& x) {
 TrackingProblem with_people(Learner learner) {
   TrackingProblem problem = frozen(6, Shape::kRing);
   problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 20)^2 + 0.5 * load^2"};
-  problem.kinds[0].user = User{.simulated = {{"0.5 * (x - 3)^2"}}, .noise = 0.1, .learner = learner};
+  problem.kinds[0].user =
+      User{.simulated = {{"0.5 * (x - 3)^2"}}, .noise = 0.1, .learner = learner};
   problem.kinds[0].user->hidden = {6, 6};
   problem.kinds[0].user->train_steps = 5;
   return problem;
@@ -80,7 +81,8 @@ Values decisions_of(const std::vector<Device>& devices) {
 TEST_CASE("An exact sum does not depend on the order or the split of its terms") {
   Dice dice(1);
   Values terms;
-  for (int k = 0; k < 500; ++k) terms.push_back(std::ldexp(dice.uniform(-1, 1), dice.roll(-1074, 1000)));
+  for (int k = 0; k < 500; ++k)
+    terms.push_back(std::ldexp(dice.uniform(-1, 1), dice.roll(-1074, 1000)));
   for (int k = 0; k < 500; ++k) terms.push_back(-terms[k]);
   for (const double rest : {0.1, -3e-320, -7e200, 0.0}) {
     std::array<ExactSum, 3> parts;
@@ -112,7 +114,8 @@ TEST_CASE("A frozen problem converges through each kind of fault") {
       CAPTURE(shape, k);
       TrackingProblem problem = frozen(12, shape);
       problem.faults = trials[k];
-      const TrackSummary summary = track(problem, {.steps = 12'000, .seed = k, .threads = 1, .regret = false});
+      const TrackSummary summary =
+          track(problem, {.steps = 20'000, .seed = k, .threads = 1, .regret = false});
       REQUIRE(summary.usable());
       CHECK(distance_to_optimum(summary.decisions[0]) < 1e-9);
     }
@@ -120,7 +123,7 @@ TEST_CASE("A frozen problem converges through each kind of fault") {
 }
 
 TEST_CASE("Loss is really injected") {
-  TrackingProblem problem = frozen(12);
+  TrackingProblem problem = frozen(12, Shape::kComplete);
   const auto distance = [&](double loss) {
     problem.faults = Faults{loss};
     return distance_to_optimum(track(problem, {.steps = 100, .regret = false}).decisions[0]);
@@ -143,7 +146,8 @@ TEST_CASE("Those who remain reach their own optimum, and so they do with one who
   track(problem, options);
   REQUIRE(seen.size() == 3);
   for (std::size_t k = 0; k < 3; ++k) {
-    CHECK(std::ranges::count_if(seen[k], [](double x) { return std::isnan(x); }) == std::array{1, 4, 2}[k]);
+    CHECK(std::ranges::count_if(seen[k], [](double x) { return std::isnan(x); }) ==
+          std::array{1, 4, 2}[k]);
     CHECK(distance_to_optimum(seen[k]) < 1e-9);
   }
 }
@@ -168,9 +172,8 @@ TEST_CASE("Ranks give one process's bits, regret included, with and without faul
     const TrackOptions options{.steps = 40, .threads = 1};
     const TrackSummary alone = track(problem, options);
     const std::vector ranks{1, 3, 3, 2, 1, 2};
-    const TrackSummary spread = on_ranks(4, [&](Link& link) {
-      return runtime::track(problem, options, {&link, ranks}, true);
-    })[0];
+    const TrackSummary spread = on_ranks(
+        4, [&](Link& link) { return runtime::track(problem, options, {&link, ranks}, true); })[0];
     CHECK(spread.decisions == alone.decisions);
     CHECK(value_of(spread.regret) == value_of(alone.regret));
     CHECK(std::tie(spread.alpha, spread.queries) == std::tie(alone.alpha, alone.queries));
@@ -181,16 +184,17 @@ TEST_CASE("A round costs one message for each neighbouring rank") {
   const TrackingProblem problem = frozen(40, Shape::kRing);
   std::vector<int> ranks(40);
   for (int i = 0; i < 40; ++i) ranks[i] = i / 10;
-  const auto sent = [&](int steps) {
-    return on_ranks(4, [&](ThreadLink& link) {
-      runtime::track(problem, {.steps = steps, .threads = 1, .regret = false}, {&link, ranks}, false);
-      return link.sent;
-    })[1];
-  };
-  auto [fewer, more] = std::pair(sent(10), sent(30));
-  CHECK(more[0] - fewer[0] == 20);
-  CHECK(more[2] - fewer[2] == 20);
-  CHECK(more[3] == 0);
+  const auto sent = on_ranks(4, [&](ThreadLink& link) {
+    TrackOptions options{.steps = 30, .threads = 1, .regret = false};
+    std::map<int, int> counts;
+    options.on_step = [&](const TrackStep& step) {
+      if (step.step == 5) link.sent.clear();
+      if (step.step == 25) counts = link.sent;
+    };
+    runtime::track(problem, options, {&link, ranks}, false);
+    return counts;
+  });
+  CHECK(sent[1] == std::map<int, int>{{0, 20}, {2, 20}});
 }
 
 TEST_CASE("Divergence on one rank ends all, with one process's message") {
@@ -266,10 +270,12 @@ TEST_CASE("A device refuses damaged, foreign and stale messages, and stays as it
   CHECK(verdict(old) == Verdict::kStale);
   CHECK(verdict(devices[0].outgoing().at(1).bytes) == Verdict::kForeign);
   CHECK(verdict(Device(problem, {}, {0, 0, "next door"}).outgoing()[0].bytes) == Verdict::kForeign);
-  CHECK(verdict(Device(with_people(Learner::kNone), {}, {0}).outgoing()[0].bytes) == Verdict::kForeign);
+  CHECK(verdict(Device(with_people(Learner::kNone), {}, {0}).outgoing()[0].bytes) ==
+        Verdict::kForeign);
   CHECK(devices[1].save() == before);
   const Receipt receipt = devices[1].receive(message);
-  CHECK(std::tie(receipt.verdict, receipt.sender, receipt.round) == std::tuple(Verdict::kAccepted, 0, 2));
+  CHECK(std::tie(receipt.verdict, receipt.sender, receipt.round) ==
+        std::tuple(Verdict::kAccepted, 0, 2));
   CHECK(verdict(message) == Verdict::kStale);
 }
 

@@ -64,7 +64,9 @@ def test_the_log_of_a_solve_explains_its_objective_and_holds_no_model_or_sample(
 
 
 def test_the_log_of_a_track_has_each_edge_each_round(covey):
-    problem = 'steps = 5\nagents = 4\n[decision]\nx = { start = "agent" }\n[aggregate]\nload = "x"\n'
+    problem = (
+        'steps = 5\nagents = 4\n[decision]\nx = { start = "agent" }\n[aggregate]\nload = "x"\n'
+    )
     covey.write("p.toml", problem + '[cost]\nknown = "(x - 7)^2 + load^2"\n')
     covey.json("track", "p.toml", "--log-messages", "log", "--out", "out")
     log = read_log(covey)
@@ -76,4 +78,6 @@ def test_the_log_of_a_track_has_each_edge_each_round(covey):
     for row in read_rows(covey.folder / "out/trajectory.csv")[:20]:
         totals[int(row["step"])] -= float(row["x"])
     assert list(totals.values()) == pytest.approx([0] * 5, abs=1e-12)
-    assert "would replace this input" in covey.refusal("track", "p.toml", "--log-messages", "p.toml")
+    assert "would replace this input" in covey.refusal(
+        "track", "p.toml", "--log-messages", "p.toml"
+    )

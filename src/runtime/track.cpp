@@ -64,7 +64,8 @@ class Run {
       const Note note = compare_notes();
       if (note.trouble.step < INT32_MAX) break;
       if (!seen) look();
-      const bool last = note.interrupted || run_.steps_taken() == run_.steps();
+      const bool stop = run_.team().size() > 1 ? note.interrupted : interrupted();
+      const bool last = stop || run_.steps_taken() == run_.steps();
       if (checkpoint_ && !seen && (note.save || last || run_.steps_taken() == 0))
         checkpoint_->save(run_.steps_taken());
       if (last) break;
@@ -84,14 +85,15 @@ class Run {
   }
 
  private:
+  bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
+
   Note compare_notes() {
     const int step = run_.steps_taken();
     if (run_.team().size() > 1 && !disclose_ && !judge_.active() &&
         step % kStepsBetweenNotes != 0 && step < run_.steps()) {
       return {};
     }
-    Note note{run_.trouble(), options_.interrupt != nullptr && *options_.interrupt,
-              checkpoint_ && checkpoint_->due()};
+    Note note{run_.trouble(), interrupted(), checkpoint_ && checkpoint_->due()};
     run_.team().reduce("state of the run", note, std::mem_fn(&Note::merge));
     run_.trouble() = note.trouble;
     return note;

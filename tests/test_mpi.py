@@ -71,14 +71,14 @@ def test_ranks_give_the_plan_and_certificate_of_one_process(covey):
 
 @pytest.mark.parametrize("method", ["default", "central", "tightening", "primal"])
 def test_every_method_runs_on_ranks(covey, method):
-    family, agents = ("units", 12) if method in ("default", "central") else ("charge", 120)
+    family, agents = ("units", 40) if method in ("default", "central") else ("charge", 120)
     model = make_fleet.generate(family, agents, seed=2, cap=5)
     fleet = make_fleet.write_fleet(model, covey.folder / "fleet")
     check_same(covey, "solve", fleet, "--method", method, "--rounds", 30, "--gap", 0.01, counts=[3])
 
 
 def test_a_single_model_is_dealt_out_and_finished_centrally(covey):
-    model, blocks = make_fleet.write(make_fleet.generate("v2g", 5, seed=1), covey.folder / "m")
+    model, blocks = make_fleet.write(make_fleet.generate("units", 3, seed=1), covey.folder / "m")
     assert check_same(covey, "solve", model, "--blocks", blocks, "--gap", 0, counts=[2])["pooled"]
 
 

@@ -43,7 +43,8 @@ class Archive {
   // What was described, as the members of a JSON object without its braces.
   const std::string& json() const { return json_; }
 
-  // Numbers, text, and vectors, arrays, pairs and optionals of anything here. Avoid size_t.
+  // Numbers, text, and vectors, arrays, pairs and optionals of anything here. Avoid size_t,
+  // and vectors of items with no fields.
   template <class T>
   Archive& operator()(std::string_view name, T& value) {
     if (mode_ == Mode::kDescribe) describe_key(name);

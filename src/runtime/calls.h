@@ -87,9 +87,9 @@ struct Try : Nothing {
 struct Adopt : Nothing {
   static constexpr auto kName = "adopt";
   using Own = Nothing;
-  static Nothing answer(Member& member, Own /*own*/) {
+  static std::uint8_t answer(Member& member, Own /*own*/) {
     member.plan = std::move(member.candidate);
-    return {};
+    return 1;
   }
 };
 

@@ -1,4 +1,6 @@
 // Faulty networks, devices and saved state. The frozen problem's optimum has a closed form.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -118,6 +120,18 @@ TEST_CASE("A frozen problem converges through each kind of fault") {
           track(problem, {.steps = 20'000, .seed = k, .threads = 1, .regret = false});
       REQUIRE(summary.usable());
       CHECK(distance_to_optimum(summary.decisions[0]) < 1e-9);
+    }
+  }
+}
+
+TEST_CASE("Chosen steps settle a cost that pulls the decision after the aggregate") {
+  for (const double own : {0.05, 0.33}) {
+    for (const double pull : {0.5, 0.8, 1.0, 3.0}) {
+      CAPTURE(own, pull);
+      TrackingProblem problem = frozen(9, Shape::kComplete);
+      problem.kinds[0].known_cost = {
+          fmt::format("{} * (x - wish)^2 + (x - {} * load)^2", own, pull)};
+      CHECK(value_of(track(problem, {.steps = 6000, .threads = 1}).relative_error) < 1e-6);
     }
   }
 }

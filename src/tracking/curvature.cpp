@@ -23,10 +23,12 @@ class Probe {
   }
 
   std::uint64_t total() const { return total_; }  // Of the kind's agents, on all ranks.
+  Loops& loops() { return loops_; }
 
   // Goes to the start or to a random point of the boxes, with trackers that agree.
   // Samples are numbered from 0, which is the start.
-  Curvature sample(std::uint32_t number, int step, double gain, bool with_sway) {
+  // It returns the stiffness and the sway.
+  std::pair<double, double> sample(std::uint32_t number, int step, double gain, bool with_sway) {
     const std::size_t size = costs_.n * count_;
     Array x = run(Output::kStart, {}, {}, {}, 0);
     const Array box = run(Output::kSet, {}, {}, {}, step);
@@ -50,8 +52,7 @@ class Probe {
     if (count_ == 0) return {};
     response_.stand_at(costs_, gradient_, {step, {0, count_}, count_, x.data(), s.data(), r.data()},
                        scratch_);
-    const double here = stiffness(move, gain);
-    return {here, here, with_sway ? sway(move) : 0};
+    return {stiffness(move, gain), with_sway ? sway(move) : 0};
   }
 
  private:
@@ -84,11 +85,18 @@ class Probe {
       Array image = response(move, 0);
       const Array with = response(move, 1);
       const Array against = response(move, -1);
+      const Array plus = dots(with, move);
+      const Array minus = dots(against, move);
+      const Array still = dots(image, move);
+      for (std::size_t i = 0; i < count_; ++i) {
+        const double unit = 1 / (reach_[i] * reach_[i]);
+        loops_.add(unit * still[i], unit * (plus[i] - minus[i]) / 2,
+                   unit * ((plus[i] + minus[i]) / 2 - still[i]));
+        raise(largest, unit * ((minus[i] - plus[i]) / 2 - 1.5 * still[i]));
+      }
       for (std::size_t k = 0; k < move.size(); ++k) {
         image[k] = (against[k] - with[k]) / 2 - 1.5 * image[k];
       }
-      const Array along = dots(image, move);
-      for (std::size_t i = 0; i < count_; ++i) raise(largest, along[i] / (reach_[i] * reach_[i]));
       image = normalized(image);
       for (std::size_t k = 0; k < move.size(); ++k) move[k] += image[k];
     }
@@ -134,6 +142,7 @@ class Probe {
   std::size_t count_;
   std::uint64_t total_;
   Array reach_;
+  Loops loops_;
   Response response_;
   CostScratch scratch_;
 };
@@ -163,21 +172,22 @@ Curvature measure_curvature(const Costs& costs, Output gradient, double feedback
   const std::int64_t probes = std::max<std::int64_t>(2, std::min<std::int64_t>(affordable, steps));
   Array found{0};  // The sway, and then each sample's stiffness.
   for (std::int64_t k = 0; k <= probes; ++k) {
-    const Curvature here = probe.sample(static_cast<std::uint32_t>(k),
-                                        static_cast<int>(k * steps / probes), feedback, k % 8 == 0);
-    found[0] = std::max(found[0], here.sway);
-    found.push_back(here.stiffness);
+    const auto [stiffness, sway] = probe.sample(
+        static_cast<std::uint32_t>(k), static_cast<int>(k * steps / probes), feedback, k % 8 == 0);
+    found[0] = std::max(found[0], sway);
+    found.push_back(stiffness);
   }
   team.take_largest("curvatures", found);
+  team.reduce("loops", probe.loops(), std::mem_fn(&Loops::merge));
   const auto [usual, stiffness] = std::ranges::minmax(std::span(found).subspan(1));
-  return {stiffness, usual, found[0]};
+  return {stiffness, usual, found[0], probe.loops()};
 }
 
 double measure_stiffness(const Costs& costs, const Team& team) {
   Probe probe(costs, Output::kTrueGradient, team);
   Array largest{0};
   for (std::uint32_t k = 0; k < 3; ++k)
-    largest[0] = std::max(largest[0], probe.sample(k, 0, 1, false).stiffness);
+    largest[0] = std::max(largest[0], probe.sample(k, 0, 1, false).first);
   team.take_largest("curvatures", largest);
   return largest[0];
 }

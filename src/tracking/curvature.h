@@ -2,6 +2,7 @@
 
 #include "core/team.h"
 #include "tracking/costs.h"
+#include "tracking/loops.h"
 
 namespace covey::tracking {
 
@@ -16,6 +17,7 @@ struct Curvature {
   // unless αδ times it is below half of the graph's spectral gap (by Routh's criterion on that
   // loop).
   double sway = 0;
+  Loops loops{};  // For an exact test of the step that those suggest.
 };
 
 // For the cost whose gradient is given. `feedback` is h for an alternating move. Every rank calls

@@ -9,6 +9,8 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kMargin = 1.4;  // By which a chosen step could grow and still settle.
+
 bool positive(double value) { return value > 0 && std::isfinite(value); }
 
 void require_positive(std::string_view option, std::optional<double> value) {
@@ -35,11 +37,12 @@ Curvature worst_curvature(std::span<const Context> kinds, const Team& team, doub
   Curvature worst;
   for (const Context& kind : kinds) {
     const Asking& asking = kind.asking;
-    const auto [stiffness, usual, sway] =
+    auto [stiffness, usual, sway, loops] =
         measure_curvature(kind.costs, asking.gradient(), feedback, steps, team);
     const double hidden = asking.is_real() ? least_user_stiffness(kind.costs, asking.user) : 0;
+    loops.merge(worst.loops);
     worst = {std::max(worst.stiffness, stiffness + hidden), std::max(worst.usual, usual + hidden),
-             std::max(worst.sway, sway)};
+             std::max(worst.sway, sway), loops};
   }
   return worst;
 }
@@ -142,15 +145,23 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   const double gap = (1 - graph.second_eigenvalue()) * roughness.pace;
   const double swaying = 2 * worst.sway / gap;
   // Away from the bounds only the product αδ matters. This is half of what would oscillate.
-  const double product = 1 / std::max(worst.stiffness, swaying);
+  double product = 1 / std::max(worst.stiffness, swaying);
+  const auto settles = [&](double drift) {
+    return worst.loops.settle(kMargin * product, drift, gap);
+  };
+  if (stepping.chosen && !positive(product)) product = worst.loops.longest_step();
+  const bool shortened = stepping.chosen && positive(product) && !settles(0);
+  while (shortened && !settles(0)) product *= 0.9;
   if (!paper && moves_smoothly(problem)) {
     // A velocity is an integrator in each agent's loop, so the graph must mix faster than it acts.
     if (!options.drift && gap >= 0.015 && swaying < worst.stiffness) {
       stepping.drift = worst.sway > 0 ? std::min(0.05, gap / 6 * worst.stiffness / swaying) : 0.05;
+      while (stepping.chosen && stepping.drift > 0 && !settles(kMargin * stepping.drift))
+        stepping.drift = stepping.drift > 0.002 ? stepping.drift / 2 : 0;
     }
     const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;
     const double spare = 1 / (product * std::max(softest, swaying));
-    if (stepping.chosen && spare > 1.5)
+    if (stepping.chosen && !shortened && spare > 1.5)
       stepping.top_gain = static_cast<float>(std::min<double>(spare, kTopGain));
   }
   if (stepping.chosen) {

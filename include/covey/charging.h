@@ -190,6 +190,7 @@ struct Policy {
   double cost = 0;
   double energy_kwh = 0;
   double unserved_kwh = 0;  // Missing when cars left.
+  double unpriced_kwh = 0;
   double peak_kw = 0;
   // On the stays that covey certified.
   double certified_cost = 0;

@@ -1,0 +1,261 @@
+#include "charging/rule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <ranges>
+
+#include "certify/bounds.h"
+#include "charging/clock.h"
+#include "core/random.h"
+
+namespace covey::charging {
+namespace {
+
+// On arrival, stays are grouped by these. They must not depend on the data that they group.
+constexpr Time kDayBegins = 4 * kHour;
+constexpr Time kNightBegins = 14 * kHour;
+constexpr std::array kBandSlots{2, 6};
+constexpr std::array kBandNames{"up to 30 minutes", "30 to 90 minutes", "over 90 minutes"};
+
+constexpr int kLastLevel = 2 * kDaySlots;
+constexpr int kMostSpare = kDaySlots;
+constexpr std::size_t kMostMisses = 1000;
+
+int spare_slots(const Rule::Sample& stay) { return whole_slots(stay.departure - stay.finish); }
+
+// The first level whose deadline the stay would have been given, and missed.
+int first_miss(const Rule::Sample& stay) { return std::max(stay.fits, stay.leaves); }
+
+bool has_settled(Time arrival, Time start) { return start - arrival > kHour; }
+
+// The clock's last reading of this minute of a day.
+Time last_reading(const Clock& clock, Time time, int minute) {
+  return round_down(clock.local(time) - 60 * minute, kDay) + 60 * minute;
+}
+
+// The value with `rank` others below it.
+int ranked(std::vector<int>& values, int rank) {
+  std::ranges::nth_element(values, values.begin() + rank);
+  return values[rank];
+}
+
+std::string group_text(const Rule::Sample& stay) {
+  const auto [at, wait, settled] = stay.timing;
+  if (at) {
+    return fmt::format("plugged in {}at {}{}", settled ? "for over an hour " : "",
+                       hour_text(60 * Time{*at}),
+                       wait > 0 ? fmt::format(" on day {}", wait + 1) : "");
+  }
+  return fmt::format(
+      "arrived {} to {}{}, needs {}", hour_text(stay.by_day ? kDayBegins : kNightBegins),
+      hour_text(stay.by_day ? kNightBegins : kDayBegins),
+      wait > 0 ? fmt::format(", still there {} minutes on", 15 * wait) : "", kBandNames[stay.band]);
+}
+
+}  // namespace
+
+double slot_kwh(const Options& options) { return options.power_kw * kSlot / kHour; }
+
+int slots_for(double kwh, const Options& options) {
+  return static_cast<int>(std::ceil(std::max(0.0, kwh / slot_kwh(options) - 1e-9)));
+}
+
+std::string rule_text(std::optional<int> at) {
+  const std::string group =
+      at ? fmt::format("was plugged in at {}.", hour_text(60 * Time{*at}))
+         : fmt::format(
+               "matches it in arrival ({0} to {1}, or {1} to {0}) and in charging time ({2}, {3}, "
+               "{4}). For a car first planned over an hour after it came, it must instead have "
+               "been "
+               "plugged in for over an hour at the plan's clock time.",
+               hour_text(kDayBegins), hour_text(kNightBegins), kBandNames[0], kBandNames[1],
+               kBandNames[2]);
+  return fmt::format(
+      "A past stay is like this one if it is the same driver's, has ended, would itself have been "
+      "given a deadline, and {} A deadline is fixed at a stay's first plan.",
+      group);
+}
+
+Rule::Rule(const Clock& clock, const Options& options) : clock_(clock), options_(options) {
+  const auto least = [&](std::size_t misses, int halvings) {
+    const double beta = std::ldexp(options.beta, -halvings);
+    return certify::least_samples(
+        [&](double stays) { return certify::tail_epsilon(misses, stays, beta); }, options.epsilon);
+  };
+  kept_ = std::max(500.0, 16 * least(0, 0));
+  // A ladder of tests halves both the misses and beta at each rung.
+  for (int h = 0; h == 0 || h < 3 + std::bit_width(least_[0].size()); ++h) {
+    std::vector<double>& row = least_.emplace_back(1, least(0, h));
+    while (row.back() <= kept_ && row.size() <= kMostMisses) row.push_back(least(row.size(), h));
+  }
+}
+
+int Rule::most_misses(std::size_t stays, int halvings) const {
+  const std::vector<double>& row = least_[halvings];
+  return static_cast<int>(std::ranges::upper_bound(row, stays) - row.begin()) - 1;
+}
+
+Rule::Sample Rule::sample(const Stay& stay, Timing timing) const {
+  return sample(stay, timing, std::nullopt);
+}
+
+Rule::Sample Rule::sample(const Stay& stay, Timing timing, std::optional<Time> start) const {
+  Sample seen{timing};
+  const int slots = slots_for(stay.energy_kwh, options_);
+  if (timing.at) {
+    seen.origin = start ? last_reading(clock_, *start, *timing.at)
+                        : next_reading(clock_, stay.arrival, *timing.at) + timing.wait * kDay;
+    seen.start = start ? *start : clock_.instant(seen.origin);
+  } else {
+    const Time local = reached(clock_, stay.arrival);
+    const Time morning = round_down(local - kDayBegins, kDay) + kDayBegins;
+    seen.by_day = local - morning < kNightBegins - kDayBegins;
+    seen.origin = morning + (seen.by_day ? 0 : kNightBegins - kDayBegins);
+    seen.start = round_up(stay.arrival, kSlot) + timing.wait * kSlot;
+    seen.band = static_cast<int>(std::ranges::lower_bound(kBandSlots, slots) - kBandSlots.begin());
+    seen.lateness = {local - seen.origin + kHour * stay.energy_kwh / options_.power_kw,
+                     philox({static_cast<std::uint32_t>(stay.arrival)}, {})[0]};
+  }
+  seen.finish = seen.start + slots * kSlot;
+  seen.departure = stay.departure;
+  seen.planned =
+      stay.departure > seen.start && (!timing.settled || has_settled(stay.arrival, seen.start));
+  seen.fits = whole_slots(reached(clock_, seen.finish) - seen.origin) + 1;
+  seen.leaves = whole_slots(reached(clock_, stay.departure) - seen.origin) + 1;
+  return seen;
+}
+
+// One clock time for every stay that can be charged before it. The time is just short of the miss
+// numbered q + 1, and stands if B(q; n − 1, ε) ≤ β for the n stays that fit. How many will fit is
+// not known beforehand, so q is tried at Q, Q/2, ..., 0, with shares of β that sum to 1.
+Rule::Offer Rule::by_clock(const Group& group, const Sample& now, int halvings,
+                           bool in_words) const {
+  std::vector<int> misses;
+  for (const Sample* stay : group) misses.push_back(first_miss(*stay));
+  for (int q = std::max(0, most_misses(group.size() - 1, halvings + 1));; q /= 2) {
+    if (q > 0) ++halvings;
+    const int level = std::min(ranked(misses, q) - 1, kLastLevel);
+    Offer offer;
+    for (const Sample* stay : group) {
+      if (stay->fits > level) continue;
+      ++offer.stays;
+      offer.left_early += stay->leaves <= level ? 1 : 0;
+      offer.spare += level + 1 - stay->fits;
+    }
+    if (offer.stays > 0 && most_misses(offer.stays - 1, halvings) >= q) {
+      if (now.fits > level) return offer;
+      offer.deadline = clock_.instant(now.origin + level * kSlot);
+      if (in_words) offer.like = "can be charged before " + hour_text(now.origin + level * kSlot);
+      return offer;
+    }
+    if (q == 0) return {};
+  }
+}
+
+// The same spare time for every stay that would finish earlier in the day than the latest that had
+// any. Nothing about those n stays was looked at to pick them, so B(q; n, ε) ≤ β is the whole test.
+Rule::Offer Rule::by_spare(const Group& group, const Sample& now, int halvings,
+                           bool in_words) const {
+  const Sample* latest = nullptr;
+  for (const Sample* stay : group) {
+    if (spare_slots(*stay) > 0 && (!latest || stay->lateness > latest->lateness)) latest = stay;
+  }
+  if (!latest) return {};
+  std::vector<int> spares;
+  for (const Sample* stay : group) {
+    if (stay->lateness < latest->lateness) spares.push_back(spare_slots(*stay));
+  }
+  const int q = most_misses(spares.size(), halvings);
+  const int spare = q < 0 ? 0 : std::min(ranked(spares, q), kMostSpare);
+  if (spare <= 0) return {};
+  const auto early = std::ranges::count_if(spares, [&](int slots) { return slots < spare; });
+  Offer offer{static_cast<int>(spares.size()), static_cast<int>(early), spare * std::ssize(spares)};
+  if (now.lateness >= latest->lateness) return offer;
+  offer.deadline = now.finish + spare * kSlot;
+  if (in_words) {
+    offer.like = fmt::format("can be charged by about {}, given {} minutes to spare",
+                             hour_text(reached(clock_, latest->finish)), 15 * spare);
+  }
+  return offer;
+}
+
+// If every further stay outlasted the earliest deadline that would serve this one.
+std::optional<double> Rule::stays_needed(const Group& group, const Sample& now) const {
+  const auto count = [&](auto holds) { return std::ranges::count_if(group, holds); };
+  const auto more = [&](std::size_t misses, double stays) {
+    return misses < least_[0].size() ? std::max(1.0, least_[0][misses] + 1 - stays) : kInfinity;
+  };
+  double needed = more(count([&](const Sample* stay) { return first_miss(*stay) <= now.fits; }),
+                       count([&](const Sample* stay) { return stay->fits <= now.fits; }));
+  if (!now.timing.at) {
+    const auto hurried = count([](const Sample* stay) { return spare_slots(*stay) <= 0; });
+    needed = std::min(needed, more(hurried, group.size()));
+  }
+  return needed < kInfinity ? std::optional(needed) : std::nullopt;
+}
+
+Promise Rule::promise(std::span<const Sample> past, const Sample& now, bool in_words) const {
+  Group group;
+  for (const Sample& stay : past | std::views::reverse) {
+    if (group.size() >= kept_) break;
+    if (stay.planned && stay.departure <= now.start && stay.by_day == now.by_day &&
+        stay.band == now.band) {
+      group.push_back(&stay);
+    }
+  }
+  Promise promise{Verdict::kShortHistory, now.start,     std::nullopt,
+                  options_.epsilon,       options_.beta, static_cast<int>(group.size())};
+  if (in_words) promise.like = group_text(now);
+  // Either way of setting a deadline spends one stay on finding which others count.
+  const auto enough = [&](int halvings) { return group.size() > least_[halvings][0]; };
+  if (!enough(0)) {
+    promise.stays_needed = least_[0][0] + 1 - group.size();
+    return promise;
+  }
+  Offer offer;
+  if (now.timing.at) {
+    offer = by_clock(group, now, 0, in_words);
+  } else if (enough(1)) {
+    // The choice is made for the whole group, and never for this stay: that would select again.
+    offer = std::ranges::max(by_clock(group, now, 1, in_words), by_spare(group, now, 1, in_words),
+                             {}, &Offer::spare);
+  } else {
+    offer = by_spare(group, now, 0, in_words);
+  }
+  if (!offer.deadline) {
+    promise.verdict = Verdict::kEarlyDeadline;
+    promise.stays_needed = stays_needed(group, now);
+    return promise;
+  }
+  promise.verdict = Verdict::kCertified;
+  promise.deadline = offer.deadline;
+  promise.stays = offer.stays;
+  promise.left_early = offer.left_early;
+  if (in_words) promise.like += ", " + offer.like;
+  return promise;
+}
+
+Promise Rule::promise(std::span<const Stay> history, const Car& car, Time start) const {
+  // A car that is first seen long after it came was picked by the clock, and not by its arrival.
+  Timing timing{options_.at, 0, !options_.at && car.arrival && has_settled(*car.arrival, start)};
+  if (!timing.at && (timing.settled || !car.arrival))
+    timing.at = modulo(clock_.local(start), kDay) / 60;
+  if (car.arrival && timing.at) {
+    const Time span =
+        last_reading(clock_, start, *timing.at) - next_reading(clock_, *car.arrival, *timing.at);
+    timing.wait = static_cast<int>(std::max<Time>(0, span / kDay));
+  } else if (car.arrival) {
+    timing.wait = whole_slots(start - round_up(*car.arrival, kSlot));
+  }
+  std::vector<Sample> past;
+  past.reserve(history.size());
+  for (const Stay& stay : history) past.push_back(sample(stay, timing));
+  const Stay now{car.driver, car.arrival.value_or(start), start, car.energy_kwh};
+  return promise(past, sample(now, timing, start), true);
+}
+
+}  // namespace covey::charging

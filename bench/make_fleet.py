@@ -271,11 +271,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cap", type=float, default=3.0, help="network limit, kW per vehicle")
     parser.add_argument("--peak-load", type=float, default=0.8, help="units: peak / installed")
+    parser.add_argument("--fleet", action="store_true", help="a folder with a fleet file instead")
     args = parser.parse_args()
     if args.agents < 1 or not args.cap > 0 or not args.peak_load > 0:
         parser.error("agents, --cap and --peak-load must be positive")
 
-    write(generate(args.family, args.agents, args.seed, args.cap, args.peak_load), args.stem)
+    model = generate(args.family, args.agents, args.seed, args.cap, args.peak_load)
+    (write_fleet if args.fleet else write)(model, args.stem)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,34 +12,11 @@ from statistics import mean, median
 import make_fleet
 import public_data
 from learners import USERS, experiment
-from timing import Files, Tools, run
+from ranks import ranks
+from timing import BENCH, PAPER, SEEDS, Tools, fleet, row, run, table
 
-BENCH = Path(__file__).parent
-PAPER = BENCH.parent / "examples" / "paper" / "ann_pat.toml"
-SEEDS = range(101, 106)  # Nothing was tuned to these.
-TRACK_SEEDS = range(301, 306)  # Nor to these.
+TRACK_SEEDS = range(301, 306)  # Nothing was tuned to these.
 GAP = 1e-3
-
-
-def table(*headers: str) -> None:
-    print()
-    row(*headers)
-    row(*("---" for _ in headers))
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells), "|")
-    sys.stdout.flush()
-
-
-def fleet(tools: Tools, family: str, agents: int, seed: int) -> Files:
-    # In a process of its own, or the memory that it takes would count as the next one's.
-    stem = tools.folder / f"{family}{agents}"
-    script = BENCH / "make_fleet.py"
-    subprocess.run(
-        [sys.executable, script, family, str(agents), stem, f"--seed={seed}"], check=True
-    )
-    return stem.with_suffix(".mps"), stem.with_suffix(".dec")
 
 
 def training(tools: Tools) -> None:
@@ -210,7 +185,18 @@ def published(tools: Tools) -> None:
 
 PARTS: dict[str, Callable[[Tools], None]] = {
     part.__name__: part
-    for part in (training, learning, feedback, million, scale, shuffled, race, beyond, published)
+    for part in (
+        training,
+        learning,
+        feedback,
+        million,
+        scale,
+        shuffled,
+        race,
+        beyond,
+        published,
+        ranks,
+    )
 }
 
 

@@ -6,11 +6,16 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
+
+BENCH = Path(__file__).parent
+PAPER = BENCH.parent / "examples" / "paper" / "ann_pat.toml"
+SEEDS = range(101, 106)  # Nothing was tuned to these.
 
 Files = tuple[Path, Path]  # A model and its .dec file.
 
@@ -81,3 +86,24 @@ class Tools:
         if not solved and result.seconds < limit:
             raise SystemExit(f"a peer failed:\n{result.output[-2000:]}")
         return result.seconds if solved else None
+
+
+def table(*headers: str) -> None:
+    print()
+    row(*headers)
+    row(*("---" for _ in headers))
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells), "|")
+    sys.stdout.flush()
+
+
+def fleet(tools: Tools, family: str, agents: int, seed: int) -> Files:
+    # In a process of its own, or the memory that it takes would count as the next one's.
+    stem = tools.folder / f"{family}{agents}"
+    script = BENCH / "make_fleet.py"
+    subprocess.run(
+        [sys.executable, script, family, str(agents), stem, f"--seed={seed}"], check=True
+    )
+    return stem.with_suffix(".mps"), stem.with_suffix(".dec")

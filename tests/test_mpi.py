@@ -11,13 +11,12 @@ from pathlib import Path
 import pytest
 
 import make_fleet
+from ranks import ISOLATE, MPIRUN
 from test_restart import kill_at_random_moments, results
 
 FLEET = "examples/depot/fleet.toml"
 HEATERS = "examples/certified/heaters.toml"
 VANS = sorted(f.stem for f in (Path(__file__).parent.parent / FLEET).parent.glob("vans/*.lp"))
-ISOLATE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "-"]
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,sm"
 
 
 @pytest.fixture(autouse=True)

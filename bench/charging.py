@@ -9,19 +9,9 @@ import tempfile
 from pathlib import Path
 
 import public_data
-from timing import Tools
+from timing import Tools, row, table
 
 MAKE_LOGS = Path(__file__).parent.parent / "examples" / "charging" / "make_logs.py"
-
-
-def table(*headers: str) -> None:
-    print()
-    row(*headers)
-    row(*("---" for _ in headers))
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells), "|")
 
 
 def share(part: float, whole: float) -> str:

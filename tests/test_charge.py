@@ -170,6 +170,8 @@ def test_rows_that_cannot_be_used_are_counted_and_listed(covey):
     for line, (row, reason) in enumerate(zip(listed, bad.values(), strict=True), len(lines) + 1):
         assert row["place"] == f"{HISTORY}:{line}"
         assert reason in row["reason"]
+    covey.edit(CARS, "\nbaker", "\nlate,2025-11-12T20:00,\nbaker")
+    assert "Warning: Only 9 of the 10 rows" in covey.run(*PLAN).stdout
     rewrite(covey, CARS, lambda row: [*row[:2], row[2] + (" kWh" if "." in row[2] else "")])
     assert "no other row" in covey.refusal(*PLAN)
 

@@ -19,7 +19,9 @@ constexpr Time kPricesPublished = 13 * kHour;
 constexpr Time kDaylightBegins = 6 * kHour;
 constexpr Time kDaylightEnds = 18 * kHour;
 
-bool interrupted(const Options& options) { return options.interrupt && *options.interrupt; }
+bool interrupted(const Options& options) {
+  return options.interrupt != nullptr && *options.interrupt;
+}
 
 // Gives each stay the promise that its driver's earlier stays allowed.
 void make_promises(const std::vector<std::vector<Stay>>& history, const Tariff& tariff,

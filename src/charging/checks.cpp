@@ -117,9 +117,14 @@ std::vector<std::vector<Stay>> open_summary(const Problem& problem, const Option
   summary.assumptions = {
       "Each driver's stays, past and present, are independent draws from unchanging habits.",
       "A car's need is known when it is planned, and it takes the charger's full power.",
-      options.at ? "Plans are made every day, whatever the cars need."
-                 : "Plans are made within an hour of every arrival, whatever the car needs.",
+      options.at
+          ? "Plans are made every day, whatever the cars need."
+          : "Plans are made within an hour of each arrival, or at one time a day, whatever the "
+            "cars need.",
       "Epsilon and beta are for each stay, and not for the fleet or a season."};
+  if (options.limit_kw < kInfinity)
+    summary.assumptions.emplace_back(
+        "Whether the limit has room for a car says nothing about when it leaves.");
   summary.warnings = problem.warnings;
   summary.skipped = problem.skipped;
   History history = screen(problem.history, problem.drivers.size(), options);

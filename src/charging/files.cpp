@@ -51,7 +51,7 @@ class StayFile {
     for (std::size_t c = 0; c < columns_.size(); ++c) require_hours(c);
   }
 
-  // Those whose cells can be read. Only a departure may be empty.
+  // Those whose cells can be read. Only a departure may be empty. This uses up the times.
   std::vector<Row> rows(const Clock& clock, Drivers& drivers) {
     std::vector<Row> rows;
     rows.reserve(file.sheet().rows());
@@ -66,6 +66,7 @@ class StayFile {
       row.energy_kwh = *kwh;
       rows.push_back(row);
     }
+    times = {};
     return rows;
   }
 
@@ -121,6 +122,8 @@ void check_roles(const Files& files) {
 void take_history(StayFile& log, Rows& rows, const Options& options, Problem& problem) {
   std::vector<Stay> stays;
   std::vector<std::size_t> positions;
+  stays.reserve(rows.size());
+  positions.reserve(rows.size());
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const auto& [row, driver, arrival, departure, kwh] = rows[k];
     if (!arrival || !departure) continue;
@@ -225,6 +228,11 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
     for (const auto& row : there) waiting.insert(row.row);
     take_cars(list ? *list : log, list ? cars : there, start, options, problem);
     if (list) list->file.close(problem.skipped);
+    if (list && problem.cars.size() < list->file.sheet().rows()) {
+      problem.warnings.push_back(fmt::format("Only {} of the {} rows of {} could be planned.",
+                                             problem.cars.size(), list->file.sheet().rows(),
+                                             list->file.sheet().source()));
+    }
   }
   for (const auto& row : rows) {
     if (!row.departure && !waiting.contains(row.row)) log.skip_open(row);

@@ -115,6 +115,7 @@ void place_cheapest(std::span<const Job> jobs, std::span<const double> prices,
     kind.left += job.slots;
   }
   std::vector<Kind> kinds;
+  kinds.reserve(by_shape.size());
   for (auto& [shape, kind] : by_shape) kinds.push_back(std::move(kind));
 
   std::vector<int> order(room.size());

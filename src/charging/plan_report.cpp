@@ -98,7 +98,8 @@ void add_troubles(const PlanSummary& summary, std::vector<std::string>& notes) {
 
 Digest digest(const PlanSummary& summary) {
   const std::string cars = counted(summary.cars.size(), "car");
-  const std::string start = summary.clock.text(summary.start);
+  const std::string start = hour_text(summary.clock.local(summary.start)) + " on " +
+                            summary.clock.text(summary.start).substr(0, 10);
   Digest page;
   page.command = "covey charge plan";
   page.usable = summary.status != PlanStatus::kShortfall;
@@ -135,7 +136,7 @@ Digest digest(const PlanSummary& summary) {
         "their past.",
         alike ? "" : "newly ", certificate_text(summary.options.epsilon, summary.options.beta),
         grouped(summary.certified), figure_of(summary.expected_misses, 3),
-        figure_of(summary.likely_misses, 2)));
+        figure_of(summary.likely_misses, 3)));
   }
   if (std::string text = uncertified_text(verdicts); !text.empty()) page.notes.push_back(text);
   if (carried > 0) {
@@ -187,9 +188,9 @@ Figure schedule_figure(const PlanSummary& summary) {
     const std::size_t row = chart.rows.size();
     chart.rows.push_back(
         {summary.drivers.at(car->driver), figure_of(car->planned_kwh, 3) + " kWh"});
-    if (const std::optional<Time> deadline = car->promise.deadline; deadline > summary.start) {
+    if (const Time deadline = car->promise.deadline.value_or(0); deadline > summary.start) {
       for (const int layer : {0, 4})
-        chart.layers[layer].spans.push_back({row, start, static_cast<double>(*deadline)});
+        chart.layers[layer].spans.push_back({row, start, static_cast<double>(deadline)});
     }
     const int kind = car->promise.certified() ? 1 : 2;
     auto& spans = chart.layers[car->shortfall_kwh > 0 ? 3 : kind].spans;

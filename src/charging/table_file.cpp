@@ -5,11 +5,21 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/text_file.h"
 
 namespace covey::charging {
+namespace {
+
+io::Sheet read_csv(const std::filesystem::path& file) {
+  if (io::extension(file) == ".parquet")
+    fail(file.string(), "names and times cannot be read from Parquet. Save the table as CSV.");
+  return io::Sheet(file);
+}
+
+}  // namespace
 
 TableFile::TableFile(const std::filesystem::path& file, const Files& files)
-    : files_(files), sheet_(file) {}
+    : files_(files), sheet_(read_csv(file)) {}
 
 // The history and the cars share their options, and need not share their names.
 int TableFile::find(const std::string& role) const {

@@ -33,8 +33,8 @@ std::string certificate_text(double epsilon, double beta) {
 }
 
 std::string money(double amount) {
-  return std::abs(amount) < 1 || std::abs(amount) >= 1e4 ? report::figure_of(amount, 3)
-                                                         : fmt::format("{:.2f}", amount);
+  return std::abs(amount) < 1 || std::abs(amount) >= 1000 ? report::figure_of(amount, 3)
+                                                          : fmt::format("{:.2f}", amount);
 }
 
 std::string time_text(const Clock& clock, std::optional<Time> time) {

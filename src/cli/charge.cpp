@@ -131,15 +131,17 @@ void add_charge(CLI::App& app, CommonArguments& common, Action& action) {
   plan.add_option("--previous", arguments->previous,
                   "An earlier plan whose promises stand (default: the one in --out)")
       ->type_name("DIR");
-  for (const auto& [command, run] : {std::pair{&plan, &run_plan}, {&backtest, &run_backtest}}) {
-    add_common(*command, common);
-    command->callback([&action, &common, arguments, run] {
+  const auto offer = [&](CLI::App& command, auto run) {
+    add_common(command, common);
+    command.callback([&action, &common, arguments, run] {
       action = [&common, arguments, run] {
         complete(*arguments, common);
         return run(*arguments, common);
       };
     });
-  }
+  };
+  offer(plan, run_plan);
+  offer(backtest, run_backtest);
 }
 
 }  // namespace covey::cli

@@ -148,7 +148,8 @@ struct Witnesses {
     Cursor text(cell);
     const std::optional<Date> date = take_date(text);
     if (!date || !date->either_order || date->day == date->month) return;
-    auto& witness = date->day > 12 ? day_first : (date->month > 12 ? month_first : either);
+    auto& otherwise = date->month > 12 ? month_first : either;
+    auto& witness = date->day > 12 ? day_first : otherwise;
     if (!witness && looks_like_time(cell)) witness = {row, cell};
   }
 };

@@ -1,7 +1,12 @@
 #include "fleet/central.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace covey::fleet {
 namespace {
+
+constexpr std::size_t kLargestOutline = 50'000;  // Variables.
 
 // Always minimized.
 Model assemble(std::span<const Limit> limits, const std::vector<Disclosure>& agents) {
@@ -30,6 +35,22 @@ Model assemble(std::span<const Limit> limits, const std::vector<Disclosure>& age
   return whole;
 }
 
+std::vector<double> costs_of(const Model& model) {
+  std::vector<double> costs(model.variables.size());
+  std::ranges::transform(model.variables, costs.begin(), &Variable::cost);
+  return costs;
+}
+
+Plan split_up(std::span<const double> x, const std::vector<Disclosure>& agents) {
+  Plan plan;
+  for (const Disclosure& agent : agents) {
+    const auto part = x.first(agent.model.variables.size());
+    plan.emplace_back(part.begin(), part.end());
+    x = x.subspan(part.size());
+  }
+  return plan;
+}
+
 }  // namespace
 
 CentralAnswer solve_centrally(std::span<const Limit> shared, Pool& pool,
@@ -40,25 +61,53 @@ CentralAnswer solve_centrally(std::span<const Limit> shared, Pool& pool,
     for (const Disclosure& agent : agents)
       limits.start.insert(limits.start.end(), agent.start.begin(), agent.start.end());
     const Model whole = assemble(shared, agents);
-    std::vector<double> cost;
-    cost.reserve(whole.variables.size());
-    for (const Variable& x : whole.variables) cost.push_back(x.cost);
-    std::vector<double> x(cost.size());
+    std::vector<double> x(whole.variables.size());
     limits.constant = whole.constant;
-    const Answer answer = solve_integer(whole, cost, {}, options, limits, x);
+    const Answer answer = solve_integer(whole, costs_of(whole), {}, options, limits, x);
     CentralAnswer result{answer.bound + whole.constant, {}};
     if (!answer.found) return result;
 
-    Plan plan;
-    auto next = x.begin();
-    for (const Disclosure& agent : agents) {
-      plan.emplace_back(next, next + std::ssize(agent.model.variables));
-      next += std::ssize(plan.back());
-    }
+    Plan plan = split_up(x, agents);
     const bool broken = pool.add_broken_samples(plan);
     if (!broken) result.plan = std::move(plan);
     if (!broken || options.stop()) return result;
   }
+}
+
+Outline::Outline(std::span<const Limit> shared, Pool& pool, const PricerOptions& options,
+                 double seconds)
+    : limits_(shared.size()),
+      options_(options),
+      agents_(pool.disclose()),
+      whole_(assemble(shared, agents_)) {
+  if (whole_.variables.size() <= kLargestOutline)
+    relaxed_ = relax(whole_, costs_of(whole_), options, seconds);
+}
+
+std::vector<double> Outline::prices() const {
+  if (!relaxed_) return {};
+  return {relaxed_->prices.begin(), relaxed_->prices.begin() + limits_};
+}
+
+// Moving a variable off its bound costs at least its reduced cost.
+std::optional<Plan> Outline::search(SearchLimits limits) const {
+  if (!relaxed_) return std::nullopt;
+  std::vector<std::pair<double, int>> held;
+  for (int k = 0; k < std::ssize(whole_.variables); ++k) {
+    const double reduced = std::abs(relaxed_->reduced_costs[k]);
+    if (whole_.variables[k].integer && reduced > 0) held.emplace_back(reduced, k);
+  }
+  std::ranges::sort(held);
+  const auto loose = static_cast<std::size_t>(std::sqrt(held.size() * agents_.size()) / 2);
+  if (2 * loose >= held.size()) return std::nullopt;
+  Model narrow = whole_;
+  for (const auto& [reduced, k] : std::span(held).subspan(loose))
+    narrow.variables[k].lower = narrow.variables[k].upper = std::round(relaxed_->x[k]);
+  limits.constant = whole_.constant;
+  limits.nodes = 1;
+  std::vector<double> x(narrow.variables.size());
+  if (!solve_integer(narrow, costs_of(narrow), {}, options_, limits, x).found) return std::nullopt;
+  return split_up(x, agents_);
 }
 
 }  // namespace covey::fleet

@@ -33,4 +33,22 @@ struct CentralAnswer {
 CentralAnswer solve_centrally(std::span<const Limit> shared, Pool& pool,
                               const PricerOptions& options, SearchLimits limits);
 
+// The linear relaxation of a small pooled fleet. It gives decomposition its first prices, and
+// shows among which few variables a good plan is likely.
+class Outline {
+ public:
+  Outline(std::span<const Limit> shared, Pool& pool, const PricerOptions& options, double seconds);
+
+  std::vector<double> prices() const;  // Empty if the model is too large, or has no optimum.
+  // A short search, with all but the most doubtful integers held at their relaxed values.
+  std::optional<Plan> search(SearchLimits limits) const;
+
+ private:
+  std::size_t limits_;
+  const PricerOptions& options_;
+  std::vector<Disclosure> agents_;
+  Model whole_;
+  std::optional<Relaxed> relaxed_;
+};
+
 }  // namespace covey::fleet

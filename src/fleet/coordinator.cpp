@@ -22,7 +22,7 @@ struct Start {
   double reach;
 };
 
-int groups_for(int agents) { return agents <= 2 * kGroups ? agents : kGroups; }
+int groups_for(int agents) { return agents <= kFewAgents ? agents : kGroups; }
 
 // A large fleet's prices are much like those of a part of it with its part of each limit.
 Start sample_prices(Market& market) {
@@ -50,10 +50,10 @@ Start sample_prices(Market& market) {
   return start;
 }
 
-Start warm_start(const Market& market, std::vector<double> prices) {
+Start warm_start(const Market& market, std::vector<double> prices, double reach) {
   for (int j = 0; j < market.limits(); ++j)
     prices[j] = admissible_price(market.whole(), j, prices[j]);
-  return {std::move(prices), 0.005};
+  return {std::move(prices), reach};
 }
 
 // Branches on ever more of the agents that are cheapest to move.
@@ -74,19 +74,26 @@ void branch(Market& market, const std::vector<double>& prices, const std::vector
 
 }  // namespace
 
-Verdict coordinate(Market& market, const std::vector<double>& prices, bool can_hand_over) {
+Verdict coordinate(Market& market, const std::vector<double>& prices, const Help& help) {
   std::vector<int> everyone(market.agents());
   std::iota(everyone.begin(), everyone.end(), 0);
-  const Start start = prices.empty() ? sample_prices(market) : warm_start(market, prices);
+  const Start start = [&] {
+    if (!prices.empty()) return warm_start(market, prices, 0.005);
+    return help.prices.empty() ? sample_prices(market) : warm_start(market, help.prices, 0.05);
+  }();
   Ascent root(market, everyone, groups_for(market.agents()), market.whole(), start.prices,
               start.reach);
 
-  // With few agents decomposition has no advantage of scale, and gets only a short trial.
-  const bool trial = can_hand_over && market.agents() <= 2 * kGroups;
-  const double patience = can_hand_over ? 0.25 * kSecond : 4 * kSecond;
+  const bool trial = help.finishes && market.agents() <= kFewAgents;
+  const double patience = help.finishes ? 0.25 * kSecond : 4 * kSecond;
   Ascent::End end = Ascent::End::kStalled;
   std::vector<Mixture> vertex;
+  if (help.find_plan) {
+    end = root.run({.accuracy = 0.4, .rounds = 0, .global = true});
+    if (end == Ascent::End::kStalled) help.find_plan();
+  }
   for (const double accuracy : {0.4, 0.05}) {
+    if (end == Ascent::End::kInfeasible || market.done()) break;
     end = root.run({accuracy, 2000, true, true, trial ? 3 * patience : kInfinity});
     if (end != Ascent::End::kConverged && end != Ascent::End::kStalled) break;
     if (!root.master().solved()) break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "fleet/market.h"
@@ -12,9 +13,19 @@ struct Verdict {
   std::vector<double> prices;  // Those of the best bound on the relaxation.
 };
 
+// With at most so many agents, decomposition has no advantage of scale.
+inline constexpr int kFewAgents = 64;
+
+// What another solver, which sees all the models, offers.
+struct Help {
+  bool finishes = false;              // So decomposition gives up sooner.
+  std::vector<double> prices{};       // To start from, if there are no better.
+  std::function<void()> find_plan{};  // It is called once, when there is a bound.
+};
+
 // The default method. Prices from a master over groups of agents give the bound; its mixture is
 // moved to a vertex, rounded and repaired; branching takes over where that falls short.
-// `prices` is empty or an earlier verdict's. If another solver can finish, it gives up sooner.
-Verdict coordinate(Market& market, const std::vector<double>& prices, bool can_hand_over);
+// `prices` is empty or an earlier verdict's.
+Verdict coordinate(Market& market, const std::vector<double>& prices, const Help& help);
 
 }  // namespace covey::fleet

@@ -26,6 +26,12 @@ void run(Highs& solver) {
 // A power of two that brings `size` to about 1. HiGHS's tolerances are absolute.
 double unit_scale(double size) { return size > 0 ? std::ldexp(1, -std::ilogb(size)) : 1; }
 
+double row_scale(const Row& row) {
+  double size = 0;
+  for (const Term term : row.terms) size = std::max(size, std::abs(term.coefficient));
+  return std::max(1.0, unit_scale(size));
+}
+
 // Passes the model on, and returns the factor by which its costs were multiplied.
 double load(Highs& highs, const Model& model, std::span<const double> cost,
             std::span<const Cut> cuts, double tolerance, bool integer) {
@@ -49,9 +55,7 @@ double load(Highs& highs, const Model& model, std::span<const double> cost,
   HighsSparseMatrix& matrix = lp.a_matrix_;
   matrix.format_ = MatrixFormat::kRowwise;
   for (const Row& row : model.rows) {
-    double size = 0;
-    for (const Term term : row.terms) size = std::max(size, std::abs(term.coefficient));
-    const double factor = std::max(1.0, unit_scale(size));
+    const double factor = row_scale(row);
     for (const auto [index, coefficient] : row.terms) {
       matrix.index_.push_back(index);
       matrix.value_.push_back(factor * coefficient);
@@ -101,6 +105,23 @@ Answer solve_relaxation(const Model& model, std::span<const double> cost, std::s
     for (const HighsBasisStatus status : *statuses) basis.push_back(static_cast<int>(status));
   }
   return {highs.getObjectiveValue() / scale, copy_point(highs, x), 2e5 + work_of(highs)};
+}
+
+std::optional<Relaxed> relax(const Model& model, std::span<const double> cost,
+                             const PricerOptions& options, double seconds) {
+  Highs highs;
+  const double scale = load(highs, model, cost, {}, options.tolerance, false);
+  highs.setOptionValue("presolve", "off");
+  highs.setOptionValue("time_limit", std::max(0.0, seconds));
+  run(highs);
+  if (highs.getModelStatus() != HighsModelStatus::kOptimal) return std::nullopt;
+  const HighsSolution& found = highs.getSolution();
+  Relaxed result{highs.getObjectiveValue() / scale, found.col_value, found.col_dual,
+                 found.row_dual};
+  for (double& reduced : result.reduced_costs) reduced /= scale;
+  for (std::size_t r = 0; r < model.rows.size(); ++r)
+    result.prices[r] *= -row_scale(model.rows[r]) / scale;
+  return result;
 }
 
 double round_integers(const Model& model, std::span<double> x) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -52,6 +53,16 @@ class LinearProgram {
 Answer solve_relaxation(const Model& model, std::span<const double> cost, std::span<const Cut> cuts,
                         const PricerOptions& options, std::vector<std::uint8_t>& basis,
                         std::span<double> x);
+
+struct Relaxed {
+  double cost = 0;
+  std::vector<double> x, reduced_costs;
+  std::vector<double> prices;  // For each row: what one more unit of its activity costs.
+};
+
+// The same from scratch and with no cuts. Empty unless it has an optimum.
+std::optional<Relaxed> relax(const Model& model, std::span<const double> cost,
+                             const PricerOptions& options, double seconds);
 
 struct SearchLimits {
   double gap = 0;

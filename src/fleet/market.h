@@ -63,7 +63,8 @@ class Market {
 
   // Keeps the plan if it is the cheapest so far and passes its recheck.
   void offer(const std::vector<Mixture>& plan);
-  double best_cost() const { return best_cost_; }  // +∞ without a plan.
+  void note_plan(double cost) { best_cost_ = std::min(best_cost_, cost); }  // One from elsewhere.
+  double best_cost() const { return best_cost_; }                           // +∞ without a plan.
 
   void raise_bound(double bound);  // To +∞ if no plan exists.
   void prove_empty(int agent);

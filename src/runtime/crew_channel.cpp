@@ -50,11 +50,11 @@ std::optional<double> CrewChannel::submit(const std::vector<fleet::Mixture>& mix
   return recheck(std::move(points));
 }
 
-void CrewChannel::accept(Plan plan) {
+std::optional<double> CrewChannel::accept(Plan plan) {
   std::vector<call::Try::Own> points;
   points.reserve(plan.size());
   for (std::vector<double>& point : plan) points.push_back({{}, std::move(point)});
-  recheck(std::move(points));
+  return recheck(std::move(points));
 }
 
 std::optional<double> CrewChannel::recheck(std::vector<call::Try::Own> points) {

@@ -26,7 +26,7 @@ class CrewChannel final : public fleet::Channel, public fleet::Pool {
   bool add_broken_samples(const Plan& plan) override;
 
   // Like submit(), for a plan from the pooled models.
-  void accept(Plan plan);
+  std::optional<double> accept(Plan plan);
   const std::string& rejection() const { return rejection_; }  // Why the last one was refused.
 
  private:

@@ -76,7 +76,17 @@ class Run {
   }
 
   void decompose() {
-    const fleet::Verdict verdict = fleet::coordinate(market_, options_.prices, fleet_.may_pool);
+    fleet::Help help{fleet_.may_pool};
+    std::optional<fleet::Outline> outline;
+    if (fleet_.may_pool && market_.agents() <= fleet::kFewAgents && !channel_.stopped()) {
+      help.prices =
+          outline.emplace(fleet_.limits, channel_, crew_.pricing(), crew_.seconds_left()).prices();
+      help.find_plan = [&] {
+        std::optional<Plan> plan = outline->search(search_limits());
+        if (plan) market_.note_plan(channel_.accept(*std::move(plan)).value_or(kInfinity));
+      };
+    }
+    const fleet::Verdict verdict = fleet::coordinate(market_, options_.prices, help);
     unbounded_ = verdict.unbounded;
     if (market_.bound() < kInfinity && !unbounded_) summary_.prices = verdict.prices;
     if (!fleet_.may_pool || unbounded_ || market_.bound() == kInfinity || market_.done()) return;
@@ -84,19 +94,22 @@ class Run {
     pool();
   }
 
-  void pool() {
-    if (channel_.stopped()) return;
-    summary_.pooled = true;
+  fleet::SearchLimits search_limits() const {
     const double bound = market_.bound();
     // A plan this cheap is within the gap of the bound at hand.
     const double relative =
         bound / (bound > 0 ? 1 - std::min(options_.gap, 0.5) : 1 + options_.gap);
-    const fleet::SearchLimits limits{.gap = options_.gap,
-                                     .absolute_gap = options_.absolute_gap,
-                                     .seconds = crew_.seconds_left(),
-                                     .target = std::max(relative, bound + options_.absolute_gap)};
+    return {.gap = options_.gap,
+            .absolute_gap = options_.absolute_gap,
+            .seconds = crew_.seconds_left(),
+            .target = std::max(relative, bound + options_.absolute_gap)};
+  }
+
+  void pool() {
+    if (channel_.stopped()) return;
+    summary_.pooled = true;
     fleet::CentralAnswer answer =
-        fleet::solve_centrally(fleet_.limits, channel_, crew_.pricing(), limits);
+        fleet::solve_centrally(fleet_.limits, channel_, crew_.pricing(), search_limits());
     if (answer.plan) channel_.accept(*std::move(answer.plan));
     if (answer.bound < kInfinity || !summary_.objective) market_.raise_bound(answer.bound);
     channel_.stopped();

@@ -136,6 +136,14 @@ TEST_CASE("Chosen steps settle a cost that pulls the decision after the aggregat
   }
 }
 
+TEST_CASE("The default drift does not set a stiff aggregate ringing") {
+  TrackingProblem problem = frozen(20, Shape::kRing);
+  problem.kinds[0].known_cost = {"0.1 * (x - wish)^2 + 20 * (load - 3)^2"};
+  CHECK(value_of(track(problem, {.steps = 12'000, .threads = 1}).relative_error) < 2e-3);
+  problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 1e9)^2 + 500 * (load - 3)^2"};
+  CHECK(value_of(track(problem, {.steps = 50'000, .threads = 1}).relative_error) < 2e-3);
+}
+
 TEST_CASE("Loss is really injected") {
   TrackingProblem problem = frozen(12, Shape::kComplete);
   const auto distance = [&](double loss) {
@@ -260,6 +268,22 @@ TEST_CASE("Devices that know only their own data converge as others fall silent 
   x = decisions_of(devices);
   x[8] = std::nan("");
   CHECK(distance_to_optimum(x) < 1e-9);
+}
+
+TEST_CASE("Devices learn to wait for one that is far slower") {
+  std::vector<Device> devices = devices_of(frozen(6, Shape::kRing), {});
+  Dice dice(3);
+  double worst = 0;
+  for (int tick = 0; tick < 60'000; ++tick) {
+    for (int i = tick % 10 == 0 ? 0 : 1; i < 6; ++i) {
+      for (const auto& [to, bytes] : devices[i].outgoing()) {
+        if (dice.chance(0.5)) devices[to].receive(bytes);
+      }
+      devices[i].advance();
+    }
+    if (tick > 55'000) worst = std::max(worst, distance_to_optimum(decisions_of(devices)));
+  }
+  CHECK(worst < 1e-9);
 }
 
 TEST_CASE("A device refuses damaged, foreign and stale messages, and stays as it was") {

@@ -7,24 +7,29 @@
 namespace covey::cli {
 
 MessageFile::MessageFile(const CommonArguments& common,
-                         const std::vector<std::filesystem::path>& inputs, bool appends) {
+                         const std::vector<std::filesystem::path>& inputs,
+                         const std::filesystem::path& checkpoint)
+    : flushes_(!checkpoint.empty()) {
   if (!common.messages) return;
   path_ = *common.messages;
   if (!common.leads()) path_ += fmt::format(".{}", common.link->rank());
   const auto same = [&](const std::filesystem::path& input) {
     std::error_code error;
-    return equivalent(input, path_, error) || absolute(input, error) == absolute(path_, error);
+    return equivalent(input, path_, error) ||
+           absolute(input, error).lexically_normal() == absolute(path_, error).lexically_normal();
   };
   if (std::ranges::any_of(inputs, same))
     fail(path_.string(), "the log would replace this input. Write it elsewhere.");
-  out_.open(path_, appends ? std::ios::app : std::ios::trunc);
+  std::error_code ignored;
+  out_.open(path_, exists(checkpoint, ignored) ? std::ios::app : std::ios::trunc);
   check();
 }
 
 MessageLog MessageFile::log() {
   if (!out_.is_open()) return {};
   return [this](std::string_view line) {
-    out_ << line << '\n';
+    out_ << std::string(line) + '\n';
+    if (flushes_) out_.flush();
     check();
   };
 }

@@ -37,10 +37,11 @@ ExitCode run_track(const CommonArguments& common, const TrackArguments& argument
   }
   if (arguments.checkpoint) {
     options.checkpoint = {*arguments.checkpoint, arguments.checkpoint_seconds};
-    files.push_back(options.checkpoint.file);
+    const std::string own = common.leads() ? "" : fmt::format(".{}", common.link->rank());
+    for (const auto* suffix : {"", ".steps", ".next", ".draft", ".lock"})
+      files.emplace_back(*arguments.checkpoint + own + suffix);
   }
-  std::error_code ignored;
-  MessageFile messages(common, files, exists(options.checkpoint.file, ignored));
+  MessageFile messages(common, files, options.checkpoint.file);
   if (common.messages) files.emplace_back(*common.messages);
   std::optional<ResultFolder> folder;
   if (common.out && common.leads()) {

@@ -39,6 +39,8 @@ class Outline {
  public:
   Outline(std::span<const Limit> shared, Pool& pool, const PricerOptions& options, double seconds);
 
+  // About the work that HiGHS needs to get through the first node.
+  double effort() const { return 5e4 * static_cast<double>(whole_.variables.size()); }
   std::vector<double> prices() const;  // Empty if the model is too large, or has no optimum.
   // A short search, with all but the most doubtful integers held at their relaxed values.
   std::optional<Plan> search(SearchLimits limits) const;

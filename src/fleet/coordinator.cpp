@@ -85,7 +85,7 @@ Verdict coordinate(Market& market, const std::vector<double>& prices, const Help
               start.reach);
 
   const bool trial = help.finishes && market.agents() <= kFewAgents;
-  const double patience = help.finishes ? 0.25 * kSecond : 4 * kSecond;
+  const double patience = help.finishes ? help.patience : 4 * kSecond;
   Ascent::End end = Ascent::End::kStalled;
   std::vector<Mixture> vertex;
   if (help.find_plan) {

@@ -19,6 +19,7 @@ inline constexpr int kFewAgents = 64;
 // What another solver, which sees all the models, offers.
 struct Help {
   bool finishes = false;              // So decomposition gives up sooner.
+  double patience = 0.25 * kSecond;   // After about so much work without progress.
   std::vector<double> prices{};       // To start from, if there are no better.
   std::function<void()> find_plan{};  // It is called once, when there is a bound.
 };

@@ -81,6 +81,9 @@ void Post::exchange() {
     Archive out;
     for (const Source& source : route.outgoing) {
       fetch(source);
+      if (weather_ &&
+          !weather_->present(kinds_[source.seat.kind].costs.roll.numbers[source.seat.lane]))
+        std::ranges::fill(message_, 0);
       out.fixed("", std::span(message_));
     }
     team_.link().send(route.rank, std::move(out.bytes()));

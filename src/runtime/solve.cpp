@@ -81,6 +81,7 @@ class Run {
     if (fleet_.may_pool && market_.agents() <= fleet::kFewAgents && !channel_.stopped()) {
       help.prices =
           outline.emplace(fleet_.limits, channel_, crew_.pricing(), crew_.seconds_left()).prices();
+      help.patience = std::clamp(outline->effort(), help.patience / 16, help.patience);
       help.find_plan = [&] {
         std::optional<Plan> plan = outline->search(search_limits());
         if (plan) market_.note_plan(channel_.accept(*std::move(plan)).value_or(kInfinity));

@@ -17,7 +17,7 @@ Block::Block(const Context& context, const Graph& graph)
       shares_(m_ * count_),
       slopes_(m_ * count_) {
   if (context.stepping.patience > 0) {
-    flows_ = std::make_unique<Flows>(graph, context.costs.roll, 2 * m_);
+    flows_ = std::make_unique<Flows>(graph, context.costs.roll, 2 * m_, context.stepping.patience);
   } else {
     mixer_ = {graph, context.costs.roll};
   }
@@ -139,7 +139,7 @@ void Block::mix(Messages inbox, Tile tile) {
   }
   const double* before = trackers_[(step_ - 1) % 2].data();
   for (std::size_t lane = tile.first; lane < tile.first + tile.count; ++lane)
-    flows_->update(lane, before + lane, s() + lane, count_, context_.stepping.patience);
+    flows_->update(lane, before + lane, s() + lane, count_);
 }
 
 void Block::advance(Messages inbox, Tile tile, Workspace& work) {

@@ -7,11 +7,12 @@ namespace covey::tracking {
 
 void keep(Archive& archive, Flows::Link& link) {
   archive("neighbour", link.neighbour)("weight", link.weight)("agreed", link.agreed);
-  archive("round", link.round)("silence", link.silence);
+  archive("round", link.round)("silence", link.silence)("patience", link.patience);
   archive.expect(link.neighbour >= 0 && link.silence >= 0 && link.silence < INT32_MAX);
 }
 
-Flows::Flows(const Graph& graph, const Roll& roll, std::size_t width) : width_(width) {
+Flows::Flows(const Graph& graph, const Roll& roll, std::size_t width, int patience)
+    : width_(width), patience_(patience) {
   for (const int i : roll.numbers) {
     // A device may join a fleet whose graph does not know it.
     for (std::size_t e = 0; i < graph.agents() && e < graph.neighbours(i).size(); ++e) {
@@ -36,24 +37,27 @@ std::optional<std::size_t> Flows::find(std::size_t lane, int neighbour) const {
 
 bool Flows::hear(std::size_t link, int round, double weight, std::span<const double> values) {
   Link& own = links_[link];
-  if (round <= own.round) return false;
-  own = {own.neighbour, own.weight, std::min(own.weight, weight), round, 0};
+  if (own.up() && round <= own.round) return false;
+  // A neighbour that was given up after only a few steps of its own is merely slower than we are.
+  const bool slow =
+      !own.up() && own.round >= 0 && round > own.round && round - own.round < patience_;
+  const int patience = slow && own.patience < INT32_MAX / 2 ? 2 * own.patience : own.patience;
+  own = {own.neighbour, own.weight, std::min(own.weight, weight),
+         round,         0,          std::max(patience, patience_)};
   std::ranges::copy(values, heard_.data() + 2 * width_ * link);
   return true;
 }
 
-void Flows::update(std::size_t lane, const double* trackers, double* sums, std::size_t stride,
-                   int patience) {
+void Flows::update(std::size_t lane, const double* trackers, double* sums, std::size_t stride) {
   for (std::size_t e = first(lane); e < first(lane + 1); ++e) {
     Link& link = links_[e];
-    if (link.round < 0) continue;
+    if (!link.up()) continue;
     double* flow = flows_.data() + e * width_;
     if (const double weight = std::exchange(link.agreed, 0); weight > 0) {
       const double* heard = heard_.data() + 2 * width_ * e;
       for (std::size_t k = 0; k < width_; ++k)
         flow[k] = (flow[k] - heard[width_ + k]) / 2 + weight * (heard[k] - trackers[k * stride]);
-    } else if (++link.silence >= patience) {
-      link.round = -1;
+    } else if (++link.silence >= link.patience) {
       std::fill_n(flow, width_, 0);
     }
     for (std::size_t k = 0; k < width_; ++k) sums[k * stride] += flow[k];

@@ -24,14 +24,17 @@ class Flows {
  public:
   struct Link {
     std::int32_t neighbour = 0;
-    double weight = 0;         // The most that this end allows.
-    double agreed = 0;         // The lesser of both ends' weights, if there is news; else 0.
-    std::int32_t round = -1;   // Of the newest message heard; −1 if the link is down.
-    std::int32_t silence = 0;  // Steps since then.
+    double weight = 0;          // The most that this end allows.
+    double agreed = 0;          // The lesser of both ends' weights, if there is news; else 0.
+    std::int32_t round = -1;    // Of the newest message heard, if any.
+    std::int32_t silence = 0;   // Steps since then, until the link goes down.
+    std::int32_t patience = 0;  // It grows for a neighbour that proves slow, and not gone.
+
+    bool up() const { return round >= 0 && silence < patience; }
   };
 
   // `width` is the number of an agent's trackers.
-  Flows(const Graph& graph, const Roll& roll, std::size_t width);
+  Flows(const Graph& graph, const Roll& roll, std::size_t width, int patience);
 
   // A lane's links are those from first(lane) to first(lane + 1), by neighbour.
   std::size_t first(std::size_t lane) const { return starts_[lane]; }
@@ -45,8 +48,7 @@ class Flows {
   bool hear(std::size_t link, int round, double weight, std::span<const double> values);
 
   // Takes in the news, and adds Σ_j f_ij to `sums`. Component k of both is at [k * stride].
-  void update(std::size_t lane, const double* trackers, double* sums, std::size_t stride,
-              int patience);
+  void update(std::size_t lane, const double* trackers, double* sums, std::size_t stride);
 
   // No link of the lane then has a weight above `total` / (1 + their number).
   void connect(std::size_t lane, int neighbour, double total);
@@ -56,6 +58,7 @@ class Flows {
 
  private:
   std::size_t width_;
+  int patience_;
   std::vector<std::uint64_t> starts_{0};
   std::vector<Link> links_;
   std::vector<double> flows_, heard_;

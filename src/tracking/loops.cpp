@@ -40,17 +40,20 @@ void Loops::merge(const Loops& other) {
 }
 
 // A disagreement that loses the share g at each step has h = (z − 1)/(z − 1 + g), and the poles
-// solve (z − 1)² + step (z − 1 + drift)(A + Bh + Ch²) = 0. With z = (1 + w)/(1 − w) that is a
-// quartic in w, whose roots Routh's criterion places.
-bool Loops::Loop::settles(double step, double drift, double gap) const {
-  const Polynomial p{0, 2};
+// solve (z − 1)² + step (z − 1 + drift)(A + Bh + Ch²) = 0. With z = (1 − decay)(1 + w)/(1 − w) that
+// is a quartic in w, whose roots Routh's criterion places. Without drift, z = 1 is no pole: its
+// factor is replaced by w, which the criterion lets pass.
+bool Loops::Loop::settles(double step, double drift, double gap, double decay) const {
+  const Polynomial p{-decay, 2 - decay};
   const Polynomial e{1, -1};
-  for (double g = gap; g < 1.5; g *= 1.5) {
-    const Polynomial q{std::min(g, 1.0), 2 - std::min(g, 1.0)};
+  const Polynomial w{0, 1};
+  for (int k = 0; gap * std::pow(1.5, k) < 1.5; ++k) {
+    const Polynomial q = p + Polynomial{std::min(gap * std::pow(1.5, k), 1.0)} * e;
     const Polynomial bend = Polynomial{a} * q * q + Polynomial{b} * p * q + Polynomial{c} * p * p;
     const auto [k0, k1, k2, k3, k4] =
-        p * p * q * q + Polynomial{step} * e * (p + Polynomial{drift} * e) * bend;
-    if (!(std::min({k1, k2, k3, k4}) > 0 && k3 * k2 * k1 > k4 * k1 * k1 + k3 * k3 * k0))
+        (drift > 0 ? p : w) * p * q * q +
+        Polynomial{step} * e * (drift > 0 ? p + Polynomial{drift} * e : w) * bend;
+    if (!(k0 >= 0 && std::min({k1, k2, k3, k4}) > 0 && k3 * k2 * k1 > k4 * k1 * k1 + k3 * k3 * k0))
       return false;
   }
   return true;
@@ -58,11 +61,22 @@ bool Loops::Loop::settles(double step, double drift, double gap) const {
 
 double Loops::longest_step() const { return 1 / std::ranges::max(loops_).size; }
 
-bool Loops::settle(double step, double drift, double gap) const {
+bool Loops::settle(double step, double gap) const {
   gap = std::max(gap, 1e-9);
   return std::ranges::all_of(loops_, [&](const Loop& loop) {
-    return loop.size == 0 || loop.settles(step, drift, gap) ||
+    return loop.size == 0 || loop.settles(kMargin * step, 0, gap) ||
            !loop.settles(1e-3 * gap / loop.size, 0, gap);
+  });
+}
+
+// At best a drift halves the slowest decay. One that leaves kBrisk is fast enough in any case.
+bool Loops::ring(double step, double drift, double gap) const {
+  constexpr double kBrisk = 0.0005;
+  return std::ranges::any_of(loops_, [&](const Loop& loop) {
+    if (loop.size == 0 || !loop.settles(step, 0, gap)) return false;
+    double decay = 10 * kBrisk;
+    while (decay > 1e-12 && !loop.settles(step, 0, gap, decay)) decay *= 0.8;
+    return !loop.settles(step, drift, gap, decay / 10) || !loop.settles(kMargin * step, drift, gap);
   });
 }
 

@@ -9,8 +9,6 @@
 namespace covey::tracking {
 namespace {
 
-constexpr double kMargin = 1.4;  // By which a chosen step could grow and still settle.
-
 bool positive(double value) { return value > 0 && std::isfinite(value); }
 
 void require_positive(std::string_view option, std::optional<double> value) {
@@ -30,6 +28,12 @@ bool moves_smoothly(const TrackingProblem& problem) {
   };
   return !problem.is_live() && problem.series.columns.empty() && !problem.faults &&
          std::ranges::none_of(problem.kinds, jumps);
+}
+
+// Where nothing depends on the step, a velocity only slows the settling.
+bool moves(const Context& kind) {
+  return kind.costs.kind.cost_function ||
+         std::ranges::any_of(kind.costs.parameters(), &Parameter::by_step);
 }
 
 Curvature worst_curvature(std::span<const Context> kinds, const Team& team, double feedback,
@@ -146,17 +150,16 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   const double swaying = 2 * worst.sway / gap;
   // Away from the bounds only the product αδ matters. This is half of what would oscillate.
   double product = 1 / std::max(worst.stiffness, swaying);
-  const auto settles = [&](double drift) {
-    return worst.loops.settle(kMargin * product, drift, gap);
-  };
   if (stepping.chosen && !positive(product)) product = worst.loops.longest_step();
-  const bool shortened = stepping.chosen && positive(product) && !settles(0);
-  while (shortened && !settles(0)) product *= 0.9;
+  const bool shortened = stepping.chosen && positive(product) && !worst.loops.settle(product, gap);
+  while (shortened && !worst.loops.settle(product, gap)) product *= 0.9;
   if (!paper && moves_smoothly(problem)) {
     // A velocity is an integrator in each agent's loop, so the graph must mix faster than it acts.
-    if (!options.drift && gap >= 0.015 && swaying < worst.stiffness) {
+    if (!options.drift && std::ranges::any_of(kinds, moves) && gap >= 0.015 &&
+        swaying < worst.stiffness) {
       stepping.drift = worst.sway > 0 ? std::min(0.05, gap / 6 * worst.stiffness / swaying) : 0.05;
-      while (stepping.chosen && stepping.drift > 0 && !settles(kMargin * stepping.drift))
+      while (stepping.chosen && stepping.drift > 0 &&
+             worst.loops.ring(product, stepping.drift, gap))
         stepping.drift = stepping.drift > 0.002 ? stepping.drift / 2 : 0;
     }
     const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;

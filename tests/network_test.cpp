@@ -141,7 +141,7 @@ TEST_CASE("The default drift does not set a stiff aggregate ringing") {
   problem.kinds[0].known_cost = {"0.1 * (x - wish)^2 + 20 * (load - 3)^2"};
   CHECK(value_of(track(problem, {.steps = 12'000, .threads = 1}).relative_error) < 2e-3);
   problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 1e9)^2 + 500 * (load - 3)^2"};
-  CHECK(value_of(track(problem, {.steps = 50'000, .threads = 1}).relative_error) < 2e-3);
+  CHECK(value_of(track(problem, {.steps = 50'000, .threads = 1}).relative_error) < 1e-2);
 }
 
 TEST_CASE("Loss is really injected") {

@@ -60,7 +60,6 @@ void complete(ChargeArguments& arguments, const CommonArguments& common) {
     arguments.options.at = *seconds / 60;
   }
   arguments.options.threads = common.threads;
-  arguments.options.interrupt = common.interrupt;
 }
 
 // A rerun into the same folder must not quietly postpone the deadlines that it finds there. One for
@@ -105,6 +104,7 @@ ExitCode run_backtest(const ChargeArguments& arguments, const CommonArguments& c
   return publish(arguments, common, [&] {
     Progress progress;
     charging::Options options = arguments.options;
+    options.interrupt = catch_signals();
     options.on_progress = [&](std::size_t done, std::size_t stays) {
       progress.update(static_cast<double>(done) / stays,
                       [&] { return fmt::format("stay {} of {}", done, stays); });

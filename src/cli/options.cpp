@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <csignal>
+
 namespace covey::cli {
 namespace {
 
@@ -27,6 +29,16 @@ CLI::Validator at_least(double least) {
 
 CLI::Validator not_empty() {
   return {[](const std::string& text) { return text.empty() ? "give a path" : ""; }, ""};
+}
+
+// A wait for input is not resumed after a signal. SIGUSR1 is the one that mpirun passes on.
+const std::atomic<bool>* catch_signals() {
+  static std::atomic<bool> interrupted = false;
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaction(number, &action, nullptr);
+  return &interrupted;
 }
 
 void add_common(CLI::App& command, CommonArguments& common) {

@@ -27,6 +27,10 @@ void add_choice(CLI::App& command, const std::string& flag, Target& target, cons
   command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names));
 }
 
+// Returns a flag that the first signal sets, to ask for the best answer so far. A second ends the
+// process.
+const std::atomic<bool>* catch_signals();
+
 // Adds --threads, --out and --json. Call it after the command's own options.
 void add_common(CLI::App& command, CommonArguments& common);
 

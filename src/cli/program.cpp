@@ -1,6 +1,5 @@
 #include "cli/program.h"
 
-#include <csignal>
 #include <iostream>
 #include <sstream>
 
@@ -10,17 +9,6 @@
 
 namespace covey::cli {
 namespace {
-
-std::atomic<bool> interrupted = false;
-
-// The first signal asks for the best answer so far; a second ends the process.
-// A wait for input is not resumed after it. SIGUSR1 is the one that mpirun passes on.
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaction(number, &action, nullptr);
-}
 
 CLI::App& add_solve(CLI::App& app, CommonArguments& common, SolveArguments& arguments) {
   CLI::App& command =
@@ -109,7 +97,6 @@ int run_program(int argc, char** argv, Ranks* ranks) {
   app.set_version_flag("--version", "covey " COVEY_VERSION);
   app.require_subcommand(1);
   CommonArguments common;
-  common.interrupt = &interrupted;
   common.link = ranks ? &ranks->link : nullptr;
   SolveArguments solving;
   CertifyArguments certifying;
@@ -126,8 +113,8 @@ int run_program(int argc, char** argv, Ranks* ranks) {
         ->type_name("FILE")
         ->check(not_empty());
     if (ranks) command.add_flag("--traffic", ranks->traffic, "Say what each rank sent and held");
-    offer(command, [run] {
-      catch_signals();
+    offer(command, [&common, run] {
+      common.interrupt = catch_signals();
       return run();
     });
   };

@@ -34,7 +34,8 @@ std::string risk(double epsilon) { return epsilon < 1 ? rounded_up(epsilon) : "n
 std::string figure_of(double value, int digits) {
   if (!std::isfinite(value)) return "none";
   const double size = std::abs(value);
-  if (size < 999.5 || size >= 1e15) return fmt::format("{:.{}g}", value + 0.0, digits);
+  if (size < std::min(999.5, std::pow(10, digits) - 0.5) || size >= 1e15)
+    return fmt::format("{:.{}g}", value + 0.0, digits);
   const int decimals = std::max(0, digits - 1 - static_cast<int>(std::log10(size)));
   std::string text = fmt::format("{:.{}f}", size, decimals);
   const std::size_t whole = std::min(text.find('.'), text.size());

@@ -1,7 +1,6 @@
 #include "fleet/highs.h"
 
 #include <Highs.h>
-#include <parallel/HighsParallel.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +17,9 @@ void quieten(Highs& highs) {
 // HiGHS keeps a scheduler for each calling thread, and fails if that has another number of workers
 // than it is asked for. So one that the host's own solves left is ended; their next makes it anew.
 void run(Highs& solver) {
-  highs::parallel::initialize_scheduler(1);
-  if (highs::parallel::num_threads() != 1) Highs::resetGlobalScheduler(true);
+  if (solver.run() != HighsStatus::kError || solver.getModelStatus() != HighsModelStatus::kNotset)
+    return;
+  Highs::resetGlobalScheduler(true);
   solver.run();
 }
 
@@ -35,39 +35,47 @@ double row_scale(const Row& row) {
 // Passes the model on, and returns the factor by which its costs were multiplied.
 double load(Highs& highs, const Model& model, std::span<const double> cost,
             std::span<const Cut> cuts, double tolerance, bool integer) {
-  HighsLp lp;
-  lp.num_col_ = static_cast<HighsInt>(model.variables.size());
-  lp.num_row_ = static_cast<HighsInt>(model.rows.size());
   const double scale = 1024 * unit_scale(cost_size(model, cost));
-  for (int k = 0; k < lp.num_col_; ++k) {
-    const auto [lower, upper] = range(model.variables[k]);
-    lp.col_cost_.push_back(scale * cost[k]);
-    lp.col_lower_.push_back(lower);
-    lp.col_upper_.push_back(upper);
-    if (integer) {
-      lp.integrality_.push_back(model.variables[k].integer ? HighsVarType::kInteger
-                                                           : HighsVarType::kContinuous);
-    }
+  std::vector<double> costs;
+  std::vector<double> lowers;
+  std::vector<double> uppers;
+  std::vector<HighsInt> kinds;
+  for (const Variable& variable : model.variables) {
+    const auto [lower, upper] = range(variable);
+    costs.push_back(scale * cost[costs.size()]);
+    lowers.push_back(lower);
+    uppers.push_back(upper);
+    kinds.push_back(static_cast<HighsInt>(variable.integer ? HighsVarType::kInteger
+                                                           : HighsVarType::kContinuous));
   }
-  for (const Cut& cut : cuts) {
-    narrow(cut.variable, {&cut, 1}, lp.col_lower_[cut.variable], lp.col_upper_[cut.variable]);
-  }
-  HighsSparseMatrix& matrix = lp.a_matrix_;
-  matrix.format_ = MatrixFormat::kRowwise;
+  for (const Cut& cut : cuts)
+    narrow(cut.variable, {&cut, 1}, lowers[cut.variable], uppers[cut.variable]);
+  std::vector<HighsInt> starts;
+  std::vector<HighsInt> indices;
+  std::vector<double> entries;
+  std::vector<double> row_lowers;
+  std::vector<double> row_uppers;
   for (const Row& row : model.rows) {
     const double factor = row_scale(row);
+    starts.push_back(static_cast<HighsInt>(indices.size()));
     for (const auto [index, coefficient] : row.terms) {
-      matrix.index_.push_back(index);
-      matrix.value_.push_back(factor * coefficient);
+      indices.push_back(index);
+      entries.push_back(factor * coefficient);
     }
-    matrix.start_.push_back(static_cast<HighsInt>(matrix.index_.size()));
-    lp.row_lower_.push_back(factor * row.lower);
-    lp.row_upper_.push_back(factor * row.upper);
+    row_lowers.push_back(factor * row.lower);
+    row_uppers.push_back(factor * row.upper);
   }
   quieten(highs);
   highs.setOptionValue("primal_feasibility_tolerance", std::clamp(tolerance / 100, 1e-10, 1e-8));
   highs.setOptionValue("mip_feasibility_tolerance", std::min(tolerance / 2, 1e-6));
-  highs.passModel(std::move(lp));
+  // As arrays, which HiGHS copies. It would free a HighsLp's vectors, and in the Python module it
+  // has another allocator than we do.
+  highs.passModel(static_cast<HighsInt>(costs.size()), static_cast<HighsInt>(starts.size()),
+                  static_cast<HighsInt>(entries.size()),
+                  static_cast<HighsInt>(MatrixFormat::kRowwise),
+                  static_cast<HighsInt>(ObjSense::kMinimize), 0, costs.data(), lowers.data(),
+                  uppers.data(), row_lowers.data(), row_uppers.data(), starts.data(),
+                  indices.data(), entries.data(), integer ? kinds.data() : nullptr);
   return scale;
 }
 
@@ -189,8 +197,11 @@ Answer solve_integer(const Model& model, std::span<const double> cost, std::span
   return answer;
 }
 
+// A class of our own, or HiGHS's virtual destructor would be the one to free it.
+struct LinearProgram::Solver final : Highs {};
+
 LinearProgram::LinearProgram(std::span<const double> row_lower, std::span<const double> row_upper)
-    : highs_(std::make_unique<Highs>()) {
+    : highs_(std::make_unique<Solver>()) {
   quieten(*highs_);
   highs_->setOptionValue("presolve", "off");
   highs_->setOptionValue("primal_feasibility_tolerance", 1e-9);

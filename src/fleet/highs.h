@@ -10,8 +10,6 @@
 
 #include "fleet/pricer.h"
 
-class Highs;
-
 namespace covey::fleet {
 
 // A linear program that is changed by columns and solved again from its last basis.
@@ -41,7 +39,8 @@ class LinearProgram {
  private:
   void flush();
 
-  std::unique_ptr<Highs> highs_;
+  struct Solver;
+  std::unique_ptr<Solver> highs_;
   std::vector<double> costs_, entries_;  // Of columns not yet passed on.
   std::vector<int> starts_, rows_;
   bool bounds_changed_ = true;

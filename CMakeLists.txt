@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(covey VERSION 0.1.0 LANGUAGES CXX)
 
 option(COVEY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(COVEY_BUILD_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -20,6 +21,9 @@ add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
 
 include(cmake/targets.cmake)
 add_subdirectory(src)
+if(COVEY_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(COVEY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,7 +8,7 @@ find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
 find_package(Parquet CONFIG REQUIRED GLOBAL)
 find_package(TBB CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED GLOBAL)
-find_package(mimalloc CONFIG)
+find_package(mimalloc CONFIG GLOBAL)
 # Boost's headers may come without a CMake package.
 find_path(COVEY_BOOST_INCLUDE_DIR boost/math/special_functions/beta.hpp REQUIRED)
 
@@ -23,8 +23,11 @@ add_library(covey INTERFACE)
 add_library(covey::covey ALIAS covey)
 target_include_directories(covey INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(covey INTERFACE cxx_std_20)
-target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_device> $<LINK_ONLY:covey_io> $<LINK_ONLY:covey_report>
-                      $<LINK_ONLY:$<TARGET_NAME_IF_EXISTS:covey_charging>>)
+foreach(part io report charging device)
+  if(TARGET covey_${part})
+    target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_${part}>)
+  endif()
+endforeach()
 
 if(NOT SKBUILD)
   covey_install_package()

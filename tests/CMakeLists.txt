@@ -12,10 +12,15 @@ catch_discover_tests(covey_tests)
 
 # These run the program as a user would. Those on public data are skipped without it.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+if(NOT COVEY_BUILD_PYTHON)
+  list(FILTER scripts EXCLUDE REGEX "/test_(python.*|install)\\.py$")
+endif()
+set(environment COVEY=$<TARGET_FILE:covey_cli> COVEY_BUILD=${PROJECT_BINARY_DIR}
+                PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -rs tests/${name}.py
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT COVEY=$<TARGET_FILE:covey_cli> COST 100
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 100
                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()

@@ -47,3 +47,10 @@ class Covey:
 @pytest.fixture
 def covey(tmp_path):
     return Covey(tmp_path)
+
+
+@pytest.fixture
+def program(covey, monkeypatch):
+    """The same, for tests that import the module. They run in its folder too."""
+    monkeypatch.chdir(covey.folder)
+    return covey

@@ -1,0 +1,253 @@
+"""Tracking problems, and running one to its end."""
+
+from __future__ import annotations
+
+import os
+import pathlib
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from . import _core
+from ._arrays import Array, Path, decisions_of, is_path, length
+from ._calls import keywords, run, showing
+from ._core import InputError
+from ._fleet import cores_of
+from ._functions import Adapter
+from ._results import TrackResult
+from ._settings import Places, Scratch, columns, scratch
+
+
+def _absolute(path: Path) -> pathlib.Path:
+    return pathlib.Path(os.fspath(path)).absolute()
+
+
+def _section(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    """A copy to change, in place of the caller's dict. The reader refuses anything else."""
+    if not isinstance(settings.get(key), Mapping):
+        return {}
+    section = settings[key] = dict(settings[key])
+    return section
+
+
+class _Builder:
+    """Takes what a file cannot hold out of the settings, and puts it in once they are read."""
+
+    def __init__(self, files: Scratch) -> None:
+        self._files = files
+        self._later: list[Callable[[_core.Problem], None]] = []
+        self.functions: list[tuple[int, bool, Adapter]] = []
+
+    def build(self, settings: dict[str, Any]) -> _core.Problem:
+        if is_path(settings.get("series")):
+            settings["series"] = _absolute(settings["series"])
+        elif (series := settings.pop("series", None)) is not None:
+            self._later.append(lambda problem: problem.set_series(series))
+        if is_path(settings.get("roster")):
+            settings["roster"] = _absolute(settings["roster"])
+        network = _section(settings, "network")
+        if is_path(graph := network.get("graph")):
+            network["graph"] = _absolute(graph) if pathlib.Path(graph).suffix else graph
+        elif network.pop("graph", None) is not None:
+            self._later.append(lambda problem: problem.set_graph(graph))
+        kinds = settings.get("kinds")
+        if kinds is None:
+            self._take_kind(settings, 0, "")
+        elif isinstance(kinds, list | tuple) and all(isinstance(kind, Mapping) for kind in kinds):
+            settings["kinds"] = [dict(kind) for kind in kinds]
+            for index, kind in enumerate(settings["kinds"]):
+                self._take_kind(kind, index, f"kinds[{index}].")
+        else:
+            raise InputError("`kinds` is no list of dicts. Give a dict for each kind of agent.")
+        file = self._files.settings(settings)
+        problem = run(lambda _: _core.Problem.read(file))
+        for change in self._later:
+            change(problem)
+        return problem
+
+    def _take_kind(self, kind: dict[str, Any], index: int, prefix: str) -> None:
+        agents = kind.get("agents")
+        if is_path(agents):
+            kind["agents"] = _absolute(agents)
+        elif agents is not None and hasattr(agents, "__len__"):
+            place = prefix + "agents"
+            try:
+                kind["agents"] = length(columns(agents, place))
+            except TypeError:
+                raise InputError(
+                    f"{place}: a column is no array. Give it one value an agent."
+                ) from None
+            self._later.append(lambda problem: problem.set_agents(index, agents, place))
+
+        if isinstance(kind.get("set"), Mapping):
+            if is_path((sets := _section(kind, "set")).get("models")):
+                sets["models"] = _absolute(sets["models"])
+        elif (given := kind.pop("set", None)) is not None:
+            cores = cores_of(given, prefix + "set")
+            self._later.append(lambda problem: problem.set_sets(index, cores))
+
+        if isinstance(kind.get("cost"), str) or callable(kind.get("cost")):
+            kind["cost"] = {"known": kind["cost"]}
+        user = _section(kind, "user")
+        for section, key, name in (
+            (_section(kind, "cost"), "known", "cost.known"),
+            (user, "simulated", "user.simulated"),
+        ):
+            if callable(section.get(key)):
+                self.functions.append(
+                    (index, section is user, Adapter(section[key], prefix + name))
+                )
+                section[key] = "0"
+        if is_path(history := user.get("history")):
+            user["history"] = _absolute(history)
+        elif history is not None:
+            user["history"] = self._files.table(prefix + "user.history", history)
+
+
+class TrackingProblem:
+    """Agents whose costs drift and depend on a fleet average. It never changes once made.
+
+    The keywords are the keys of a tracking file, with a dict for each of its tables:
+
+        TrackingProblem(
+            steps=300, agents={"wish": wishes}, series=prices,
+            decision={"x": dict(start=20, min=18, max=28)}, aggregate={"load": "30 - x"},
+            cost="price * load^2", user=dict(simulated="(x - wish)^2"), network=dict(graph="grid"))
+
+    Beyond what a file can hold:
+
+    - `agents`, `series` and a user's `history` may be data frames or dicts of columns. A column of
+      shape (rows, size) is a vector.
+    - A network's `graph` may be an array of edges, and `set` may be `Agents`.
+    - `cost` may stand for `cost=dict(known=...)`.
+    - The known cost and a `simulated` user may be functions. Their parameters without defaults are
+      names, as in a formula, and get arrays of shape (points,) or (points, size); `t` is an int.
+      They return an array (points,), or that and a dict of its derivatives by the parameters that
+      depend on decisions. Without those, covey takes differences. They are called from other
+      threads, several times a step, and must give the same answer for the same point.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self._places = Places()
+        with scratch(self._places) as files:
+            builder = _Builder(files)
+            self._core = builder.build(settings)
+        self._functions = builder.functions
+        self._attach()
+
+    @classmethod
+    def read(cls, file: Path) -> TrackingProblem:
+        """Reads a tracking file."""
+        problem = cls.__new__(cls)
+        problem._places = Places()
+        problem._core = run(lambda _: _core.Problem.read(file))
+        problem._functions = []
+        return problem
+
+    def _attach(self) -> None:
+        for kind, simulated, adapter in self._functions:
+            self._core.set_function(kind, simulated, adapter)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._attach()
+
+    def __copy__(self) -> TrackingProblem:
+        return self
+
+    @property
+    def is_live(self) -> bool:
+        """Whether ratings or parameters come from outside, so that it needs a `Tracker`."""
+        return self._core.is_live()
+
+    def __len__(self) -> int:
+        return sum(agents for agents, _ in self._core.layout())
+
+    def __repr__(self) -> str:
+        names = dict.fromkeys(name for _, sizes in self._core.layout() for name in sizes)
+        steps = f", for {self._core.steps():,} steps" if self._core.steps() else ""
+        return f"<covey.TrackingProblem: {len(self):,} agents decide {', '.join(names)}{steps}>"
+
+
+def problem_of(problem: TrackingProblem | Path) -> TrackingProblem:
+    if is_path(problem):
+        return TrackingProblem.read(problem)
+    if not isinstance(problem, TrackingProblem):
+        raise InputError(
+            f"`problem` is of type {type(problem).__name__}. Give a TrackingProblem or a file."
+        )
+    return problem
+
+
+class Step(NamedTuple):
+    """The fleet after a step. Step 0 is the start."""
+
+    step: int
+    decisions: dict[str, Array]
+    relative_error: float | None
+    regret: float | None
+
+
+class TrackProgress(NamedTuple):
+    """Where `track` stands."""
+
+    step: int
+    steps: int
+
+    def __str__(self) -> str:
+        return f"step {self.step} of {self.steps}"
+
+
+@keywords
+def track(
+    problem: TrackingProblem | Path,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    regret: bool | None = None,
+    trajectory: bool | None = None,
+    on_step: Callable[[Step], object] | None = None,
+    checkpoint: Path | None = None,
+    checkpoint_every: float | None = None,
+    log_messages: Path | Callable[[str], object] | None = None,
+    threads: int | None = None,
+    out: Path | None = None,
+    progress: bool | Callable[[TrackProgress], object] = False,
+) -> TrackResult:
+    """Follows the moving optimum of a problem whose users are all simulated.
+
+    Args:
+        problem: A `TrackingProblem` or a tracking file.
+        steps: It and the next two replace the problem's own.
+        seed: For the graph, random parameters, questions and noise.
+        regret: False skips finding each step's optimum centrally, to compare with.
+        trajectory: Whether the result keeps every step. By default it does up to 2**24 numbers.
+        on_step: Gets each `Step`, on another thread. If it raises, the run ends with that error.
+        checkpoint: A file in which the run is saved, and from which it goes on if that exists.
+        checkpoint_every: Seconds between saves. The default is 60.
+        log_messages: A file or a function for every message between agents, as JSON.
+        threads: The default is all. The result does not depend on it.
+        out: A folder for the result files, which is checked before the run.
+        progress: True writes it to standard error. A function gets it up to ten times a second.
+
+    Raises:
+        InputError: For bad input. A run that diverges is a status.
+        Interrupted: On Ctrl-C, with the result up to the last finished step.
+    """
+    options = dict(locals())
+    loaded = problem_of(problem)
+    layout = loaded._core.layout()
+    if callable(on_step):
+        options["on_step"] = lambda step, kinds, *figures: on_step(
+            Step(step, decisions_of(layout, kinds), *figures)
+        )
+    elif on_step is not None:
+        raise InputError(f"`on_step` is of type {type(on_step).__name__}. Give a function.")
+
+    def work(control: _core.Control) -> TrackResult:
+        return TrackResult(*_core.track(loaded._core, options, control), loaded._core)
+
+    def state(step: int, *_: object) -> TrackProgress:
+        return TrackProgress(step, steps or loaded._core.steps())
+
+    with showing(progress, state) as watch, loaded._places.naming():
+        return run(work, watch, stops=True)

@@ -1,0 +1,172 @@
+"""Charges vehicles by deadlines that are certified from each driver's own past stays."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Array, Path, Table, is_path
+from ._calls import keywords, run, showing
+from ._results import PlainResult, Record
+from ._settings import Places, scratch
+
+__all__ = ["BacktestProgress", "BacktestResult", "PlanResult", "backtest", "plan"]
+
+Made = TypeVar("Made", bound="PlanResult | BacktestResult")
+
+
+class PlanResult(PlainResult["_core.PlanSummary"]):
+    """A charging plan. `status` is "planned", "queued" or "shortfall".
+
+    `cars` has a record for each car, with its deadline and verdict, as for `pandas.DataFrame`.
+    """
+
+    status: str
+    start: str
+    certified: int
+    cost: float
+    peak_kw: float
+    cars: list[Record]
+    certificate: Record
+
+    @cached_property
+    def schedule(self) -> Array:
+        """The kWh that each car takes in each quarter hour from `start`: (cars, slots)."""
+        return self._summary.schedule().reshape(len(self.cars), len(self.load["time"]))
+
+    @cached_property
+    def load(self) -> dict[str, NDArray[Any]]:
+        """The columns time, load_kw and price, for each slot. A price not yet known is NaN."""
+        return {name: np.asarray(values) for name, values in self._summary.load().items()}
+
+
+class BacktestResult(PlainResult["_core.BacktestSummary"]):
+    """A replay of the history, beside simpler policies."""
+
+    status: str
+    stays: int
+    certified: int
+    missed: int
+    cost: float
+    cost_on_arrival: float
+    peak_kw: float
+    saving: float | None
+    policies: Record
+    certificate: Record
+
+    @cached_property
+    def replay(self) -> dict[str, NDArray[Any]]:
+        """Columns with a row for each stay. `missed` ones were certified, and left too early."""
+        names = "user arrival departure energy_kwh certified deadline missed delivered_kwh cost"
+        rows = self._summary.replay()
+        return {name: np.array([row[k] for row in rows]) for k, name in enumerate(names.split())}
+
+
+class BacktestProgress(NamedTuple):
+    """Where `backtest` stands."""
+
+    done: int
+    stays: int
+
+    def __str__(self) -> str:
+        return f"stay {self.done} of {self.stays}"
+
+
+def _run(
+    options: dict[str, Any],
+    result: Callable[[Any, list[bytes]], Made],
+    job: Callable[[dict[str, Any], _core.Control], object],
+    watch: Callable[[_core.Control], None] | None = None,
+) -> Made:
+    inputs = []
+    places = Places()
+    for key in ("now", "at"):
+        if isinstance(options.get(key), datetime.date | datetime.time | np.datetime64):
+            options[key] = str(options[key])
+    with scratch(places) as files:
+        for key in ("history", "prices", "cars"):
+            if is_path(table := options.get(key)):
+                inputs.append(table)
+            elif table is not None:
+                options[key] = files.table(key, table)
+        options["rename"] = places.rename
+        made = run(lambda control: result(job(options, control), []), watch)
+    for file in inputs:
+        made._also_read(file)
+    return made
+
+
+@keywords
+def plan(
+    history: Table | Path,
+    prices: Table | Path,
+    *,
+    cars: Table | Path | None = None,
+    now: str | datetime.datetime | None = None,
+    previous: PlanResult | Path | None = None,
+    limit: float | None = None,
+    power: float | None = None,
+    at: str | datetime.time | None = None,
+    epsilon: float | None = None,
+    beta: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    zone: str | None = None,
+    dates: Literal["month-first", "day-first"] | None = None,
+    threads: int | None = None,
+    out: Path | None = None,
+) -> PlanResult:
+    """Schedules the cars that are plugged in. Each table is a data frame, a dict or a CSV file.
+
+    Args:
+        history: Past stays: user, arrival, departure and energy_kwh.
+        prices: time, and price per MWh.
+        cars: user, arrival and energy_kwh. The default is the history's unfinished stays.
+        now: When to plan from. The default is the latest arrival.
+        previous: An earlier plan or its folder, whose promises stand. The default is one in `out`.
+        limit: The site's, in kW. The default is none.
+        power: Of each charger, in kW. The default is 7.2.
+        at: Plan once a day at this time, such as "23:00". The default is as cars arrive.
+        epsilon: Each stay's risk. The default is 0.1.
+        beta: 1 - confidence. The default is 0.05.
+        columns: The tables' own names for those columns, as in `{"user": "driver"}`.
+        zone: The site's time zone, such as "Europe/Oslo". The default is as the times show.
+        dates: For a table in which 01/02 is in doubt.
+        threads: The default is all. The result does not depend on it.
+        out: A folder for the result files.
+    """
+    options = dict(locals())
+    if isinstance(previous, PlanResult):
+        options["previous"] = previous._summary
+    return _run(options, PlanResult, _core.plan_charging)
+
+
+@keywords
+def backtest(
+    history: Table | Path,
+    prices: Table | Path,
+    *,
+    limit: float | None = None,
+    power: float | None = None,
+    at: str | datetime.time | None = None,
+    epsilon: float | None = None,
+    beta: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    zone: str | None = None,
+    dates: Literal["month-first", "day-first"] | None = None,
+    threads: int | None = None,
+    out: Path | None = None,
+    progress: bool | Callable[[BacktestProgress], object] = False,
+) -> BacktestResult:
+    """Replays the history in time order, planning each stay from what was known by then.
+
+    The arguments are those of `plan`, and `progress` is as for `covey.solve`.
+    """
+    options = dict(locals())
+    with showing(progress, lambda done, stays, _: BacktestProgress(done, int(stays or 0))) as watch:
+        return _run(options, BacktestResult, _core.backtest_charging, watch)

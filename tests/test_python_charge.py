@@ -1,0 +1,89 @@
+"""covey.charge against the program."""
+
+import datetime
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import covey
+
+HISTORY, PRICES, CARS = (f"examples/charging/{name}.csv" for name in ("history", "prices", "cars"))
+FLAGS = ["--history", HISTORY, "--prices", PRICES, "--limit=15", "--at=23:00"]
+
+
+def figures(summary):
+    return {key: value for key, value in summary.items() if key != "seconds"}
+
+
+def tables(*folders):
+    return [{f.name: f.read_text() for f in Path(folder).glob("*.csv")} for folder in folders]
+
+
+def test_a_plan_is_the_programs(program):
+    expected = program.json("charge", "plan", *FLAGS, "--cars", CARS, "--out=theirs")
+    result = covey.charge.plan(HISTORY, PRICES, cars=CARS, limit=15, at="23:00", out="ours")
+    copied = pickle.loads(pickle.dumps(result))
+    copied.write("later")
+    assert figures(result.to_dict()) == figures(expected)
+    assert (copied.to_json(), copied.to_html()) == (result.to_json(), result.to_html())
+    assert set(covey.charge.PlanResult.__annotations__) <= set(expected)
+    assert tables("ours", "later") == tables("theirs", "theirs")
+    assert result.schedule.sum(axis=1) == pytest.approx(pd.DataFrame(result.cars).planned_kwh)
+    load = pd.read_csv("theirs/load.csv").drop(columns="slot")
+    pd.testing.assert_frame_equal(pd.DataFrame(result.load), load, check_dtype=False)
+    assert result.certificate.epsilon == 0.1
+
+
+def test_a_backtest_is_the_programs(program):
+    expected = program.json("charge", "backtest", *FLAGS, "--out=theirs")
+    result = covey.charge.backtest(HISTORY, PRICES, limit=15, at=datetime.time(23))
+    copied = pickle.loads(pickle.dumps(result))
+    copied.write("later")
+    assert figures(result.to_dict()) == figures(expected)
+    assert (copied.to_json(), copied.to_html()) == (result.to_json(), result.to_html())
+    assert set(covey.charge.BacktestResult.__annotations__) <= set(expected)
+    assert tables("later") == tables("theirs")
+    replay = pd.DataFrame(result.replay)
+    assert (replay.certified.sum(), replay.missed.sum()) == (result.certified, result.missed)
+    assert replay.cost.sum() == pytest.approx(result.cost)
+
+
+@pytest.mark.parametrize("form", ["pandas", "arrow", "numpy"])
+def test_frames_with_times_give_what_files_give(program, form):
+    history = pd.read_csv(HISTORY, parse_dates=["arrival", "departure"])
+    prices = pd.read_csv(PRICES)
+    prices["time"] = pd.to_datetime(prices.time, utc=True).dt.tz_convert("Europe/Oslo")
+    if form == "arrow":
+        history, prices = pa.table(history), pa.table(prices)
+    if form == "numpy":
+        history = {name: values.to_numpy() for name, values in history.items()}
+        history["arrival"] = history["arrival"].astype("datetime64[ns]")
+    expected = covey.charge.backtest(HISTORY, PRICES)
+    assert figures(covey.charge.backtest(history, prices).to_dict()) == figures(expected.to_dict())
+
+
+def test_promises_stand_from_a_result_or_a_folder(program):
+    def plan(**more):
+        return covey.charge.plan(HISTORY, PRICES, cars=CARS, **more)
+
+    first = plan(out="plans")
+    later = datetime.datetime.fromisoformat(first.start) + datetime.timedelta(hours=1)
+    assert first.certified > 0
+    assert {car.first_plan for car in plan(now=later).cars} != {first.start}
+    for more in ({"previous": first}, {"previous": "plans"}, {"out": "plans"}):
+        promised = [(car.first_plan, car.deadline) for car in plan(now=later, **more).cars]
+        assert promised == [(car.first_plan, car.deadline) for car in first.cars]
+
+
+def test_messages_name_a_frames_rows(program):
+    history = pd.read_csv(HISTORY).rename(columns={"user": "who"})
+    history.loc[4, "energy_kwh"] = None
+    result = covey.charge.backtest(history, PRICES, columns={"user": "who"})
+    assert "history, row 5" in [row.place for row in result.skipped_rows]
+    with pytest.raises(covey.InputError, match=r"^history: the header has no column"):
+        covey.charge.backtest(history, PRICES)
+    with pytest.raises(covey.InputError, match=r"^at: '23:05' is not a quarter hour"):
+        covey.charge.backtest(HISTORY, PRICES, at="23:05")

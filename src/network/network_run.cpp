@@ -304,6 +304,7 @@ void NetworkRun::keep(Archive& archive) {
   tracking::Stepping stepping = stepping_;
   archive("planned", planned)("stepping", stepping)("taken", taken_)("seconds", seconds_);
   archive("trouble", trouble_);
+  archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
   archive.expect(stepping.halved == stepping_.halved && taken_ >= 0 && taken_ < INT32_MAX / 2 &&
                  (stepping.patience > 0) == (stepping_.patience > 0));
   if (steps_ > 0 && taken_ > steps_)

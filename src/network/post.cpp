@@ -7,6 +7,7 @@ namespace covey::network {
 
 Post::Post(const Kinds& kinds, const Graph& graph, const Team& team, const Weather* weather)
     : kinds_(kinds),
+      graph_(graph),
       team_(team),
       weather_(weather),
       trackers_(2 * kinds[0].costs.m),
@@ -159,9 +160,16 @@ void Post::Parcel::keep(Archive& archive) {
 void Post::keep(Archive& archive) {
   archive("late", late_);
   for (const Parcel& parcel : late_) archive.expect(weather_ && parcel.values.size() == width_);
-  for (std::size_t k = 0; weather_ && k < kinds_.size(); ++k) {
-    const tracking::Block* block = kinds_[k].block.get();
-    archive.expect(!block || block->flows()->first(kinds_[k].costs.agents) == wanted_[k].size());
+  if (!weather_ || !archive.reads()) return;
+  // Only a device's links can change.
+  for (const Kind& kind : kinds_) {
+    for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
+      const tracking::Flows& flows = *kind.block->flows();
+      const auto neighbours = graph_.neighbours(kind.costs.roll.numbers[lane]);
+      archive.expect(flows.first(lane + 1) - flows.first(lane) == neighbours.size());
+      for (std::size_t e = flows.first(lane); const int neighbour : neighbours)
+        archive.expect(flows.link(e++).neighbour == neighbour);
+    }
   }
 }
 

@@ -52,6 +52,7 @@ class Post {
   void expose(std::size_t kind, int round);
 
   const Kinds& kinds_;
+  const Graph& graph_;
   const Team& team_;
   const Weather* weather_;
   std::size_t trackers_, width_;  // Numbers in an agent's trackers, and in a message.

@@ -91,7 +91,10 @@ Seal::Seal(Of of, const TrackingProblem& problem, const TrackOptions& options,
            const NetworkRun& run)
     : header_{.of = of, .ranks = run.team().size(), .rank = run.team().rank()} {
   header_.identity = shared_identity(problem, options);
-  for (const Kind& kind : run.kinds()) header_.identity = own_identity(kind, header_.identity);
+  for (const Kind& kind : run.kinds()) {
+    header_.identity = own_identity(kind, header_.identity);
+    decision_sizes_.push_back(kind.costs.n * kind.costs.kind.agents.rows);
+  }
 }
 
 Bytes Seal::close(int step, const Keep& keep) const {

@@ -27,6 +27,9 @@ class Seal {
   int step_of(std::span<const std::uint8_t> bytes, std::string_view place) const;
   void open(std::span<const std::uint8_t> bytes, std::string_view place, const Keep& keep) const;
 
+  // For each kind, how many numbers a step of this run shows.
+  const std::vector<std::size_t>& decision_sizes() const { return decision_sizes_; }
+
  private:
   struct Header {
     std::array<char, 8> magic{'c', 'o', 'v', 'e', 'y', '\r', '\n', '\0'};
@@ -38,6 +41,7 @@ class Seal {
   };
 
   Header header_;
+  std::vector<std::size_t> decision_sizes_;
 };
 
 }  // namespace covey::network

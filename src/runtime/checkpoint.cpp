@@ -32,6 +32,16 @@ struct Entry {
   }
 };
 
+std::optional<Entry> read_entry(const Bytes& bytes, const std::vector<std::size_t>& sizes) {
+  try {
+    auto entry = unpack<Entry>(bytes);
+    if (std::ranges::equal(entry.decisions, sizes, {}, std::ranges::size)) return entry;
+    return std::nullopt;
+  } catch (const Malformed&) {
+    return std::nullopt;
+  }
+}
+
 void wait_for_all(const Team& team) { team.agrees("checkpoint", 0); }
 
 }  // namespace
@@ -43,7 +53,7 @@ Checkpoint::Checkpoint(const CheckpointOptions& options, double usual_seconds, c
       steps_(with_suffix(file_, ".steps")),
       seconds_(options.seconds.value_or(usual_seconds)),
       team_(team),
-      seal_(seal),
+      seal_(std::move(seal)),
       keep_(std::move(keep)),
       journals_(journals && team.leads()),
       lock_(with_suffix(file_, ".lock")) {
@@ -73,20 +83,20 @@ bool Checkpoint::resume(const std::function<void(const TrackStep&)>& replay) {
            "the run that wrote this kept no record of its steps. Go on without results for each "
            "step (--out), or remove it to start again.");
     }
-    if (mark_) read_journal(*mark_, {});
+    if (mark_) read_journal(*mark_, step, {});
   }
   wait_for_all(team_);
   if (next) from_next ? rename_durably(next_, file_) : remove_file(next_);
   if (step < 0 && journals_) mark_.emplace();
   if (mark_) journal_.emplace(steps_, mark_->bytes);
-  if (step >= 0 && journals_) read_journal(mark_.value_or(Mark{}), replay);
+  if (step >= 0 && journals_) read_journal(mark_.value_or(Mark{}), step, replay);
   wait_for_all(team_);
   watch_ = {};
   return step >= 0;
 }
 
 // Each entry has its size before it. The checksum runs on from one to the next.
-void Checkpoint::read_journal(const Mark& mark,
+void Checkpoint::read_journal(const Mark& mark, int last,
                               const std::function<void(const TrackStep&)>& replay) const {
   std::ifstream in(steps_, std::ios::binary);
   std::error_code error;
@@ -99,15 +109,17 @@ void Checkpoint::read_journal(const Mark& mark,
     seen.bytes += size;
     return !in.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).fail();
   };
-  while (long_enough && read(8) && read(unpack<std::uint64_t>(bytes))) {
+  bool fits = true;
+  for (int step = 0; long_enough && read(8) && read(unpack<std::uint64_t>(bytes)); ++step) {
     seen.checksum = checksum(bytes, seen.checksum);
-    if (!replay) continue;
-    const auto entry = unpack<Entry>(bytes);
-    const std::vector<std::span<const double>> decisions(entry.decisions.begin(),
-                                                         entry.decisions.end());
-    replay({entry.step, decisions, entry.relative_error, entry.regret});
+    const std::optional<Entry> entry = read_entry(bytes, seal_.decision_sizes());
+    fits = entry && entry->step == step && step <= last;
+    if (!entry || !fits) break;
+    const std::vector<std::span<const double>> decisions(entry->decisions.begin(),
+                                                         entry->decisions.end());
+    if (replay) replay({step, decisions, entry->relative_error, entry->regret});
   }
-  if (seen.bytes != mark.bytes || seen.checksum != mark.checksum) {
+  if (!fits || seen.bytes != mark.bytes || seen.checksum != mark.checksum) {
     fail(steps_.string(),
          "this record of a checkpoint's steps is missing or damaged. Restore it from a copy, or "
          "remove {} to start again.",

@@ -35,7 +35,8 @@ class Checkpoint {
     void keep(Archive& archive) { archive("bytes", bytes)("checksum", checksum); }
   };
 
-  void read_journal(const Mark& mark, const std::function<void(const TrackStep&)>& replay) const;
+  void read_journal(const Mark& mark, int last,
+                    const std::function<void(const TrackStep&)>& replay) const;
 
   std::filesystem::path file_, next_, steps_;
   double seconds_;

@@ -8,7 +8,8 @@ namespace covey::tracking {
 void keep(Archive& archive, Flows::Link& link) {
   archive("neighbour", link.neighbour)("weight", link.weight)("agreed", link.agreed);
   archive("round", link.round)("silence", link.silence)("patience", link.patience);
-  archive.expect(link.neighbour >= 0 && link.silence >= 0 && link.silence < INT32_MAX);
+  archive.expect(link.neighbour >= 0 && link.silence >= 0 && link.silence < INT32_MAX &&
+                 link.patience >= 0);
 }
 
 Flows::Flows(const Graph& graph, const Roll& roll, std::size_t width, int patience)
@@ -93,6 +94,13 @@ void Flows::keep(Archive& archive) {
   archive.expect(starts_[0] == 0 && std::ranges::is_sorted(starts_) &&
                  starts_.back() == links_.size() && flows_.size() == links_.size() * width_ &&
                  heard_.size() == 2 * flows_.size());
+  for (std::size_t lane = 0; archive.reads() && lane + 1 < starts_.size(); ++lane) {
+    for (std::size_t e = first(lane); e < first(lane + 1); ++e) {
+      const Link& link = links_[e];
+      archive.expect(link.agreed >= 0 && link.agreed <= link.weight && link.weight <= 1 &&
+                     (e == first(lane) || links_[e - 1].neighbour < link.neighbour));
+    }
+  }
 }
 
 }  // namespace covey::tracking

@@ -4,7 +4,10 @@
 #include <arrow/array/builder_primitive.h>
 #include <arrow/io/file.h>
 #include <arrow/table.h>
+#include <fmt/format.h>
 #include <parquet/arrow/writer.h>
+
+#include <cmath>
 
 #include "covey/files.h"
 #include "support.h"
@@ -52,6 +55,20 @@ TEST_CASE("A table reads the same however it was saved") {
            "Needs;;\n;;\nid;need_kwh;\na;1,5;\nb;-20;\n",
            "need_kwh\n1,5\n\n-20\n",
            "Needs\nneed_kwh\n1.5\n-20\n",
+           "sep=,\nid|a,need_kwh\na|b,1.5\nb|c,-20\n",
+           "tags,need_kwh\na;b,1.5\nc;d,-20\n",
+           "Report\nExported,2024-03-01\nid,need_kwh\na,1.5\nb,-20\n",
+           "# By a, b, c\nid,need_kwh\na,1.5\nb,-20\n",
+           "Needs,,\nneed_kwh,2019,2020\n1.5,1,2\n-20,3,4\n",
+           ",need_kwh\n0,1.5\n1,-20\n",
+           "# need_kwh,id\n1.5,a\n-20,b\n",
+           "id,\"Need\r\n(kWh)\"\r\r\na,1.5\r\r\nb,-20\r\r\n\x1A",
+           "id,need_kwh\na,1.5,,\nb,-20,,\n",
+           "id,need_kwh,,\na,1.5\nb,-20,,see 3\n,,,a note\n",
+           "id, need\u00A0kwh\na, \"1.5\"\nb,\u00A0-20\u00A0\n",
+           "id;need_kwh\na;1,5\nb;-20\n\nAll figures are rounded\nSource: meters; 2024; raw\n",
+           "id,need_kwh\na,1.5\nb,-20\nTotal,-18.5\n* estimated,\n",
+           "id,need_kwh\nM\xFCller,1.5\nb,-20\n",
        }) {
     CAPTURE(text);
     CHECK(read(text) == Values{1.5, -20});
@@ -71,7 +88,8 @@ TEST_CASE("A bad cell is an error with its line, and only if its column is used"
              ContainsSubstring("t.csv:4: this line has 3"));
   CHECK_THAT(refusal("need_kwh,need_kwh\n1,2\n"), ContainsSubstring("two columns are named"));
   CHECK_THAT(refusal("\n\n"), ContainsSubstring("is empty"));
-  CHECK_THAT(refusal(std::string("\xFF\xFEn\0e\0", 6)), ContainsSubstring("Save it as UTF-8"));
+  CHECK_THAT(refusal("PK\3\4"), ContainsSubstring("Save the sheet as CSV"));
+  CHECK_THAT(refusal(std::string("n\0e\0", 4)), ContainsSubstring("Save it as UTF-8"));
   CHECK(read("note,need_kwh\n,1\nn/a,2\n") == Values{1, 2});
 }
 
@@ -82,6 +100,48 @@ TEST_CASE("A mark that may part thousands is never guessed at") {
   CHECK(read("id;need_kwh\na;1,234\n") == Values{1.234});
   CHECK(read("id;need_kwh\na;1.234\nb;0.5\n") == Values{1.234, 0.5});
   CHECK(read("id,need_kwh\n\"a, b\",1.234\n") == Values{1.234});
+}
+
+TEST_CASE("Thousands marks are read where the file shows what they are") {
+  CHECK(read("id,need_kwh\na,\"1,234.5\"\nb,\"2,000\"\nc,1.250\n") == Values{1234.5, 2000, 1.25});
+  CHECK(read("id;need_kwh\na;-1.234,5\nb;2.000.000\nc;1,250\n") == Values{-1234.5, 2e6, 1.25});
+  CHECK(read("id;need_kwh\na;1\u202F234,5\nb;2 000\nc;3'000\n") == Values{1234.5, 2000, 3000});
+  for (const std::string cell : {"1 23", "12,34.5", "1.2.3", "--1", "-", "1,234,567", "5%"})
+    CHECK_THAT(refusal("id;need_kwh\na;1\nb;" + cell + "\n"), ContainsSubstring("t.csv:3:"));
+}
+
+TEST_CASE("Numbers of any length are rounded as the standard library rounds them") {
+  Dice dice(1);
+  std::string text = "need_kwh\n";
+  Values wanted;
+  for (int k = 0; k < 20'000; ++k) {
+    const double value = dice.uniform(-1, 1) * std::pow(10, dice.roll(-3, 15));
+    const std::string cell = fmt::format("{:.{}f}", value, dice.roll(0, 17));
+    wanted.push_back(std::stod(cell));
+    text += cell + '\n';
+  }
+  CHECK(read(text) == wanted);
+  std::ranges::replace(text, '.', ',');
+  CHECK(read(text) == wanted);
+}
+
+TEST_CASE("No line is silently lost, and no total passes for data") {
+  CHECK_THAT(refusal("id,need_kwh\na,1\nb,2\nAverage,1.5\n"), ContainsSubstring("t.csv:4: this"));
+  CHECK_THAT(refusal("need_kwh\n1\n2\n3\n4\n5\n6\n7\n8\n36\n"), ContainsSubstring("like a total"));
+  CHECK(read("need_kwh\n1\n2\n3\n") == Values{1, 2, 3});
+  CHECK_THAT(refusal("id,need_kwh\na,1\nb\n"), ContainsSubstring("t.csv:3: this line has 1"));
+  CHECK_THAT(refusal("id,need_kwh\na,1\nNote: b\nc,2\n"), ContainsSubstring("t.csv:3:"));
+  CHECK_THAT(refusal("id,need_kwh\na,1\nvan two,\n"), ContainsSubstring("t.csv:3: column"));
+  CHECK_THAT(refusal("need_kwh\n1\n\n#N/A\n"), ContainsSubstring("t.csv:4:"));
+  CHECK_THAT(refusal("id,need_kwh,note\na,1,\nb,1,5,\n"), ContainsSubstring("t.csv:3: this line"));
+  CHECK_THAT(refusal("id,need_kwh\n\"a,1\n\"b\",2\n"), ContainsSubstring("t.csv:2: a quote"));
+  CHECK_THAT(refusal("id,need_kwh\na,1\nb,\"2\n"), ContainsSubstring("t.csv:3: a quote"));
+}
+
+TEST_CASE("Accents match however they are stored") {
+  CHECK(read("id,E\u0301nergie\na,1\n", "\u00E9nergie") == Values{1});
+  CHECK(read(std::string("\xFF\xFE\xE9\0\n\0\x37\0", 8), "\u00E9") == Values{7});
+  CHECK(read(std::string("\xFE\xFF\0\xE9\0\n\0\x37", 8), "\u00E9") == Values{7});
 }
 
 TEST_CASE("Lines are counted through a long table") {

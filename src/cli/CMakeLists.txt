@@ -4,6 +4,7 @@ add_library(covey_commands STATIC charge.cpp live.cpp message_file.cpp options.c
 target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(covey_commands PUBLIC covey covey_io covey_report
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(covey_commands INTERFACE covey_lazy_parquet)
 # Sanitizers bring an allocator of their own.
 if(mimalloc_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   target_sources(covey_commands INTERFACE allocator.cpp)

@@ -37,8 +37,10 @@ std::string place(std::string_view file, std::size_t line) {
 }
 
 std::string quote(std::string_view text) {
+  std::size_t size = std::min(text.size(), kLongestQuote);
+  while (size < text.size() && size > kLongestQuote - 3 && (text[size] & 0xC0) == 0x80) --size;
   // The debug format escapes control characters and broken UTF-8, inside double quotes.
-  const std::string escaped = fmt::format("{:?}", text.substr(0, kLongestQuote));
+  const std::string escaped = fmt::format("{:?}", text.substr(0, size));
   return fmt::format("'{}{}'", escaped.substr(1, escaped.size() - 2),
                      text.size() > kLongestQuote ? "..." : "");
 }
@@ -57,12 +59,17 @@ std::string suggest(std::string_view unknown, const std::vector<std::string>& na
   const std::string* closest = nullptr;
   std::size_t least = std::min(wanted.size(), wanted.size() / 4 + 2);
   for (const std::string& name : names) {
+    // Names that differ so much in length cannot be the closest.
+    const std::size_t size = std::min(name.size(), kLongestQuote);
+    if (std::max(size, wanted.size()) - std::min(size, wanted.size()) >= least) continue;
     const std::size_t distance = edit_distance(wanted, lower_case(name.substr(0, kLongestQuote)));
     if (distance < least) {
       least = distance;
       closest = &name;
     }
   }
+  if (!is_utf8(unknown) || (closest && !is_utf8(*closest)))
+    return "An accent in the name is not stored as UTF-8. Save its file as UTF-8.";
   if (closest) return fmt::format("Did you mean {}?", quote(*closest));
   if (names.empty()) return "There are none to choose from.";
   constexpr std::size_t kMostListed = 16;

@@ -2,14 +2,28 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "covey/data.h"
 
 namespace covey {
 
-// The position of `name` among a file's headers, or -1. An exact match wins over one that differs
-// in letter case or spaces; two equally good matches are an error.
+// Finds columns by name. An exact match wins over one that differs in letter case, spaces or
+// punctuation: "Energy (kWh)" is energy_kwh.
+class HeaderIndex {
+ public:
+  HeaderIndex() = default;
+  explicit HeaderIndex(const std::vector<std::string>& headers);
+
+  // −1 if absent. Two equally good matches are an error, at `source`.
+  int find(std::string_view name, std::string_view source) const;
+
+ private:
+  std::unordered_map<std::string, int> exact_, loose_;
+};
+
+// The same, for one look-up.
 int find_header(const std::vector<std::string>& headers, std::string_view name,
                 std::string_view source);
 

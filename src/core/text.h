@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -28,11 +29,10 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
-// The form in which headers are compared: "Energy kWh" is energy_kwh.
-inline std::string header_key(std::string_view header) {
-  std::string key = lower_case(trim(header));
-  std::ranges::replace(key, ' ', '_');
-  return key;
-}
+bool is_utf8(std::string_view text);
+
+// Text pasted from a document has these, and they look like a plain space, - or *.
+inline constexpr std::array<std::string_view, 5> kLookalikes{"\u00A0", "\u202F", "\u2212", "\u2013",
+                                                             "\u00D7"};
 
 }  // namespace covey

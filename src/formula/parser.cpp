@@ -14,6 +14,8 @@ namespace {
 
 constexpr int kDeepest = 200;
 constexpr std::size_t kMostNodes = 1'000'000;
+// Operations that change nothing make no nodes, but they do take time.
+constexpr std::size_t kMostWork = 20 * kMostNodes;
 
 constexpr std::array<std::pair<std::string_view, Op>, 7> kElementwise{{{"sqrt", Op::kSqrt},
                                                                        {"exp", Op::kExp},
@@ -40,8 +42,7 @@ class Parser {
       : formula_(formula), text_(formula.text), scope_(scope), out_(expressions) {}
 
   Vector run() {
-    // Text pasted from a document has these, and they look like the plain ones.
-    for (const std::string_view lookalike : {"\u00A0", "\u2013", "\u2212", "\u00D7"}) {
+    for (const std::string_view lookalike : kLookalikes) {
       if (const std::size_t found = text_.find(lookalike); found != std::string_view::npos) {
         at_ = found;
         stop("this is a typographic sign or space. Type a plain -, * or space.");
@@ -49,7 +50,9 @@ class Parser {
     }
     Vector result = sum();
     if (peek() != '\0' || at_ < text_.size()) {
-      stop(fmt::format("unexpected {}. Join terms with + - * / or ^.", quote(text_.substr(at_))));
+      const bool decimal = peek() == ',' && at_ > 0 && is_digit(text_[at_ - 1]);
+      stop(fmt::format("unexpected {}. {}", quote(text_.substr(at_)),
+                       decimal ? "Write numbers with a point." : "Join terms with + - * / or ^."));
     }
     return result;
   }
@@ -75,8 +78,10 @@ class Parser {
     if (!take(symbol)) stop(fmt::format("a '{}' is missing. Add it.", symbol));
   }
 
-  void check_size(std::size_t size) const {
-    if (size > kMostNodes) {
+  // Called before any work on so many components.
+  void spend(std::size_t components) {
+    work_ += components;
+    if (out_.size() + components > kMostNodes || work_ > kMostWork) {
       stop(fmt::format("the formulas have over {} operations. Simplify them.", kMostNodes));
     }
   }
@@ -86,7 +91,7 @@ class Parser {
       stop(fmt::format("vectors of {} and {} components meet. Make their sizes equal.", a.size(),
                        b.size()));
     }
-    check_size(out_.size());
+    spend(std::max(a.size(), b.size()));
     Vector result(std::max(a.size(), b.size()));
     for (std::size_t k = 0; k < result.size(); ++k) {
       result[k] = out_.apply(op, a[k % a.size()], b[k % b.size()]);
@@ -95,6 +100,7 @@ class Parser {
   }
 
   Vector reduce(Op op, const Vector& terms) {
+    spend(terms.size());
     Id total = terms[0];
     for (std::size_t k = 1; k < terms.size(); ++k) total = out_.apply(op, total, terms[k]);
     return {total};
@@ -153,15 +159,16 @@ class Parser {
     if (take(":")) last = peek() == ']' ? vector.size() : index(vector.size());
     if (last <= first) stop("an empty range. Make it end after it starts.");
     expect("]");
+    spend(last - first);
     return {vector.begin() + first, vector.begin() + last};
   }
 
   std::vector<Vector> list(std::string_view closing) {
-    std::vector<Vector> items{sum()};
-    std::size_t components = 0;
-    while (take(",")) {
-      items.push_back(sum());
-      check_size(components += items.back().size());
+    std::vector<Vector> items;
+    for (std::size_t components = 0; items.empty() || take(",");) {
+      spend(items.emplace_back(sum()).size());
+      components += items.back().size();
+      if (components > kMostNodes) spend(components);
     }
     expect(closing);
     return items;
@@ -193,6 +200,7 @@ class Parser {
 
   Vector look_up(std::string_view name, std::size_t start) {
     Vector value = scope_.find(name);
+    spend(value.size());
     if (!value.empty()) return value;
     if (name == "pi") return {out_.constant(std::numbers::pi)};
     at_ = start;
@@ -231,6 +239,7 @@ class Parser {
   const Scope& scope_;
   Expressions& out_;
   std::size_t at_ = 0;
+  std::size_t work_ = 0;
   int depth_ = 0;
 };
 

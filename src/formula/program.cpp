@@ -10,6 +10,8 @@ namespace {
 
 // Enough lanes to hide the cost of dispatch; few enough for the registers to stay in cache.
 constexpr std::size_t kChunk = 256;
+// A program with very many registers takes fewer lanes at a time, to stay within this many values.
+constexpr std::size_t kMostValues = 1 << 20;
 
 template <class Function>
 void execute(Function f, Lanes a, Lanes b, std::size_t lanes, double* __restrict out) {
@@ -64,15 +66,17 @@ Program::Program(const Expressions& expressions, std::span<const Id> outputs) {
 
 COVEY_WIDE void Program::run(std::span<const Lanes> inputs, std::size_t lanes, double* results,
                              std::size_t stride, Scratch& scratch) const {
-  const std::size_t size = registers_ * kChunk + 8;
+  const std::size_t chunk =
+      std::clamp<std::size_t>(kMostValues / (registers_ + 1) / 8 * 8, 8, kChunk);
+  const std::size_t size = registers_ * chunk + 8;
   if (scratch.registers.size() < size) scratch.registers.resize(size);
   // A vector that straddles two cache lines costs twice as much.
   double* registers = scratch.registers.data();
   registers += -(reinterpret_cast<std::uintptr_t>(registers) / sizeof(double)) % 8;
   if (scratch.operands.size() < code_.size()) scratch.operands.resize(code_.size());
   std::vector<Lanes>& operands = scratch.operands;
-  for (std::size_t first = 0; first < lanes; first += kChunk) {
-    const std::size_t count = std::min(kChunk, lanes - first);
+  for (std::size_t first = 0; first < lanes; first += chunk) {
+    const std::size_t count = std::min(chunk, lanes - first);
     for (std::size_t k = 0; k < code_.size(); ++k) {
       const auto& [node, target] = code_[k];
       if (node.op == Op::kConstant) {
@@ -84,7 +88,7 @@ COVEY_WIDE void Program::run(std::span<const Lanes> inputs, std::size_t lanes, d
       } else {
         const Lanes a = operands[node.a];
         const Lanes b = operands[node.b];
-        double* out = registers + target * kChunk;
+        double* out = registers + target * chunk;
         with_function(node.op, [&](auto f) { execute(f, a, b, count, out); });
         operands[k] = {out, a.shared && b.shared};
       }

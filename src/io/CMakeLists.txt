@@ -1,8 +1,30 @@
+# Not every system gives utf8proc a CMake package.
+find_library(COVEY_UTF8PROC_LIBRARY utf8proc REQUIRED)
 covey_library(io
-  SOURCES agent_file.cpp blocks.cpp fleet_file.cpp fleet_members.cpp roster.cpp
-    history_file.cpp lp.cpp lp_tokens.cpp
-    model_file.cpp mps.cpp network_file.cpp parquet.cpp result_files.cpp sample_settings.cpp
-    settings_file.cpp sheet.cpp sheet_layout.cpp text_file.cpp times.cpp tracking_file.cpp
-    user_settings.cpp
+  SOURCES agent_file.cpp blocks.cpp cell_numbers.cpp csv_records.cpp fleet_file.cpp fleet_members.cpp
+    footprint.cpp history_file.cpp lp.cpp lp_tokens.cpp model_file.cpp mps.cpp network_file.cpp
+    parquet.cpp result_files.cpp roster.cpp sample_settings.cpp settings_file.cpp sheet.cpp
+    sheet_layout.cpp table_file.cpp text_file.cpp times.cpp toml_text.cpp tracking_file.cpp
+    unicode.cpp user_settings.cpp
   LINKS PUBLIC covey_runtime PRIVATE Arrow::arrow_shared Parquet::parquet_shared
-    tomlplusplus::tomlplusplus)
+    tomlplusplus::tomlplusplus ${COVEY_UTF8PROC_LIBRARY})
+
+# A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
+# In a wheel a program has no sure path to a module, so there it changes nothing.
+add_library(covey_lazy_parquet INTERFACE)
+if(LINUX AND NOT SKBUILD)
+  add_library(covey_parquet MODULE parquet_module.cpp)
+  target_link_libraries(covey_parquet PRIVATE covey_io)
+  target_link_options(covey_parquet PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
+  set_target_properties(covey_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                        ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+  covey_find_libraries(covey_parquet .)
+  install(TARGETS covey_parquet LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT programs)
+
+  add_dependencies(covey_lazy_parquet covey_parquet)
+  target_sources(covey_lazy_parquet INTERFACE parquet_loader.cpp)
+  target_compile_definitions(covey_lazy_parquet INTERFACE
+    "COVEY_PARQUET_MODULE=\"../${CMAKE_INSTALL_LIBDIR}/$<TARGET_FILE_NAME:covey_parquet>\"")
+  target_link_libraries(covey_lazy_parquet INTERFACE ${CMAKE_DL_LIBS})
+  target_link_options(covey_lazy_parquet INTERFACE LINKER:--as-needed)
+endif()

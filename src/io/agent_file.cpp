@@ -6,6 +6,8 @@
 
 #include "core/fail.h"
 #include "covey/files.h"
+#include "io/text_file.h"
+#include "io/unicode.h"
 
 namespace covey::io {
 namespace {
@@ -40,14 +42,39 @@ std::string_view plain_name(std::string_view name) {
   return wrapped ? name.substr(4, name.size() - 5) : name;
 }
 
-bool matches_row(std::string_view pattern, const Row& row) {
-  return matches(pattern, row.name) || matches(pattern, plain_name(row.name));
-}
+// Finds the rows that a pattern matches, among those that start as it does.
+class RowFinder {
+ public:
+  explicit RowFinder(const std::vector<Row>& rows) {
+    for (int r = 0; r < std::ssize(rows); ++r) {
+      names_.emplace_back(rows[r].name, r);
+      if (const auto plain = plain_name(rows[r].name); plain != rows[r].name)
+        names_.emplace_back(plain, r);
+    }
+    std::ranges::sort(names_);
+  }
+
+  std::vector<int> find(std::string_view pattern) const {
+    const std::string_view start = pattern.substr(0, pattern.find_first_of("*?"));
+    std::vector<int> rows;
+    for (auto at = std::ranges::lower_bound(names_, std::pair(start, 0));
+         at != names_.end() && at->first.starts_with(start); ++at) {
+      if (matches(pattern, at->first)) rows.push_back(at->second);
+    }
+    std::ranges::sort(rows);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    return rows;
+  }
+
+ private:
+  std::vector<std::pair<std::string_view, int>> names_;
+};
 
 // Moves the rows that are named after limits out of the model.
 void take_shares(const std::string& source, const Kind& kind, const NameIndex<Limit>& limits,
                  Agent& agent) {
   std::vector<Row> own;
+  std::vector<Row> shared;
   std::vector<bool> taken(limits.size());
   for (Row& row : agent.model.rows) {
     int limit = limits.find(row.name);
@@ -56,13 +83,6 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
       own.push_back(std::move(row));
       continue;
     }
-    for (std::size_t k = 0; k < kind.rules.size(); ++k) {
-      if (!matches_row(kind.rules[k].rows, row)) continue;
-      fail(kind.formulas[k].origin,
-           "{} matches {} in {}, a share of a limit, and no certificate covers uncertain limits. "
-           "Narrow the pattern, or bound a new variable by an uncertain row and share that.",
-           quote(kind.rules[k].rows), quote(row.name), source);
-    }
     if (taken[limit] || (std::isfinite(row.upper - row.lower) && row.lower != row.upper)) {
       fail(source, "the share {} has two right sides. Write it as one row, such as `... <= 0`.",
            quote(row.name));
@@ -70,8 +90,18 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
     taken[limit] = true;
     const double right = std::isfinite(row.upper) ? row.upper : row.lower;
     agent.shares.push_back({limit, std::move(row.terms), std::isfinite(right) ? -right : 0});
+    if (!kind.rules.empty()) shared.push_back({std::move(row.name), {}});
   }
   agent.model.rows = std::move(own);
+  const RowFinder finder(shared);
+  for (std::size_t k = 0; k < kind.rules.size(); ++k) {
+    const std::vector<int> found = finder.find(kind.rules[k].rows);
+    if (found.empty()) continue;
+    fail(kind.formulas[k].origin,
+         "{} matches {} in {}, a share of a limit, and no certificate covers uncertain limits. "
+         "Narrow the pattern, or bound a new variable by an uncertain row and share that.",
+         quote(kind.rules[k].rows), quote(shared[found[0]].name), source);
+  }
 }
 
 [[noreturn]] void fail_to_match(const std::string& source, const Kind& kind, std::size_t k,
@@ -79,14 +109,13 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
   const auto& [rows, variables] = kind.rules[k];
   std::vector<std::string> row_names;
   std::vector<std::string> variable_names;
-  bool any_row = false;
-  for (const Row& row : model.rows) {
-    row_names.emplace_back(plain_name(row.name));
-    if (!matches_row(rows, row)) continue;
-    any_row = true;
-    for (const Term term : row.terms) variable_names.push_back(model.variables[term.index].name);
+  const std::vector<int> found = RowFinder(model.rows).find(rows);
+  for (const int r : found) {
+    for (const Term term : model.rows[r].terms)
+      variable_names.push_back(model.variables[term.index].name);
   }
-  if (!any_row) {
+  if (found.empty()) {
+    for (const Row& row : model.rows) row_names.emplace_back(plain_name(row.name));
     fail(kind.formulas[k].origin, "{} matches no row of {}. {}", quote(rows), source,
          suggest(rows, row_names));
   }
@@ -96,6 +125,7 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
 
 void mark_uncertain(const std::string& source, const Kind& kind, Agent& agent) {
   const Model& model = agent.model;
+  const RowFinder finder(model.rows);
   std::set<std::pair<int, int>> marked;
   for (int k = 0; k < std::ssize(kind.rules); ++k) {
     const auto& [rows, variables] = kind.rules[k];
@@ -108,9 +138,8 @@ void mark_uncertain(const std::string& source, const Kind& kind, Agent& agent) {
       }
       agent.uncertain.push_back({row, term, k});
     };
-    for (int r = 0; r < std::ssize(model.rows); ++r) {
+    for (const int r : finder.find(rows)) {
       const Row& row = model.rows[r];
-      if (!matches_row(rows, row)) continue;
       if (variables.empty()) mark(r, Uncertain::kRightSide);
       for (int t = 0; !variables.empty() && t < std::ssize(row.terms); ++t) {
         if (matches(variables, model.variables[row.terms[t].index].name)) mark(r, t);
@@ -123,8 +152,8 @@ void mark_uncertain(const std::string& source, const Kind& kind, Agent& agent) {
 }  // namespace
 
 Table read_samples(const std::filesystem::path& folder, const std::string& name, bool required) {
-  const auto csv = folder / (name + ".csv");
-  const auto parquet = folder / (name + ".parquet");
+  const auto csv = locate(folder, name + ".csv");
+  const auto parquet = locate(folder, name + ".parquet");
   std::error_code ignored;
   const bool has_csv = std::filesystem::exists(csv, ignored);
   if (has_csv != std::filesystem::exists(parquet, ignored))
@@ -136,9 +165,13 @@ Table read_samples(const std::filesystem::path& folder, const std::string& name,
        quote(name + ".parquet"));
 }
 
+std::string agent_name(const std::filesystem::path& model) {
+  return composed(model.stem().string());
+}
+
 Agent read_agent(const std::filesystem::path& file, const Kind& kind,
                  const NameIndex<Limit>& limits) {
-  Agent agent{file.stem().string(), read_model(file)};
+  Agent agent{agent_name(file), read_model(file)};
   take_shares(file.string(), kind, limits, agent);
   if (kind.rules.empty()) return agent;
   mark_uncertain(file.string(), kind, agent);

@@ -26,4 +26,6 @@ Agent read_agent(const std::filesystem::path& file, const Kind& kind,
 // Reads NAME.csv or NAME.parquet from the folder. Unless it is required, it may be absent.
 Table read_samples(const std::filesystem::path& folder, const std::string& name, bool required);
 
+std::string agent_name(const std::filesystem::path& model);
+
 }  // namespace covey::io

@@ -5,7 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "covey/files.h"
+#include "io/model_file.h"
 #include "io/name_index.h"
 #include "io/text_file.h"
 
@@ -209,12 +209,10 @@ Fleet split(Model model, const Decomposition& blocks, std::vector<int> owners) {
 
 }  // namespace
 
-FleetInput read_blocks(const std::filesystem::path& model, const std::filesystem::path& blocks) {
-  std::ifstream stream = io::open_file(blocks);
-  Model whole = read_model(model);
-  const Decomposition decomposition = DecReader(stream, blocks.string(), whole).read();
-  std::vector<int> owners = find_owners(whole, decomposition, blocks.string());
-  return {split(std::move(whole), decomposition, std::move(owners)), {model, blocks}};
+Fleet io::split_by_blocks(Model model, std::istream& dec, const std::string& source) {
+  const Decomposition decomposition = DecReader(dec, source, model).read();
+  std::vector<int> owners = find_owners(model, decomposition, source);
+  return split(std::move(model), decomposition, std::move(owners));
 }
 
 }  // namespace covey

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "io/agent_file.h"
 #include "io/roster.h"
+#include "io/unicode.h"
 
 namespace covey::io {
 namespace {
 
 std::vector<std::filesystem::path> find_models(const std::filesystem::path& folder,
-                                               const Setting& setting) {
+                                               const std::string& relative) {
   std::string pattern;
-  std::string relative = setting.text();
-  std::ranges::replace(relative, '\\', '/');
   for (const char c : relative.starts_with('/') ? "" : (folder / "").string()) {
     if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
     pattern += c;
@@ -23,7 +23,9 @@ std::vector<std::filesystem::path> find_models(const std::filesystem::path& fold
   glob((pattern + relative).c_str(), GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  std::ranges::sort(names);
+  if (names.empty() && decomposed(relative) != relative)
+    return find_models(folder, decomposed(relative));
+  std::ranges::sort(names, {}, composed);
   return {names.begin(), names.end()};
 }
 
@@ -37,7 +39,8 @@ std::vector<Members::Own> find_all(const std::filesystem::path& folder, const Se
     const Setting models = table["models"];
     for (const Setting& pattern : models.items().empty() ? std::vector{models} : models.items()) {
       const std::size_t before = found.size();
-      for (auto& model : find_models(folder, pattern)) found.push_back({std::move(model), kind});
+      for (auto& model : find_models(folder, pattern.relative_path()))
+        found.push_back({std::move(model), kind});
       patterns.push_back(pattern);
       matches.push_back(static_cast<double>(found.size() - before));
     }
@@ -62,7 +65,7 @@ Members find_members(const std::filesystem::path& file, const Setting& root, Lin
   std::unordered_map<std::string, std::size_t> named;
   for (std::size_t i = 0; i < found.size(); ++i) {
     // Dealt in turn, as agents with like names often take like time.
-    lines.push_back({found[i].model.stem().string(), static_cast<int>(i % team.size()), {}});
+    lines.push_back({agent_name(found[i].model), static_cast<int>(i % team.size()), {}});
     if (const auto [other, added] = named.emplace(lines[i].agent, i); !added) {
       fail(found[i].model.string(), "agent {} was already read from {}. Match each name once.",
            quote(lines[i].agent), found[other->second].model.string());

@@ -44,9 +44,9 @@ std::vector<PastRating> read_history(const std::filesystem::path& file, const Ag
            kind.agents.rows - 1);
     }
     PastRating& past = history.emplace_back(static_cast<int>(number));
-    for (const int column : columns) past.point.push_back(sheet.number(row, column));
+    for (const int column : columns) past.point.push_back(sheet.finite_number(row, column));
     const std::optional<double> vote = votes ? parse_vote(sheet.text(row, rating)) : std::nullopt;
-    past.value = vote ? *vote : sheet.number(row, rating);
+    past.value = vote ? *vote : sheet.finite_number(row, rating);
     if (votes && past.value != 0 && std::abs(past.value) != 1) {
       fail(sheet.place(row), "{} is not a vote. Write more, fine or less.", past.value);
     }

@@ -129,6 +129,8 @@ class LpReader {
       // A variable may be called gen or bin.
       const bool alone = following.starts_line || following.kind == Kind::kEnd;
       if (second.empty() && index_.find(token_.text) >= 0 && (token_.indented || !alone)) return;
+      const bool lists = section == Section::kGeneral || section == Section::kBinary;
+      if (lists && !alone && following.kind != Kind::kName) return;
       if (!second.empty()) tokens_ = ahead;
       if (section == Section::kSemi && !alone && following.text == "-") {
         ahead.next();  // "semi-continuous"
@@ -139,10 +141,20 @@ class LpReader {
     }
   }
 
+  // Else "−x" would pass for a variable of its own.
+  void check_new_name(std::string_view name) const {
+    const auto leads = [&](std::string_view sign) { return name.starts_with(sign); };
+    if (std::ranges::any_of(kLookalikes, leads) || name.find("\u2212") < name.size() ||
+        name.find("\u00A0") < name.size()) {
+      stop("{} holds a typographic sign or space. Type a plain -, * or space.", quote(name));
+    }
+  }
+
   int variable() {
     if (!at(Kind::kName)) expected("a variable");
     int index = index_.find(token_.text);
     if (index < 0) {
+      check_new_name(token_.text);
       index = static_cast<int>(states_.size());
       model_.variables.push_back({std::string(token_.text)});
       states_.emplace_back();
@@ -191,22 +203,21 @@ class LpReader {
           continue;
         }
       }
-      if (std::abs(value) >= kLargestCoefficient) {
-        stop("the coefficient {} is too large. Keep sizes below 1e15.", value);
-      }
-      add_term(variable(), value);
+      const std::uint32_t line = token_.line;
+      if (const double sum = add_term(variable(), value); std::abs(sum) >= kLargestCoefficient)
+        fail(place(source_, line), "the coefficient {} is too large. Keep sizes below 1e15.", sum);
       if (at(Kind::kTimes)) stop("quadratic terms are not supported. Linearize them.");
     }
     return total;
   }
 
-  void add_term(int index, double value) {
+  double add_term(int index, double value) {
     State& state = states_[index];
     if (std::exchange(state.row, expressions_) != expressions_) {
       state.position = terms_.size();
       terms_.push_back({index, 0});
     }
-    terms_[state.position].coefficient += value;
+    return terms_[state.position].coefficient += value;
   }
 
   void read_objective() {
@@ -246,7 +257,7 @@ class LpReader {
     line_ = token_.line;
     const bool labelled = at(Kind::kLabel);
     Row& row = model_.rows.emplace_back();
-    row.name = labelled ? token_.text : fmt::format("R{}", model_.rows.size());
+    if (labelled) row.name = token_.text;
     if (labelled && !labels_.add(static_cast<int>(model_.rows.size()) - 1)) {
       stop("the row {} is declared twice. Rename one.", quote(token_.text));
     }
@@ -262,6 +273,8 @@ class LpReader {
       }
       direction = comparison();
     }
+    if (!std::isfinite(left))
+      fail(place(source_, line_), "a constant beside the variables is infinite. Remove it.");
     confine(direction, constant() - left, row.lower, row.upper);
     if (inside() && !token_.starts_line && !at(Kind::kLabel)) {
       expected("the end of the row (variables belong on the left)");
@@ -304,7 +317,20 @@ class LpReader {
     }
   }
 
+  // Last, as any label may already have the name.
+  void name_unlabelled_rows() {
+    for (std::size_t number = 1; Row& row : model_.rows) {
+      if (row.name.empty()) {
+        std::string name = fmt::format("R{}", number);
+        while (labels_.find(name) >= 0) name += '_';
+        row.name = std::move(name);
+      }
+      ++number;
+    }
+  }
+
   void finish() {
+    name_unlabelled_rows();
     for (std::size_t k = 0; k < states_.size(); ++k) {
       Variable& x = model_.variables[k];
       if (x.upper < 0 && !states_[k].has_lower) {

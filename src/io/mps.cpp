@@ -196,7 +196,7 @@ class MpsReader {
     if (count_ == 3 && fields_[1] == "'MARKER'") {
       integer_ = fields_[2] == "'INTORG'";
       if (integer_ || fields_[2] == "'INTEND'") return;
-      stop("the marker {} is not supported. Use binary variables for SOS sets.", fields_[2]);
+      stop("the marker {} is not supported. Use binary variables for SOS sets.", quote(fields_[2]));
     }
     if (count_ != 3 && count_ != 5) {
       stop("this line has {} fields. Write a column, then one or two rows with a value each.",
@@ -214,7 +214,7 @@ class MpsReader {
       const int row = find_row(fields_[k]);
       const double value = number(fields_[k + 1]);
       if (std::abs(value) >= kLargestCoefficient) {
-        stop("the coefficient {} is too large. Keep sizes below 1e15.", fields_[k + 1]);
+        stop("the coefficient {} is too large. Keep sizes below 1e15.", value);
       }
       const std::vector<Term>* terms = row == kObjective ? nullptr : &model_.rows[row].terms;
       if (terms ? !terms->empty() && terms->back().index == column : costed_ == column) {

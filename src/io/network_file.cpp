@@ -12,15 +12,18 @@ using Shape = Network::Shape;
 
 Network read_edges(const std::filesystem::path& file) {
   const io::Sheet sheet(file);
-  const std::size_t columns = sheet.headers().size();
-  if (columns < 2 || columns > 3 || io::parse_number(sheet.headers()[0])) {
+  // The ends may go by other names, such as i and j. pandas puts an unnamed index before them.
+  const std::vector<std::string>& headers = sheet.headers();
+  const int first = headers[0].empty() ? 1 : 0;
+  const int columns = static_cast<int>(headers.size()) - first;
+  const bool named = sheet.find("from") >= 0 && sheet.find("to") >= 0;
+  if (columns < 2 || (columns > 3 && !named) || io::parse_number(headers[first])) {
     fail(place(sheet.source(), 1), "not a list of edges. Start it with from,to or from,to,weight.");
   }
-  Network network{.shape = Shape::kEdges, .weighted = columns == 3, .origin = sheet.source()};
-  // The ends may go by other names, such as i and j.
-  const bool named = sheet.find("from") >= 0 && sheet.find("to") >= 0;
-  const int from = named ? sheet.find("from") : 0;
-  const int to = named ? sheet.find("to") : 1;
+  Network network{.shape = Shape::kEdges, .weighted = columns > 2, .origin = sheet.source()};
+  const int from = named ? sheet.find("from") : first;
+  const int to = named ? sheet.find("to") : first + 1;
+  const int weight = columns > 3 ? sheet.require("weight") : 3 + 3 * first - from - to;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     const auto agent = [&](int column) {
       const double value = sheet.number(row, column);
@@ -30,7 +33,7 @@ Network read_edges(const std::filesystem::path& file) {
       return static_cast<int>(value);
     };
     network.edges.push_back(
-        {agent(from), agent(to), network.weighted ? sheet.number(row, 3 - from - to) : 0});
+        {agent(from), agent(to), network.weighted ? sheet.number(row, weight) : 0});
   }
   return network;
 }

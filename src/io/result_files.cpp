@@ -1,25 +1,66 @@
 // Reads results back in.
+#include <charconv>
 #include <cmath>
+#include <unordered_map>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "covey/files.h"
 #include "io/name_index.h"
 #include "io/sheet.h"
+#include "io/unicode.h"
 
 namespace covey {
 namespace {
 
-// Without the apostrophe that guards a name from spreadsheets.
+// Undoes what results do to a name: an apostrophe guards it from spreadsheets, and a byte that is
+// not UTF-8 is written as \xe9.
 std::string_view unguarded(std::string_view name) {
   return name.substr(name.starts_with('\'') ? 1 : 0);
 }
 
-double finite_number(const io::Sheet& sheet, std::size_t row, int column) {
-  const double value = sheet.number(row, column);
-  if (!std::isfinite(value))
-    fail(sheet.place(row), "the value is infinite. Write a finite number.");
-  return value;
+std::string plain_form(std::string_view name) {
+  std::string plain;
+  for (name = trim(name); !name.empty();) {
+    unsigned char byte = 0;
+    const bool escaped = name.size() >= 4 && name.starts_with("\\x") &&
+                         std::from_chars(&name[2], &name[2] + 2, byte, 16).ptr == &name[2] + 2;
+    plain += escaped ? static_cast<char>(byte) : name[0];
+    name.remove_prefix(escaped ? 4 : 1);
+  }
+  return io::composed(std::move(plain));
 }
+
+// Finds agents, variables or limits by the names in a table.
+template <class Item>
+class Names {
+ public:
+  explicit Names(const std::vector<Item>& items) : items_(items), exact_(items) {
+    for (int k = 0; k < std::ssize(items); ++k) exact_.add(k);
+  }
+
+  int find(std::string_view cell) {
+    if (const int found = exact_.find(unguarded(cell)); found >= 0) return found;
+    for (int k = plain_.empty() ? 0 : std::ssize(items_); k < std::ssize(items_); ++k)
+      plain_.emplace(plain_form(items_[k].name), k);
+    const auto found = plain_.find(plain_form(unguarded(cell)));
+    return found == plain_.end() ? -1 : found->second;
+  }
+
+  int require(const io::Sheet& sheet, std::size_t row, int column, std::string_view what) {
+    const std::string_view cell = sheet.text(row, column);
+    if (const int found = find(cell); found >= 0) return found;
+    std::vector<std::string> names;
+    names.reserve(items_.size());
+    for (const Item& item : items_) names.push_back(item.name);
+    fail(sheet.place(row), "unknown {} {}. {}", what, quote(cell), suggest(cell, names));
+  }
+
+ private:
+  const std::vector<Item>& items_;
+  io::NameIndex<Item> exact_;
+  std::unordered_map<std::string, int> plain_;
+};
 
 }  // namespace
 
@@ -28,32 +69,19 @@ Plan read_plan(const std::filesystem::path& file, const Fleet& fleet) {
   const int agent_column = sheet.require("agent");
   const int variable_column = sheet.require("variable");
   const int value_column = sheet.require("value");
-  io::NameIndex agents(fleet.agents);
-  std::vector<io::NameIndex<Variable>> variables;
+  Names agents(fleet.agents);
+  std::vector<Names<Variable>> variables;
   Plan plan;
-  for (int i = 0; i < std::ssize(fleet.agents); ++i) {
-    agents.add(i);
-    const std::vector<Variable>& own = fleet.agents[i].model.variables;
-    variables.emplace_back(own);
-    for (int k = 0; k < std::ssize(own); ++k) variables.back().add(k);
-    plan.emplace_back(own.size(), std::nan(""));
+  for (const Agent& agent : fleet.agents) {
+    variables.emplace_back(agent.model.variables);
+    plan.emplace_back(agent.model.variables.size(), std::nan(""));
   }
-  const auto find = [&](std::size_t row, int column, const auto& index, const auto& items) {
-    const std::string_view name = unguarded(sheet.text(row, column));
-    if (const int found = index.find(name); found >= 0) return found;
-    std::vector<std::string> names;
-    names.reserve(items.size());
-    for (const auto& item : items) names.push_back(item.name);
-    fail(sheet.place(row), "unknown {} {}. {}", column == agent_column ? "agent" : "variable",
-         quote(name), suggest(name, names));
-  };
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    const int i = find(row, agent_column, agents, fleet.agents);
-    double& value =
-        plan[i][find(row, variable_column, variables[i], fleet.agents[i].model.variables)];
+    const int i = agents.require(sheet, row, agent_column, "agent");
+    double& value = plan[i][variables[i].require(sheet, row, variable_column, "variable")];
     if (!std::isnan(value))
       fail(sheet.place(row), "this variable has a value already. Keep one line.");
-    value = finite_number(sheet, row, value_column);
+    value = sheet.finite_number(row, value_column);
   }
   for (std::size_t i = 0; i < plan.size(); ++i) {
     for (std::size_t k = 0; k < plan[i].size(); ++k) {
@@ -69,13 +97,12 @@ std::vector<double> read_prices(const std::filesystem::path& file, const Fleet& 
   const io::Sheet sheet(file);
   const int name = sheet.require("row");
   const int price = sheet.require("price");
-  io::NameIndex limits(fleet.limits);
-  for (int j = 0; j < std::ssize(fleet.limits); ++j) limits.add(j);
+  Names limits(fleet.limits);
   std::vector<double> prices(fleet.limits.size());
   bool any = prices.empty();
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    const int limit = limits.find(unguarded(sheet.text(row, name)));
-    if (limit >= 0) prices[limit] = finite_number(sheet, row, price);
+    const int limit = limits.find(sheet.text(row, name));
+    if (limit >= 0) prices[limit] = sheet.finite_number(row, price);
     any = any || limit >= 0;
   }
   if (!any)

@@ -7,12 +7,23 @@
 #include <limits>
 
 #include "io/text_file.h"
+#include "io/toml_text.h"
 
 namespace covey::io {
 namespace {
 
+constexpr std::size_t kLargestSettings = 64'000'000;
+constexpr std::size_t kLongestKey = 1000;
+
+bool is_control(unsigned char c) { return c < ' '; }
+
 Setting wrap(const toml::node& node, std::string_view key) {
-  return {&node, std::string(key), place(*node.source().path, node.source().begin.line)};
+  std::string where = place(*node.source().path, node.source().begin.line);
+  if (key.size() > kLongestKey || std::ranges::any_of(key, is_control)) {
+    fail(where, "the key {} has over {} bytes, or a control character. Correct it.", quote(key),
+         kLongestKey);
+  }
+  return {&node, std::string(key), std::move(where)};
 }
 
 }  // namespace
@@ -74,8 +85,8 @@ std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
   return static_cast<std::int64_t>(value);
 }
 
-void Setting::read(int& value) const {
-  if (node_) value = static_cast<int>(integer(1, std::numeric_limits<int>::max()));
+void Setting::read(int& value, int least) const {
+  if (node_) value = static_cast<int>(integer(least, std::numeric_limits<int>::max()));
 }
 
 bool Setting::flag() const {
@@ -104,18 +115,35 @@ std::size_t Setting::choice(const std::vector<std::string>& names) const {
   return found - names.begin();
 }
 
-std::filesystem::path Setting::path() const {
+std::string Setting::relative_path() const {
   std::string name = text();
+  if (std::ranges::any_of(name, is_control)) {
+    fail(place_, "in {}, TOML took a \\ for an escape. Write the path with / in place of \\.",
+         quote(name));
+  }
   std::ranges::replace(name, '\\', '/');
-  return std::filesystem::path(*node_->source().path).parent_path() / name;
+  return name;
 }
 
-SettingsFile::SettingsFile(const std::filesystem::path& file) : name_(file.string()) {
+std::filesystem::path Setting::path() const {
+  const std::string name = relative_path();
+  return locate(std::filesystem::path(*node_->source().path).parent_path(), name);
+}
+
+SettingsFile::SettingsFile(const std::filesystem::path& file)
+    : SettingsFile(read_text(file, kLargestSettings), file.string()) {}
+
+SettingsFile::SettingsFile(std::string_view text, std::string name) : name_(std::move(name)) {
+  screen_toml(text, name_);
   try {
-    table_ = toml::parse(read_text(file), name_);
+    table_ = toml::parse(text, name_);
   } catch (const toml::parse_error& error) {
-    fail(place(name_, error.source().begin.line), "{}. Correct the TOML at column {}.",
-         error.description(), error.source().begin.column);
+    const auto [line, column] = error.source().begin;
+    const std::string_view cure = cure_for(text, line);
+    std::string problem(error.description());
+    std::erase_if(problem, is_control);
+    fail(place(name_, line), "{}. Correct the TOML at column {}.{}", problem, column,
+         cure.empty() ? "" : fmt::format(" {}.", cure));
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Some of toml++'s assertions fail on bad input, which it goes on to report properly.
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <cstdint>
@@ -43,6 +45,7 @@ class Setting {
   std::int64_t integer(std::int64_t least, std::int64_t most) const;
   bool flag() const;
   Formula formula() const;             // Text, a number or a list of those.
+  std::string relative_path() const;   // With / between its parts.
   std::filesystem::path path() const;  // From the TOML file's folder.
 
   std::size_t choice(const std::vector<std::string>& names) const;  // Its position among them.
@@ -59,7 +62,7 @@ class Setting {
 
   // These leave `value` as it is if the setting is absent.
   void read(double& value) const { value = node_ ? number() : value; }
-  void read(int& value) const;
+  void read(int& value, int least = 1) const;
   void read(bool& value) const { value = node_ ? flag() : value; }
   template <class Value>
   void read(std::optional<Value>& value) const {
@@ -77,6 +80,7 @@ class Setting {
 class SettingsFile {
  public:
   explicit SettingsFile(const std::filesystem::path& file);
+  SettingsFile(std::string_view text, std::string name);
 
   Setting root() const { return {&table_, "the file", covey::place(name_, 1)}; }
 

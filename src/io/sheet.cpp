@@ -1,156 +1,147 @@
 #include "io/sheet.h"
 
-#include <arrow/buffer.h>
-#include <arrow/csv/parser.h>
-
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "core/fail.h"
-#include "core/table.h"
 #include "core/text.h"
-#include "covey/files.h"
+#include "io/csv_records.h"
 #include "io/sheet_layout.h"
 #include "io/text_file.h"
+#include "io/unicode.h"
 
 namespace covey::io {
 namespace {
 
-// Such as 1,234 or -12.500.
-bool may_be_thousands(std::string_view cell) {
-  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
-  const std::size_t mark = cell.find_first_of(".,");
-  return mark >= 1 && mark <= 3 && cell[0] != '0' && cell.size() == mark + 4 &&
-         std::ranges::all_of(cell.substr(mark + 1), is_digit);
-}
+constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
-// With a point or a comma as the decimal mark, and either minus sign.
-std::optional<double> parse_loosely(std::string_view cell) {
-  if (const auto plain = parse_number(cell)) return plain;
-  std::string text(cell);
-  if (text.starts_with("−")) text.replace(0, 3, "-");
-  std::ranges::replace(text, ',', '.');
-  return parse_number(text);
-}
-
-struct Record {
-  std::size_t newlines = 0;  // Inside its quoted cells.
-  bool blank = true;
-};
-
-// Calls visit(row, cell, quoted) down one column of a parsed block.
-template <class Visit>
-void visit_column(const arrow::csv::BlockParser& parser, std::size_t column, Visit visit) {
-  std::size_t row = 0;
-  const arrow::Status status = parser.VisitColumn(
-      static_cast<int>(column), [&](const std::uint8_t* data, std::uint32_t size, bool quoted) {
-        visit(row++, std::string_view(reinterpret_cast<const char*>(data), size), quoted);
-        return arrow::Status::OK();
-      });
-  static_cast<void>(status);
-}
-
-std::vector<Record> survey(const arrow::csv::BlockParser& parser) {
-  std::vector<Record> records(parser.num_rows());
-  for (int column = 0; column < parser.num_cols(); ++column) {
-    visit_column(parser, column, [&](std::size_t row, std::string_view cell, bool quoted) {
-      if (quoted) records[row].newlines += std::ranges::count(cell, '\n');
-      // In a single column, "" is how a missing value differs from a blank line.
-      if (!trim(cell).empty() || (quoted && parser.num_cols() == 1)) records[row].blank = false;
-    });
+// Also of the spaces that do not break, and of those that do not show.
+std::string_view trim_all(std::string_view cell) {
+  for (std::size_t before = 0; before != cell.size();) {
+    before = cell.size();
+    cell = trim(cell);
+    for (const std::string_view space : {"\u00A0", "\u202F", "\u200B", "\uFEFF"}) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
   }
-  return records;
+  return cell;
+}
+
+inline std::string_view cell_at(const std::string& text, const std::uint32_t* edge) {
+  const std::string_view cell(text.data() + edge[0], edge[1] - edge[0] - 1);
+  const auto shows = [](char c) { return static_cast<signed char>(c) > ' '; };
+  return cell.empty() || (shows(cell.front()) && shows(cell.back())) ? cell : trim_all(cell);
+}
+
+// Such as "Source: the meter" or "* estimated".
+bool is_marked_as_note(std::string_view cell) {
+  return cell.starts_with("# ") || cell.starts_with('*') ||
+         (cell.find(": ") != std::string_view::npos && !is_digit(cell[0]));
+}
+
+bool is_prose(std::string_view cell) {
+  return cell.find(' ') != std::string_view::npos && lower_case(cell[0]) >= 'a' &&
+         lower_case(cell[0]) <= 'z';
+}
+
+bool labels_a_total(std::string_view cell) {
+  constexpr auto kLabels = std::to_array<std::string_view>(
+      {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "totaal",
+       "totale", "totalt", "somme", "suma", "i alt"});
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return std::ranges::any_of(kLabels, [&](std::string_view label) { return is_word(cell, label); });
 }
 
 }  // namespace
 
-Sheet::Sheet(const std::filesystem::path& file) : source_(file.string()) {
-  const std::string contents = read_text(file);
-  const Layout layout = find_layout(contents);
-  if (layout.table.empty()) {
+Sheet::Sheet(const std::filesystem::path& file) : Sheet(read_text(file), file.string()) {}
+
+Sheet::Sheet(std::string text, std::string source)
+    : source_(std::move(source)), text_(std::move(text)), ascii_(is_ascii(text_)) {
+  const auto [delimiter, start, header_line] = find_layout(text_);
+  if (header_line == 0) {
     fail(covey::place(source_, 1), "the file is empty. Write a header, then one line a row.");
   }
-  // In a single column, a comma can only be part of a number.
-  delimiter_ = layout.columns == 1 ? '\x1f' : layout.delimiter;
-  parse(layout.table, layout.header_line, layout.columns);
-  find_decimal_mark();
-}
-
-void Sheet::parse(std::string_view text, std::size_t first_line, std::size_t columns) {
-  columns_.resize(columns);
-  std::vector<arrow::csv::InvalidRow> ragged;
-  arrow::csv::ParseOptions options;
-  options.delimiter = delimiter_;
-  options.newlines_in_values = true;
-  options.ignore_empty_lines = false;  // They count as lines.
-  options.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
-    ragged.push_back(row);
-    return arrow::csv::InvalidRowResult::Skip;
-  };
-  for (std::size_t line = first_line; !text.empty();) {
-    constexpr std::size_t kBlock = 1 << 26;
-    const int most_rows = static_cast<int>(std::min<std::size_t>(text.size(), 1 << 16));
-    arrow::csv::BlockParser parser(options, static_cast<int>(columns), 0, most_rows);
-    std::uint32_t used = 0;
-    ragged.clear();
-    const arrow::Status status = text.size() > kBlock ? parser.Parse(text.substr(0, kBlock), &used)
-                                                      : parser.ParseFinal(text, &used);
-    if (!status.ok() || used == 0) {
-      fail(covey::place(source_, line), "cannot be read as CSV. Check for an unclosed quote.");
-    }
-    std::vector<Record> records = survey(parser);
-    auto odd = ragged.begin();
-    for (std::size_t row = 0; row <= records.size(); ++row) {
-      for (; odd != ragged.end() &&
-             odd->number == static_cast<std::int64_t>(row) + (odd - ragged.begin());
-           ++odd, ++line) {
-        if (odd->text.find_first_not_of(" \t,;\r\n") == std::string_view::npos) continue;
-        fail(covey::place(source_, line),
-             "this line has {} cells, but the header (line {}) has {}. Give every line the same "
-             "number, and quote any cell that holds a {}.",
-             odd->actual_columns, first_line, columns, quote({&delimiter_, 1}));
-      }
-      if (row == records.size()) break;
-      if (line == first_line) records[row].blank = true;
-      if (!records[row].blank) lines_.push_back(static_cast<std::uint32_t>(line));
-      line += 1 + records[row].newlines;
-    }
-    for (std::size_t column = 0; column < columns; ++column) {
-      visit_column(parser, column, [&](std::size_t row, std::string_view cell, bool) {
-        if (headers_.size() == column) headers_.emplace_back(trim(cell));
-        if (records[row].blank) return;
-        columns_[column].text += trim(cell);
-        columns_[column].ends.push_back(columns_[column].text.size());
-      });
-    }
-    text.remove_prefix(used);
+  CsvRecords records(text_, start, header_line, delimiter, source_);
+  const bool quoted = read_rows(records, delimiter);
+  marks_ = Marks(delimiter);
+  // Only the mark that the delimiter does not suggest can raise a doubt.
+  if (delimiter == ',' ? !quoted : text_.find(delimiter == ';' ? '.' : ',', start) > text_.size())
+    return;
+  for (std::size_t row = 0; row < rows(); ++row) {
+    for (std::size_t column = 0; column < headers_.size(); ++column) marks_.hear(cell(row, column));
   }
 }
 
-// A mark is decimal if some number shows it to be, or else if the delimiter suggests it.
-void Sheet::find_decimal_mark() {
-  const auto has_comma = [](const Cells& cells) {
-    return cells.text.find(',') != std::string::npos;
+// Columns after the last with a name are left out. Returns whether any cell was quoted.
+bool Sheet::read_rows(CsvRecords& records, char delimiter) {
+  std::vector<std::uint32_t> edges;
+  const auto blank = [&](std::size_t first, std::size_t last) {
+    while (first < std::min(last, edges.size() - 1) && cell_at(text_, &edges[first]).empty())
+      ++first;
+    return first >= std::min(last, edges.size() - 1);
   };
-  if (delimiter_ != ';' && std::ranges::none_of(columns_, has_comma)) return;
-  bool point = false;
-  bool comma = false;
-  for (std::size_t column = 0; column < columns_.size(); ++column) {
-    for (std::size_t row = 0; row < rows(); ++row) {
-      const std::string_view cell = text(row, column);
-      const std::size_t mark = cell.find_first_of(".,");
-      if (mark == std::string_view::npos || (cell[mark] == '.' ? point : comma)) continue;
-      if (!may_be_thousands(cell) && parse_loosely(cell))
-        (cell[mark] == '.' ? point : comma) = true;
+  records.next(edges);
+  const std::size_t header_line = records.line();
+  const std::size_t width = edges.size() - 1;
+  for (std::size_t k = 0; k < width; ++k) headers_.emplace_back(cell_at(text_, &edges[k]));
+  while (headers_.size() > 1 && headers_.back().empty()) headers_.pop_back();
+  const std::size_t named = headers_.size();
+  const auto refuse = [&](std::pair<std::size_t, std::size_t> line_and_cells) {
+    fail(covey::place(source_, line_and_cells.first),
+         "this line has {} cells, but the header (line {}) has {}. Give every line the same "
+         "number, and quote any cell that holds a {}.",
+         line_and_cells.second, header_line, width, quote({&delimiter, 1}));
+  };
+  // Room for as many rows as the first lines suggest.
+  const std::string_view start = std::string_view(text_).substr(0, 1 << 16);
+  const std::size_t expected = std::ranges::count(start, '\n') * text_.size() / start.size();
+  lines_.reserve(std::min(expected + expected / 8, text_.size() / named));
+  edges_.reserve(lines_.capacity() * (named + 1));
+
+  std::size_t widest = 0;  // The header's cells, or more if every row has empty ones after them.
+  std::size_t kept = 0;    // The rows above what may be footnotes.
+  std::optional<std::pair<std::size_t, std::size_t>> ragged_note;
+  bool apart = false;
+  bool quoted = false;
+  while (records.next(edges)) {
+    const std::size_t cells = edges.size() - 1;
+    quoted = quoted || records.quoted();
+    // In a single column, "" is how a missing value differs from a blank line.
+    if (blank(0, cells > width ? cells : named) && !(width == 1 && records.quoted())) {
+      apart = true;
+      continue;
     }
+    if (widest == 0) widest = std::max(cells, width);
+    const bool fits =
+        cells > width ? cells == widest && blank(named, cells) : cells >= named && widest == width;
+    const std::string_view first = cell_at(text_, edges.data());
+    const bool alone = blank(1, cells);
+    const bool note =
+        (alone || !fits) && (is_marked_as_note(first) || (alone && apart && is_prose(first)));
+    if (!fits && !ragged_note) ragged_note = {records.line(), cells};
+    if (ragged_note && !note) refuse(*ragged_note);
+    if (fits) {
+      lines_.push_back(records.line());
+      edges_.insert(edges_.end(), edges.begin(), edges.begin() + named + 1);
+    }
+    if (note) continue;
+    kept = rows();
+    apart = false;
   }
-  point_is_decimal_ = !comma && (point || delimiter_ != ';');
-  comma_is_decimal_ = !point && (comma || delimiter_ == ';');
+  lines_.resize(kept);
+  return quoted;
 }
 
 std::string Sheet::place(std::size_t row) const { return covey::place(source_, lines_[row]); }
 
-int Sheet::find(std::string_view header) const { return find_header(headers_, header, source_); }
+int Sheet::find(std::string_view header) const {
+  if (!index_) index_.emplace(headers_);
+  return index_->find(header, source_);
+}
 
 int Sheet::require(std::string_view header) const {
   const int column = find(header);
@@ -160,57 +151,110 @@ int Sheet::require(std::string_view header) const {
   return column;
 }
 
-std::string_view Sheet::text(std::size_t row, std::size_t column) const {
-  const auto& [text, ends] = columns_[column];
-  return std::string_view(text).substr(ends[row], ends[row + 1] - ends[row]);
+inline std::string_view Sheet::cell(std::size_t row, std::size_t column) const {
+  return cell_at(text_, &edges_[row * (headers_.size() + 1) + column]);
 }
 
-std::optional<double> Sheet::parse_cell(std::string_view cell) const {
-  const bool comma = cell.find(',') != std::string_view::npos;
-  if (!(comma ? comma_is_decimal_ : point_is_decimal_) && may_be_thousands(cell)) {
-    return std::nullopt;
+std::string_view Sheet::text(std::size_t row, std::size_t column) const {
+  const std::string_view found = cell(row, column);
+  if (!ascii_ && !is_utf8(found)) {
+    fail(place(row), "{} is not UTF-8 text. Save the file as UTF-8: in Excel, as \"CSV UTF-8\".",
+         quote(found));
   }
-  return parse_loosely(cell);
+  return found;
 }
 
 std::string Sheet::explain(std::size_t row, std::size_t column) const {
-  const std::string_view cell = text(row, column);
+  const std::string_view found = cell(row, column);
   std::string problem = "is empty. Fill it in, or remove the line";
-  if (may_be_thousands(cell) && parse_loosely(cell)) {
+  if (may_be_thousands(found)) {
     problem = fmt::format(
         "holds {}, where the mark may be decimal or part thousands. Save the file with commas "
         "between cells, decimal points and no thousands marks",
-        quote(cell));
-  } else if (!cell.empty()) {
+        quote(found));
+  } else if (!found.empty()) {
     problem = fmt::format(
         "holds {}. Write a finite number such as 1234.5, with no unit or thousands marks",
-        quote(cell));
+        quote(found));
   }
   return fmt::format("{}: column {} {}.", place(row), quote(headers_[column]), problem);
 }
 
 double Sheet::number(std::size_t row, std::size_t column) const {
-  const std::optional<double> value = parse_cell(text(row, column));
-  if (!value) throw InputError(explain(row, column));
-  return *value;
+  const double value = marks_.parse(cell(row, column));
+  if (std::isnan(value)) throw InputError(explain(row, column));
+  return value;
+}
+
+double Sheet::finite_number(std::size_t row, std::size_t column) const {
+  const double value = number(row, column);
+  if (std::isinf(value)) throw InputError(explain(row, column));
+  return value;
+}
+
+// A total would pass for one more sample, agent or step. It is left out if both its label and its
+// numbers show what it is, and refused if only one of them does.
+bool Sheet::ends_in_totals(const Table& table) const {
+  constexpr int kBeyondChance = 8;  // Numbers that add up to the next.
+  if (rows() < 2) return false;
+  const std::size_t last = rows() - 1;
+  bool labelled = false;
+  for (std::size_t c = 0; c < headers_.size(); ++c) {
+    labelled = labelled || (labels_a_total(cell(last, c)) && !labels_a_total(cell(last - 1, c)));
+  }
+  bool sums = true;
+  int terms = 0;
+  for (std::size_t c = 0; sums && c < headers_.size(); ++c) {
+    const std::vector<double>& values = table.columns[c].values;
+    if (std::isnan(values[last])) continue;
+    double sum = 0;
+    double size = 0;
+    int count = 0;
+    for (const double value : std::span(values).first(last)) {
+      if (std::isnan(value) || value == 0) continue;
+      sum += value;
+      size += std::abs(value);
+      ++count;
+    }
+    sums = std::abs(sum - values[last]) <= 1e-6 * size;
+    // Numbers of both signs do add up to one of their own size.
+    if (labelled || std::abs(sum) > 0.9 * size) terms = std::max(terms, count);
+  }
+  if (labelled && sums && terms > 0) return true;
+  if (labelled || (sums && terms >= kBeyondChance)) {
+    fail(place(last),
+         "this last line looks like a total of those above. Remove it; if it is data, move it up.");
+  }
+  return false;
 }
 
 Table Sheet::to_table() const {
   Table table{rows(), {}, source_, lines_};
-  for (std::size_t c = 0; c < columns_.size(); ++c) {
-    Column& column = table.columns.emplace_back(headers_[c]);
-    column.values.reserve(rows());
-    for (std::size_t row = 0; row < rows(); ++row) {
-      const double value = parse_cell(text(row, c)).value_or(std::nan(""));
-      if (!std::isfinite(value) && column.fault.empty()) column.fault = explain(row, c);
-      column.values.push_back(std::isfinite(value) ? value : std::nan(""));
+  table.columns.reserve(headers_.size());
+  for (const std::string& header : headers_)
+    table.columns.emplace_back(header).values.reserve(rows());
+  std::vector<std::size_t> faults(headers_.size(), rows());  // Each column's first.
+  // A band of rows at a time, so that its text stays in cache from one column to the next.
+  constexpr std::size_t kBand = 256;
+  for (std::size_t first = 0; first < rows(); first += kBand) {
+    const std::size_t last = std::min(rows(), first + kBand);
+    for (std::size_t c = 0; c < headers_.size(); ++c) {
+      std::vector<double>& values = table.columns[c].values;
+      values.resize(last);
+      for (std::size_t row = first; row < last; ++row) {
+        values[row] = marks_.parse(cell(row, c));
+        if (std::isfinite(values[row])) continue;
+        values[row] = kNoNumber;
+        faults[c] = std::min(faults[c], row);
+      }
     }
+  }
+  if (ends_in_totals(table)) table.lines.resize(--table.rows);
+  for (std::size_t c = 0; c < headers_.size(); ++c) {
+    table.columns[c].values.resize(table.rows);
+    if (faults[c] < table.rows) table.columns[c].fault = explain(faults[c], c);
   }
   return table;
 }
 
 }  // namespace covey::io
-
-covey::Table covey::read_table(const std::filesystem::path& file) {
-  return io::extension(file) == ".parquet" ? io::read_parquet(file) : io::Sheet(file).to_table();
-}

@@ -8,14 +8,20 @@
 #include <string_view>
 #include <vector>
 
+#include "core/table.h"
 #include "covey/data.h"
+#include "io/cell_numbers.h"
 
 namespace covey::io {
 
-// A CSV file's cells as trimmed text, without its title and blank rows. Throws InputError.
+class CsvRecords;
+
+// A CSV file's cells as trimmed text, without its title, blank rows and footnotes. Throws
+// InputError.
 class Sheet {
  public:
   explicit Sheet(const std::filesystem::path& file);
+  Sheet(std::string text, std::string source);  // The text is as decode_text() gives it.
 
   const std::string& source() const { return source_; }
   const std::vector<std::string>& headers() const { return headers_; }
@@ -25,33 +31,27 @@ class Sheet {
   int find(std::string_view header) const;     // −1 if absent.
   int require(std::string_view header) const;  // Throws if absent.
 
+  // Throws if it is not UTF-8, as it would then differ from the same name in another file.
   std::string_view text(std::size_t row, std::size_t column) const;
   // Throws unless the cell is a number or an infinity, beyond doubt.
   double number(std::size_t row, std::size_t column) const;
+  double finite_number(std::size_t row, std::size_t column) const;
 
-  Table to_table() const;
+  Table to_table() const;  // Without a last row of totals.
 
  private:
-  struct Cells {
-    std::string text;
-    std::vector<std::size_t> ends{0};
-  };
-
-  void parse(std::string_view text, std::size_t first_line, std::size_t columns);
-  void find_decimal_mark();
-  std::optional<double> parse_cell(std::string_view cell) const;
+  bool read_rows(CsvRecords& records, char delimiter);
+  std::string_view cell(std::size_t row, std::size_t column) const;
   std::string explain(std::size_t row, std::size_t column) const;
+  bool ends_in_totals(const Table& table) const;
 
-  std::string source_;
-  char delimiter_ = ',';
-  // Whether "1.234" and "1,234" are surely decimals, and not thousands.
-  bool point_is_decimal_ = true;
-  bool comma_is_decimal_ = false;
+  std::string source_, text_;
+  bool ascii_;
+  Marks marks_;
   std::vector<std::string> headers_;
+  mutable std::optional<HeaderIndex> index_;
   std::vector<std::uint32_t> lines_;
-  std::vector<Cells> columns_;
+  std::vector<std::uint32_t> edges_;  // Of each row's cells in the text, as CsvRecords gives them.
 };
-
-Table read_parquet(const std::filesystem::path& file);
 
 }  // namespace covey::io

@@ -9,11 +9,19 @@
 
 namespace covey::io {
 
+inline constexpr std::size_t kLargestFile = 4'000'000'000;  // Places in it fit 32 bits.
+inline constexpr std::size_t kLongestLine = 16'000'000;     // Of a file that is read as a stream.
+
 // These throw InputError if the file cannot be read.
 std::ifstream open_file(const std::filesystem::path& path);
-std::string read_bytes(const std::filesystem::path& path);
-// As UTF-8, without a byte-order mark. Throws if it is plainly something else.
-std::string read_text(const std::filesystem::path& path);
+// As decode_text() gives it.
+std::string read_text(const std::filesystem::path& path, std::size_t most = kLargestFile);
+
+// As composed UTF-8, without a byte-order mark. Throws if it is plainly not text.
+std::string decode_text(std::string bytes, std::string_view source);
+
+// The file in the folder, however the accents in its name are stored there.
+std::filesystem::path locate(const std::filesystem::path& folder, const std::string& name);
 
 // Walks through text by lines, which may end in LF, CRLF or CR.
 class Lines {
@@ -29,7 +37,8 @@ class Lines {
   bool refill();
 
   std::istream* stream_ = nullptr;
-  std::string block_;
+  std::string source_, block_, line_;
+  bool ascii_ = true;  // Whether the block is.
   std::string_view rest_;
   char ending_ = '\n';
   std::size_t number_ = 0;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/footprint.h"
 #include "io/history_file.h"
 #include "io/roster.h"
 #include "io/sample_settings.h"
@@ -77,6 +78,8 @@ AgentKind read_agent_kind(const Setting& table, const Setting& shared, TrackingI
   AgentKind kind;
   if (const Setting agents = table["agents"]; agents.is_text() || !agents) {
     kind.agents = read_table(named_file(agents, input));
+    if (kind.agents.rows == 0)
+      fail(kind.agents.source, "there are no agents. Add one line for each.");
   } else {
     kind.agents.rows = agents.integer(1, kMostAgents);
   }
@@ -149,7 +152,7 @@ std::optional<Faults> read_faults(const Setting& table) {
   Faults faults{.origin = table.place()};
   table["loss"].read(faults.loss);
   table["duplication"].read(faults.duplication);
-  table["delay"].read(faults.delay);
+  table["delay"].read(faults.delay, 0);
   table["outage"].read(faults.outage);
   table["outage_steps"].read(faults.outage_steps);
   table["patience"].read(faults.patience);
@@ -204,9 +207,10 @@ io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, L
     root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "kinds",
                 "certificate", "network", "step", "roster"});
   } else {
-    root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "agents",
-                "random", "decision", "constraint", "set", "aggregate", "cost", "user",
-                "certificate", "network", "step", "roster"});
+    root.allow({"steps",      "seed",        "method",  "regret",    "series",
+                "parameters", "define",      "kinds",   "agents",    "random",
+                "decision",   "constraint",  "set",     "aggregate", "cost",
+                "user",       "certificate", "network", "step",      "roster"});
   }
   TrackingInput input{{}, {}, {file}};
   TrackingProblem& problem = input.problem;
@@ -241,9 +245,13 @@ io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, L
     problem.kinds.push_back(read_agent_kind(table, root["define"], input));
   }
 
+  const std::vector<Setting> tables = root["kinds"] ? root["kinds"].items() : std::vector{root};
+  for (std::size_t k = 0; k < tables.size(); ++k) {
+    io::check_footprint(problem.kinds[k], options.method, link ? link->size() : 1,
+                        tables[k]["agents"].place());
+  }
   Placement placement = place_agents(root["roster"], link, input);
   const Team team(placement, 0);
-  const std::vector<Setting> tables = root["kinds"] ? root["kinds"].items() : std::vector{root};
   Archive shared;
   for (int k = 0, first = 0; k < std::ssize(tables); first += problem.kinds[k++].agents.rows) {
     shared.put("", static_cast<bool>(tables[k]["set"]));

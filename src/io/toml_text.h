@@ -1,0 +1,17 @@
+// What the TOML parser leaves to its caller.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace covey::io {
+
+// Throws InputError at what toml++ does not survive: deep nesting, and characters past ASCII where
+// it looks for a space.
+void screen_toml(std::string_view text, std::string_view source);
+
+// For a line that the parser refused. Empty unless it shows one of the usual slips.
+std::string_view cure_for(std::string_view text, std::size_t line);
+
+}  // namespace covey::io

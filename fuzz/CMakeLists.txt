@@ -19,7 +19,7 @@ function(covey_part name folder)
 endfunction()
 
 covey_part(readers io blocks.cpp lp.cpp lp_tokens.cpp mps.cpp text_file.cpp unicode.cpp)
-target_link_libraries(readers PRIVATE ${COVEY_UTF8PROC_LIBRARY})
+target_link_libraries(readers PRIVATE utf8proc::utf8proc)
 covey_part(tables io cell_numbers.cpp csv_records.cpp settings_file.cpp sheet.cpp sheet_layout.cpp
            toml_text.cpp)
 target_link_libraries(tables PUBLIC readers tomlplusplus::tomlplusplus)

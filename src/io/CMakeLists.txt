@@ -1,5 +1,4 @@
-# Not every system gives utf8proc a CMake package.
-find_library(COVEY_UTF8PROC_LIBRARY utf8proc REQUIRED)
+find_package(utf8proc CONFIG REQUIRED GLOBAL)
 covey_library(io
   SOURCES agent_file.cpp blocks.cpp cell_numbers.cpp csv_records.cpp fleet_file.cpp fleet_members.cpp
     footprint.cpp history_file.cpp lp.cpp lp_tokens.cpp model_file.cpp mps.cpp network_file.cpp
@@ -7,7 +6,7 @@ covey_library(io
     sheet_layout.cpp table_file.cpp text_file.cpp times.cpp toml_text.cpp tracking_file.cpp
     unicode.cpp user_settings.cpp
   LINKS PUBLIC covey_runtime PRIVATE Arrow::arrow_shared Parquet::parquet_shared
-    tomlplusplus::tomlplusplus ${COVEY_UTF8PROC_LIBRARY})
+    tomlplusplus::tomlplusplus utf8proc::utf8proc)
 
 # A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
 # In a wheel a program has no sure path to a module, so there it changes nothing.

@@ -1,11 +1,10 @@
-"""The tables of docs/charging.md. Run alone, it prints them all."""
+"""The tables of docs/charging.md."""
 
 from __future__ import annotations
 
 import csv
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import public_data
@@ -81,9 +80,3 @@ def charge_plans(tools: Tools) -> None:
             sizes = f"{cars:,}", f"{stays:,}", f"{kw_a_car * cars:,}" if kw_a_car else "none"
             costs = run.seconds, round(run.megabytes), (out / "report.html").stat().st_size // 1000
             row(*sizes, plan["status"], share(plan["certified"], cars), *costs)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (backtests, charge_plans):
-            part(Tools(Path(), Path(scratch)))

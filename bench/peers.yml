@@ -6,6 +6,8 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - numpy >=2,<3
+  - pytorch-cpu >=2.5,<3
+  - pandas >=2.2,<4
   - scipy >=1.13,<2
   - jax >=0.6,<1
   - jaxlib >=0.6,<1 *cpu*

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
+from python_speed import python_building, python_jobs
+
 import make_fleet
 import public_data
+from charging import backtests, charge_plans
+from features import features
 from learners import USERS, experiment
 from ranks import ranks
 from timing import BENCH, PAPER, SEEDS, Tools, fleet, row, run, table
@@ -20,16 +23,18 @@ GAP = 1e-3
 
 
 def training(tools: Tools) -> None:
-    """The paper's experiment, against JAX."""
-    table("JAX, s a step", "One thread", "Two threads", "JAX over one", "One over two")
+    """The paper's experiment, in seconds a step."""
+    table("PyTorch", "JAX", "One thread", "Two threads", "Faster peer over one", "One over two")
     for _ in range(3):
-        jax = run(tools.peers / "python", BENCH / "annpat_jax.py", "--steps", 20)
-        peer = json.loads(jax.output)["seconds_per_step"]
+        torch, jax = (
+            run(tools.peers / "python", BENCH / script, "--steps", 8).summary["seconds_per_step"]
+            for script in ("annpat_torch.py", "annpat_jax.py")
+        )
         one, two = (
             tools.covey("track", PAPER, "--steps", 60, threads=threads).summary["seconds_per_step"]
             for threads in (1, 2)
         )
-        row(peer, one, two, peer / one, one / two)
+        row(torch, jax, one, two, min(torch, jax) / one, one / two)
     print(run("covey_kernels", "--benchmark_min_time=0.2s").output)
 
 
@@ -185,18 +190,12 @@ def published(tools: Tools) -> None:
 
 PARTS: dict[str, Callable[[Tools], None]] = {
     part.__name__: part
-    for part in (
-        training,
-        learning,
-        feedback,
-        million,
-        scale,
-        shuffled,
-        race,
-        beyond,
-        published,
-        ranks,
+    for parts in (
+        (features, race, beyond, scale, shuffled, published),
+        (training, learning, feedback, million, ranks),
+        (backtests, charge_plans, python_jobs, python_building),
     )
+    for part in parts
 }
 
 

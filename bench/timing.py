@@ -31,13 +31,19 @@ class Run:
         return json.loads(self.output)
 
 
-def run(*command: object, one_core: bool = True) -> Run:
+def run(*command: object, one_core: bool = True, lines: str = "") -> Run:
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))] if one_core else []
     start = time.perf_counter()
     with subprocess.Popen(
-        [*pin, *map(str, command)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        [*pin, *map(str, command)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
     ) as process:
-        assert process.stdout
+        assert process.stdin and process.stdout
+        with process.stdin:
+            process.stdin.write(lines)  # Short enough for the pipe to hold.
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)

@@ -19,11 +19,27 @@ ALPHA, DELTA = 0.1, 0.1
 State = tuple[Any, ...]
 
 
-def grid_weights(agents: int) -> Any:
-    side = math.ceil(math.sqrt(agents))
-    number = np.arange(agents)
-    rows = np.concatenate([number[number % side > 0], number[side:]])
-    columns = np.concatenate([number[number % side > 0] - 1, number[:-side]])
+def metropolis(n: int, rng: np.random.Generator) -> Any:
+    """Doubly stochastic weights of a connected Erdos-Renyi(0.5) graph."""
+    while True:
+        upper = np.triu(rng.random((n, n)) < 0.5, 1)
+        adj = (upper | upper.T).astype(float)
+        deg = adj.sum(1)
+        if n == 1 or np.linalg.eigvalsh(np.diag(deg) - adj)[1] > 1e-9:
+            w = adj / (1 + np.maximum.outer(deg, deg))
+            return w + np.diag(1 - w.sum(1))
+
+
+def sparse_weights(agents: int, graph: str, rng: np.random.Generator) -> Any:
+    """Metropolis weights on a grid, or on a random graph with 20 neighbours to an agent."""
+    if graph == "grid":
+        side = math.ceil(math.sqrt(agents))
+        number = np.arange(agents)
+        rows = np.concatenate([number[number % side > 0], number[side:]])
+        columns = np.concatenate([number[number % side > 0] - 1, number[:-side]])
+    else:
+        rows = rng.integers(agents, size=10 * agents)
+        columns = (rows + rng.integers(1, agents, size=rows.size)) % agents
     degree = np.bincount(np.concatenate([rows, columns]), minlength=agents)
     values = 1 / (1 + np.maximum(degree[rows], degree[columns]))
     half = sparse.csr_array((values, (rows, columns)), shape=(agents, agents))
@@ -50,9 +66,13 @@ def main() -> None:
     parser.add_argument("library", choices=["numpy", "jax"])
     parser.add_argument("--agents", type=int, default=1_000_000)
     parser.add_argument("--steps", type=int, default=50)
+    parser.add_argument("--graph", choices=["grid", "random"], default="grid")
     args = parser.parse_args()
+    if args.library == "jax":
+        import jax
+    began = time.perf_counter()
     rng = np.random.default_rng(0)
-    weights = grid_weights(args.agents)
+    weights = sparse_weights(args.agents, args.graph, rng)
     target, x = rng.uniform(0, 100, (2, args.agents))
     gain = rng.uniform(0.5, 1.5, args.agents)
     slope = 0.4 * (gain - 1) * x
@@ -60,8 +80,6 @@ def main() -> None:
     if args.library == "numpy":
         step = make_step(np, weights.dot, target, gain)
     else:
-        import jax
-
         jax.config.update("jax_enable_x64", True)
         # A gather from a padded table of neighbours is much faster than its sparse matrices.
         counts = np.diff(weights.indptr)
@@ -86,7 +104,8 @@ def main() -> None:
     start = time.perf_counter()
     for _ in range(args.steps):
         state = step(state)
-    print(json.dumps({"seconds_per_step": (time.perf_counter() - start) / args.steps}))
+    end = time.perf_counter()
+    print(json.dumps({"seconds_per_step": (end - start) / args.steps, "seconds": end - began}))
 
 
 if __name__ == "__main__":

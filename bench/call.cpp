@@ -14,7 +14,9 @@ using namespace covey;
 
 std::string step_devices(const TrackingInput& input) {
   std::vector<Device> devices;
-  for (int i = 0; i < static_cast<int>(input.problem.kinds[0].agents.rows); ++i)
+  const auto agents = static_cast<int>(input.problem.kinds[0].agents.rows);
+  devices.reserve(agents);
+  for (int i = 0; i < agents; ++i)
     devices.emplace_back(input.problem, input.options, DeviceOptions{i});
   while (devices[0].running()) {
     for (const Device& device : devices) {

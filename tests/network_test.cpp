@@ -48,10 +48,11 @@ double distance_to_optimum(const Values& x) {
 TrackingProblem with_people(Learner learner) {
   TrackingProblem problem = frozen(6, Shape::kRing);
   problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 20)^2 + 0.5 * load^2"};
-  problem.kinds[0].user =
-      User{.simulated = {{"0.5 * (x - 3)^2"}}, .noise = 0.1, .learner = learner};
-  problem.kinds[0].user->hidden = {6, 6};
-  problem.kinds[0].user->train_steps = 5;
+  problem.kinds[0].user = User{.simulated = {{"0.5 * (x - 3)^2"}},
+                               .noise = 0.1,
+                               .learner = learner,
+                               .hidden = {6, 6},
+                               .train_steps = 5};
   return problem;
 }
 

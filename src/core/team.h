@@ -70,7 +70,7 @@ class Team {
   template <class T>
   void log(const std::string& from, const std::string& to, std::string_view kind,
            const T& body) const;
-  static inline const std::string kCoordinator = "coordinator";
+  static constexpr auto kCoordinator = "coordinator";
 
  private:
   template <class T>

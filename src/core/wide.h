@@ -4,7 +4,8 @@
 
 // Compiles a function and all that it inlines for several vector widths, of which the loader takes
 // the widest that the processor has. Without contraction, they all round alike.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #define COVEY_WIDE \
   [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else

@@ -34,7 +34,7 @@ class Seal {
   struct Header {
     std::array<char, 8> magic{'c', 'o', 'v', 'e', 'y', '\r', '\n', '\0'};
     std::uint32_t version = 1;
-    Of of{};
+    Of of = Of::kRun;
     std::uint64_t identity = 0;
     std::int32_t ranks = 1, rank = 0, step = 0;
     void keep(Archive& archive);

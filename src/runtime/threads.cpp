@@ -8,6 +8,8 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <thread>
+#include <vector>
 
 #include "core/option.h"
 
@@ -37,21 +39,33 @@ void Threads::for_each(std::size_t size, const std::function<void(std::size_t, i
   std::mutex mutex;
   std::exception_ptr error;
   std::atomic<std::size_t> failed = size;
+  const auto attempt = [&](std::size_t index, int thread) {
+    try {
+      if (index < failed) work(index, thread);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (index > failed) return;
+      failed = index;
+      error = std::current_exception();
+    }
+  };
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how oneTBB's library orders its work, so plain threads stand in.
+  std::vector<std::jthread> threads;
+  for (int thread = 0; thread < count(); ++thread) {
+    threads.emplace_back([&, thread] {
+      for (std::size_t index = thread; index < size; index += count()) attempt(index, thread);
+    });
+  }
+  threads.clear();
+#else
   arena_->tasks.execute([&] {
     tbb::parallel_for(tbb::blocked_range<std::size_t>(0, size), [&](const auto& range) {
       const int thread = tbb::this_task_arena::current_thread_index();
-      for (std::size_t index = range.begin(); index < range.end() && index < failed; ++index) {
-        try {
-          work(index, thread);
-        } catch (...) {
-          const std::scoped_lock lock(mutex);
-          if (index > failed) return;
-          failed = index;
-          error = std::current_exception();
-        }
-      }
+      for (std::size_t index = range.begin(); index < range.end(); ++index) attempt(index, thread);
     });
   });
+#endif
   if (error) std::rethrow_exception(error);
 }
 

@@ -23,9 +23,9 @@ LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane,
   const User& user = context.asking.user;
   People& people = *block.people();
   const Lanes now = block.lanes({lane, 1});
-  std::vector<double> point;
-  for (std::size_t k = 0; k < costs.n; ++k) point.push_back(now.x[k * now.stride]);
-  for (std::size_t k = 0; k < costs.m; ++k) point.push_back(now.s[k * now.stride]);
+  std::vector<double> point(costs.n + costs.m);
+  for (std::size_t k = 0; k < point.size(); ++k)
+    point[k] = k < costs.n ? now.x[k * now.stride] : now.s[(k - costs.n) * now.stride];
   const Lanes there{now.step, now.agents, 1, point.data(), point.data() + costs.n};
   const std::size_t agent = now.agents.first;
   std::vector<double> gradient;

@@ -51,6 +51,17 @@ Curvature worst_curvature(std::span<const Context> kinds, const Team& team, doub
   return worst;
 }
 
+// A velocity is an integrator in each agent's loop, so the graph must mix faster than it acts.
+// `step` is 0 if it is the user's.
+double choose_drift(const Curvature& worst, double gap, double step) {
+  const double swaying = 2 * worst.sway / gap;
+  if (gap < 0.015 || swaying >= worst.stiffness) return 0;
+  double drift = worst.sway > 0 ? std::min(0.05, gap / 6 * worst.stiffness / swaying) : 0.05;
+  while (step > 0 && drift > 0 && worst.loops.ring(step, drift, gap))
+    drift = drift > 0.002 ? drift / 2 : 0;
+  return drift;
+}
+
 }  // namespace
 
 void Stepping::keep(Archive& archive) {
@@ -154,14 +165,8 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   const bool shortened = stepping.chosen && positive(product) && !worst.loops.settle(product, gap);
   while (shortened && !worst.loops.settle(product, gap)) product *= 0.9;
   if (!paper && moves_smoothly(problem)) {
-    // A velocity is an integrator in each agent's loop, so the graph must mix faster than it acts.
-    if (!options.drift && std::ranges::any_of(kinds, moves) && gap >= 0.015 &&
-        swaying < worst.stiffness) {
-      stepping.drift = worst.sway > 0 ? std::min(0.05, gap / 6 * worst.stiffness / swaying) : 0.05;
-      while (stepping.chosen && stepping.drift > 0 &&
-             worst.loops.ring(product, stepping.drift, gap))
-        stepping.drift = stepping.drift > 0.002 ? stepping.drift / 2 : 0;
-    }
+    if (!options.drift && std::ranges::any_of(kinds, moves))
+      stepping.drift = choose_drift(worst, gap, stepping.chosen ? product : 0);
     const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;
     const double spare = 1 / (product * std::max(softest, swaying));
     if (stepping.chosen && !shortened && spare > 1.5)

@@ -14,12 +14,12 @@ dependencies:
   - tbb-devel >=2022,<2024
   - libarrow >=24,<26
   - libparquet >=24,<26
-  - libboost-headers >=1.85,<2
+  - libboost-headers >=1.88,<2
   - tomlplusplus >=3.3,<4
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - fmt >=11,<13
-  - indicators >=2.3,<3
+  - libutf8proc >=2.9,<3
   - mimalloc >=2.2,<4
   - openmpi >=5,<6
   # The Python module

@@ -10,8 +10,8 @@ import covey
 
 
 def step_devices(file: str) -> Any:
-    problem = covey.read_tracking(file)
-    devices = [covey.Device(problem, agent) for agent in range(problem.agents)]
+    problem = covey.TrackingProblem.read(file)
+    devices = [covey.Device(problem, agent) for agent in range(len(problem))]
     while devices[0].running:
         for device in devices:
             for to, message in device.outgoing():

@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from python_speed import sampled_fleet
-
 from charging import MAKE_LOGS
+from python_speed import sampled_fleet
 from timing import BENCH, Tools, fleet, row, run, table
 
 SEED = 707  # Nothing was tuned to these inputs.

@@ -8,13 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
-from python_speed import python_building, python_jobs
-
 import make_fleet
 import public_data
 from charging import backtests, charge_plans
 from features import features
 from learners import USERS, experiment
+from python_speed import python_building, python_jobs
 from ranks import ranks
 from timing import BENCH, PAPER, SEEDS, Tools, fleet, row, run, table
 

@@ -12,10 +12,9 @@ find_package(mimalloc CONFIG GLOBAL)
 # Boost's headers may come without a CMake package.
 find_path(COVEY_BOOST_INCLUDE_DIR boost/math/special_functions/beta.hpp REQUIRED)
 
-foreach(folder core formula learn certify scenario tracking network device fleet runtime io report charging cli mpi)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder core formula learn certify scenario tracking network device fleet runtime io report
+               charging cli mpi)
+  add_subdirectory(${folder})
 endforeach()
 
 # What a program that uses covey links. It sees the public headers only.
@@ -24,9 +23,7 @@ add_library(covey::covey ALIAS covey)
 target_include_directories(covey INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(covey INTERFACE cxx_std_20)
 foreach(part io report charging device)
-  if(TARGET covey_${part})
-    target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_${part}>)
-  endif()
+  target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_${part}>)
 endforeach()
 
 if(NOT SKBUILD)

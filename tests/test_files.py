@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import resource
 import subprocess
 import unicodedata
@@ -188,6 +189,8 @@ def test_a_plan_is_read_back_whatever_its_names(site):
 
 def capped_refusal(covey, *arguments):
     """As covey.refusal, but within 2 GB of memory and 5 seconds of processor time."""
+    if "COVEY_SANITIZED" in os.environ:
+        pytest.skip("a sanitizer reserves far more memory than the cap")
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (5, 5))

@@ -159,7 +159,8 @@ void Post::Parcel::keep(Archive& archive) {
 
 void Post::keep(Archive& archive) {
   archive("late", late_);
-  for (const Parcel& parcel : late_) archive.expect(weather_ && parcel.values.size() == width_);
+  for (const Parcel& parcel : late_)
+    archive.expect(weather_ != nullptr && parcel.values.size() == width_);
   if (!weather_ || !archive.reads()) return;
   // Only a device's links can change.
   for (const Kind& kind : kinds_) {

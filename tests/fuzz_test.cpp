@@ -110,7 +110,7 @@ TEST_CASE("A checkpoint's links are those of its graph") {
 TEST_CASE("What toml++ does not survive is refused before it") {
   for (const std::string& input :
        {std::string("a = [}"), std::string("a = 1{\"\u024C\""), std::string("\u00E9 = 1"),
-        std::string("a = \"\"\"\\\n\u00E9\"\"\""), std::string("\"a\\n\" = 1"),
+        std::string("a = \"\"\"\\\n\u00E9\"\"\""), std::string(R"("a\n" = 1)"),
         fmt::format("a{} = 1", fmt::join(std::vector<std::string>(100'000, ".a"), ""))}) {
     CHECK_FALSE(fuzz::accepts_settings(input));
   }

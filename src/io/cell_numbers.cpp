@@ -18,9 +18,8 @@ char other(char mark) { return mark == '.' ? ',' : '.'; }
 
 // The last point or comma, or 0.
 char last_mark(std::string_view cell) {
-  const auto last =
-      std::find_if(cell.rbegin(), cell.rend(), [](char c) { return c == '.' || c == ','; });
-  return last == cell.rend() ? '\0' : *last;
+  while (!cell.empty() && cell.back() != '.' && cell.back() != ',') cell.remove_suffix(1);
+  return cell.empty() ? '\0' : cell.back();
 }
 
 std::string_view unsigned_part(std::string_view cell) {

@@ -287,8 +287,6 @@ def test_no_other_library_can_free_the_modules_memory():
     assert suspects <= {
         "Highs::setCallback",  # Its lambda fits inside the std::function.
         "arrow::compute::Cast",
-        "arrow::csv::BlockParser::BlockParser",  # So does the one in its options.
-        "arrow::csv::BlockParser::Parse",
-        "arrow::csv::BlockParser::ParseFinal",
-        "parquet::arrow::OpenFile",
+        "arrow::io::IOContext::IOContext",  # These two take Arrow's own pool.
+        "arrow::io::ReadableFile::Open",
     }

@@ -52,7 +52,7 @@ arrow::Result<std::shared_ptr<arrow::Table>> decode(const std::string& file) {
 }
 
 // A dictionary's values are cast before they are looked up.
-arrow::Result<arrow::Datum> to_numbers(const arrow::ChunkedArray& cells) {
+arrow::Result<arrow::ArrayVector> to_numbers(const arrow::ChunkedArray& cells) {
   const auto options = arrow::compute::CastOptions::Unsafe(arrow::float64());
   arrow::ArrayVector chunks;
   for (std::shared_ptr<arrow::Array> chunk : cells.chunks()) {
@@ -64,7 +64,7 @@ arrow::Result<arrow::Datum> to_numbers(const arrow::ChunkedArray& cells) {
     ARROW_ASSIGN_OR_RAISE(chunks.emplace_back(),
                           arrow::compute::Cast(*chunk, arrow::float64(), options));
   }
-  return std::make_shared<arrow::ChunkedArray>(std::move(chunks), arrow::float64());
+  return chunks;
 }
 
 Column convert(const Table& table, const std::string& name,
@@ -81,7 +81,7 @@ Column convert(const Table& table, const std::string& name,
   }
   Column column{name, {}};
   column.values.reserve(table.rows);
-  for (const auto& chunk : cast->chunked_array()->chunks()) {
+  for (const auto& chunk : *cast) {
     for (const std::optional<double> value : static_cast<const arrow::DoubleArray&>(*chunk)) {
       if (!value && column.fault.empty()) {
         column.fault = fmt::format("{}: column {} is empty. Fill it in, or remove the row.",

@@ -187,6 +187,20 @@ def test_a_plan_is_read_back_whatever_its_names(site):
     assert checked["objective"] == solved["objective"]
 
 
+def test_running_out_of_memory_is_reported(covey):
+    if "COVEY_SANITIZED" in os.environ:
+        pytest.skip("a sanitizer reserves far more memory than the cap")
+    covey.write("p.toml", 'steps = 1\nagents = 6000\n[decision]\nx = {}\n[cost]\nknown = "x^2"\n')
+    covey.edit("p.toml", "[cost]", '[network]\ngraph = "complete"\n[cost]')
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
+
+    command = [covey.program, "track", "p.toml", "--threads=1"]
+    done = subprocess.run(command, cwd=covey.folder, preexec_fn=cap, capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:20]) == (1, "covey: out of memory")
+
+
 def capped_refusal(covey, *arguments):
     """As covey.refusal, but within 2 GB of memory and 5 seconds of processor time."""
     if "COVEY_SANITIZED" in os.environ:

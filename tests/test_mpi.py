@@ -22,6 +22,7 @@ VANS = sorted(f.stem for f in (Path(__file__).parent.parent / FLEET).parent.glob
 @pytest.fixture(autouse=True)
 def namespaces(monkeypatch):
     monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # Open MPI keeps memory to the end.
+    monkeypatch.setenv("OMPI_MCA_patcher", "^overwrite")  # It would patch over a sanitizer.
     if not shutil.which("ip") or subprocess.run([*ISOLATE, "true"], check=False).returncode:
         assert not os.environ.get("CI"), "CI must allow network namespaces"
         pytest.skip("needs iproute2 and the right to make network namespaces")

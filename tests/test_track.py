@@ -50,6 +50,12 @@ def problem(covey):
     return covey.write("p.toml", PROBLEM)
 
 
+def test_a_box_that_closes_late_in_a_long_run_is_still_refused(covey):
+    box = '[decision]\nx = { min = "t / 20000", max = 1 }\n[cost]\nknown = "x^2"\n'
+    covey.write("p.toml", "steps = 1000000000\nagents = 1\n" + box)
+    assert "at step 20001" in covey.refusal("track", "p.toml")
+
+
 def test_the_trajectory_ends_at_the_closed_form(covey, problem):
     summary = covey.json("track", problem, "--out", "out")
     assert (summary["status"], summary["queries"]) == ("completed", 400 * 3 * 5)

@@ -145,7 +145,7 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
     first_set += sampled.size();
     Kind& kind = kinds_.emplace_back(problem_, k, std::move(rolls[k]), options, sampled);
     check_aggregates(kinds_[0].costs, kind.costs);
-    for (int step = 0; step <= (kind.costs.set_moves ? steps_ : 0); ++step)
+    for (int step = 0; step <= (kind.costs.set_moves ? steps_checked() : 0); ++step)
       kind.sets.check_boxes(step);
     contexts_.push_back({kind.costs, kind.sets, kind.asking, stepping_, options.seed});
   }
@@ -212,6 +212,9 @@ void NetworkRun::run_jobs(Work work) {
 }
 
 void NetworkRun::step(const Listener& listener) {
+  for (const Kind& kind : kinds_) {
+    if (kind.costs.set_moves && taken_ >= steps_checked()) kind.sets.check_boxes(taken_ + 1);
+  }
   attend(taken_ + 1);
   if (team_.logs()) log_messages();
   const Stopwatch watch;

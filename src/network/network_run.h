@@ -76,6 +76,8 @@ class NetworkRun {
   std::vector<tracking::Roll> call_rolls(const std::optional<Site::Device>& device) const;
   void certify_sets(const std::vector<tracking::Roll>& rolls);
   void add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions& options);
+  // Moving boxes are checked this far before the run, and from then on step by step.
+  int steps_checked() const { return std::min(steps_, 10'000); }
   void start_blocks();
   void attend(int step);
   void log_messages() const;

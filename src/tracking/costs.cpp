@@ -13,6 +13,8 @@ using formula::Op;
 using formula::Program;
 using formula::Vector;
 
+constexpr std::size_t kMostCoefficients = 10'000'000;
+
 Vector join(Vector first, const Vector& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -46,6 +48,12 @@ class SetParser {
            "{} is not linear in the decisions, or holds an aggregate or a ball's decision. Rewrite "
            "it.",
            quote(constraint.row.text));
+    }
+    if (outputs.size() + rows.size() * symbols_.decisions().size() > kMostCoefficients) {
+      fail(
+          constraint.row.origin,
+          "the constraints have over {} coefficients, zeros included. Use fewer rows or decisions.",
+          kMostCoefficients);
     }
     const Vector lower = constants(constraint.min, -kInfinity, rows.size());
     const Vector upper = constants(constraint.max, kInfinity, rows.size());

@@ -168,7 +168,11 @@ Curvature measure_curvature(const Costs& costs, Output gradient, double feedback
   Probe probe(costs, gradient, team);
   if (probe.total() == 0) return {};
   // Every step of a small problem, as a series can spike; an even spread for a large one.
-  const auto affordable = static_cast<std::int64_t>(1'000'000 / (probe.total() * costs.n));
+  const auto is_series = [](const Parameter& p) { return p.by_step && p.values.size() > 1; };
+  const std::uint64_t most =
+      std::ranges::any_of(costs.parameters(), is_series) ? 1'000'000 : 20'000;
+  const auto affordable = static_cast<std::int64_t>(
+      std::min<std::uint64_t>(most, 1'000'000 / (probe.total() * costs.n)));
   const std::int64_t probes = std::max<std::int64_t>(2, std::min<std::int64_t>(affordable, steps));
   Array found{0};  // The sway, and then each sample's stiffness.
   for (std::int64_t k = 0; k <= probes; ++k) {

@@ -180,6 +180,60 @@ TEST_CASE("A schedule has the least shortfall, and without one the least cost an
   CHECK(std::min(served, short_of_room) > 30);
 }
 
+// The least sliver of rank 0 is worth more than a whole slot of rank 1.
+double worth_of(const Job& job) { return job.rank == 0 ? 200 : 1; }
+
+// The most that the energy delivered in time can be worth.
+double most_worth(const Site& site) {
+  Fleet fleet;
+  for (int t = 0; t < std::ranges::max(site.jobs, {}, &Job::due).due; ++t)
+    fleet.limits.push_back({fmt::format("site_{}", t), -kInfinity, 1.0 * site.sockets});
+  for (const Job& job : site.jobs) {
+    Agent& car = fleet.agents.emplace_back(fmt::format("car_{}", fleet.agents.size()));
+    Row drawn{"drawn", {{job.due, -1}}, 0, kInfinity};
+    for (int t = 0; t < job.due; ++t) {
+      car.model.variables.push_back({fmt::format("on_{}", t), 0, 1, 0, true});
+      car.shares.push_back({t, {{t, 1}}});
+      drawn.terms.push_back({t, 1});
+    }
+    car.model.variables.push_back({"energy", 0, job.slots - 1 + job.last, -worth_of(job), false});
+    car.model.rows.push_back(drawn);
+  }
+  return -value_of(
+      solve(fleet, {.method = SolveMethod::kCentral, .gap = 0, .threads = 1}).objective);
+}
+
+TEST_CASE("The shortfall is least in energy, for each rank in turn") {
+  int short_of_room = 0;
+  for (int seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    Site site = random_site(seed, 9, 7);
+    Random random(seed, Purpose::kNoise);
+    for (std::size_t i = 0; i < site.jobs.size(); ++i) {
+      site.jobs[i].last = random.uniform(0.01, 1);
+      site.jobs[i].rank = seed % 2 == 0 && i >= 3 ? 1 : 0;
+    }
+    const std::vector<int> counts = in_time(site, schedule(site.jobs, site.prices, site.sockets));
+    if (std::ranges::equal(counts, site.jobs, {}, {}, &Job::slots)) continue;
+    ++short_of_room;
+    double worth = 0;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      const Job& job = site.jobs[i];
+      worth += worth_of(job) * std::min<double>(counts[i], job.slots - 1 + job.last);
+    }
+    CHECK_THAT(worth, WithinAbs(most_worth(site), 1e-3));
+  }
+  CHECK(short_of_room > 10);
+}
+
+TEST_CASE("A car that needs a sliver of a slot leaves the cheap one to a car that fills it") {
+  const std::vector<double> prices{10, 50};
+  const Job sliver{1, 2, true, 0.1};
+  const Job whole{1, 2, true, 1};
+  CHECK(schedule(std::vector{sliver, whole}, prices, 1) == std::vector<Slots>{{1}, {0}});
+  CHECK(schedule(std::vector{whole, sliver}, prices, 1) == std::vector<Slots>{{0}, {1}});
+}
+
 TEST_CASE("As many uncertified cars start at once as the deadlines allow") {
   int held_back = 0;
   for (int seed = 0; seed < 60; ++seed) {
@@ -441,7 +495,92 @@ TEST_CASE("A car first planned long after it came is compared with those plugged
   CHECK(promise.deadline == kMonday + hours(31));
   CHECK(promise.stays == 40);
   problem.cars[0].arrival = kMonday + hours(22.5);
-  CHECK(plan(problem).cars[0].promise.verdict == Verdict::kEarlyDeadline);
+  CHECK(plan(problem).cars[0].promise.stays == 20);
+  CHECK(plan(problem, {.on_arrival = true}).cars[0].promise.verdict == Verdict::kEarlyDeadline);
+}
+
+// Most stays come at 16:00 and last for `usual` hours. A few come at 22:50 and go at 01:15.
+Problem rare_late_stops(double usual) {
+  Problem problem = regulars(1, 0);
+  for (int day = -200; day < 0; ++day) {
+    const Trip trip = day % 40 == 0 ? Trip{22.8, 25.25, 12} : Trip{16, 16 + usual, 12};
+    problem.history.push_back(stay_on(day, trip));
+  }
+  problem.cars = {{0, kMonday + hours(22.8), 12}};
+  problem.now = kMonday + hours(23);
+  return problem;
+}
+
+TEST_CASE("Unless the timetable is known, a car is compared with stays that came when it did") {
+  // The group of arrivals would mislead a daily plan, and all those there at 23:00 one on arrival.
+  Problem problem = rare_late_stops(GENERATE(5, 15));
+  const Promise promise = plan(problem).cars[0].promise;
+  CHECK(promise.verdict == Verdict::kShortHistory);
+  CHECK(promise.stays == 5);
+  CHECK(plan(problem, {.on_arrival = true}).certified == 1);
+
+  problem.now_guessed = true;
+  CHECK(plan(problem).certified == 1);
+  problem.cars.push_back({0, kMonday + hours(22), 12});  // It has waited for a plan.
+  CHECK(plan(problem).cars[0].promise.verdict == Verdict::kShortHistory);
+}
+
+TEST_CASE("A car that the last plan did not find is compared with stays that came since") {
+  const Options options{.at = GENERATE(std::optional(kEleven), std::optional<int>())};
+  Problem problem = rare_late_stops(15);
+  CHECK(plan(problem, {.at = kEleven}).certified == 1);
+  problem.cars[0].arrival = GENERATE(std::optional(kMonday + hours(21.5)), std::optional<Time>());
+  PlanSummary earlier;
+  earlier.start = kMonday + hours(20);
+  carry_over(earlier, problem, options);
+  const PlanSummary first = plan(problem, options);
+  CHECK(first.certified == 0);
+  supersede(first, problem, options);
+  CHECK(plan(problem, options).certified == 0);
+}
+
+TEST_CASE("A stay with no energy counts against a deadline, and never for one") {
+  const Options options = GENERATE(Options{.at = kEleven}, Options{.on_arrival = true}, Options{});
+  Problem problem = regulars(1, 100);
+  problem.cars[0].energy_kwh = GENERATE(1.8, 7.2, 14.4);
+  for (Stay& stay : problem.history) stay.energy_kwh = problem.cars[0].energy_kwh;
+  const auto blank = [&](int stays, double length) {
+    for (Stay& stay : std::span(problem.history).first(stays))
+      stay = {0, stay.arrival, stay.arrival + hours(length), 0};
+    return plan(problem, options).cars[0].promise;
+  };
+  CHECK(blank(0, 8).deadline == kMonday + hours(31));
+  const Promise cautious = blank(30, 8);
+  CHECK(cautious.deadline == kMonday + hours(26));
+  CHECK(cautious.stays <= 70);
+  CHECK(blank(80, 13).stays_needed == 10);
+}
+
+TEST_CASE("A driver's overlapping stays count once for a deadline, and each against it") {
+  const Options options = GENERATE(Options{.at = kEleven}, Options{.on_arrival = true});
+  Problem problem = regulars(1, 3);
+  for (int k = 0; k < 27; ++k)
+    problem.history.push_back(stay_on(-1 - k % 3, {18.1 + k / 60.0, 31, 14.4}));
+  CHECK(plan(problem, options).cars[0].promise.stays == 3);
+
+  problem = regulars(1, 60);
+  for (int day = -30; day < 0; ++day) problem.history.push_back(stay_on(day, {17.9, 26, 14.4}));
+  CHECK(plan(problem, options).cars[0].promise.deadline <= kMonday + hours(26));
+}
+
+TEST_CASE("A car without an arrival keeps its deadline until then, or until it is seen to leave") {
+  const Options options{.at = kEleven};
+  Problem problem = regulars(1, 0);
+  for (int k = 1; k <= 40; ++k) problem.history.push_back(stay_on(-3 * k, {18, 55, 14.4}));
+  problem.cars[0].arrival.reset();
+  const PlanSummary first = plan(problem, options);
+  REQUIRE(first.cars[0].promise.deadline == kMonday + hours(55));
+  problem.now = first.start + kDay;
+  Problem returned = problem;
+  REQUIRE(carry_over(first, problem, options) == 1);
+  CHECK(plan(problem, options).cars[0].promise.deadline == kMonday + hours(55));
+  returned.history.push_back(stay_on(0, {18, 31, 14.4}));
+  CHECK(carry_over(first, returned, options) == 0);
 }
 
 TEST_CASE("A later plan keeps a deadline, and no newcomer displaces its car") {

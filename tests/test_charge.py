@@ -159,6 +159,7 @@ def test_rows_that_cannot_be_used_are_counted_and_listed(covey):
         "a,2025-10-01T18:00,2025-10-02T07:00,NaN": "not a number",
         "a,2025-10-01T18:00,2025-10-02T07:00,-5": "-5 kWh",
         "a,2025-10-01T18:00,2025-10-02T07:00,30000": "more than 7 days",
+        "a,2025-10-01T18:00,2025-10-01T18:06,500": "longer than the stay",
         "a,1970-01-01T00:00,2025-10-02T07:00,5": "longer than",
         lines[1]: "repeats",
     }
@@ -205,6 +206,67 @@ def test_a_second_thought_about_the_same_moment_starts_afresh(covey):
     covey.json(*PLAN, "--out", "out")
     bolder = [*PLAN, "--epsilon", 0.4]
     assert essence(covey.json(*bolder, "--out", "out")) == essence(covey.json(*bolder))
+
+
+def verdicts(plan):
+    return {car["user"]: (car["verdict"], car["deadline"]) for car in plan["cars"]}
+
+
+@pytest.mark.parametrize("now", [[], ["--now", "2025-11-12T23:11"], ["--now", "2025-11-13T01:00"]])
+def test_a_late_car_joins_tonights_plan(covey, now):
+    nightly = [*PLAN, "--at", "23:00", "--out", "out"]
+    first = covey.json(*nightly)
+    slots = read_rows(covey.folder / "out/schedule.csv")
+    covey.edit(CARS, "\nbaker", "\nlate,2025-11-12T23:10,10\nbaker")
+    for _ in range(2):
+        second = covey.json(*nightly, *now)
+        assert second["start"][:16] in ("2025-11-12T23:15", *now)
+        assert verdicts(second) == {**verdicts(first), "late": ("short_history", None)}
+        left = sum(float(slot["energy_kwh"]) for slot in slots if slot["time"] >= second["start"])
+        assert second["energy_kwh"] == pytest.approx(left + 10)
+    covey.write(CARS, "user,arrival,energy_kwh\nflat-1,2025-11-13T18:00,10\n")
+    assert covey.json(*nightly)["start"].startswith("2025-11-13T23:00")
+
+
+def test_a_daily_plan_that_is_minutes_late_is_still_tonights(covey):
+    plan = covey.json(*PLAN, "--at", "23:00", "--now", "2025-11-12T23:01")
+    assert plan["start"].startswith("2025-11-12T23:15")
+    assert plan["certified"] > 0
+
+
+def test_a_departure_keeps_the_start_and_the_promises(covey):
+    first = covey.json(*PLAN, "--limit", 30, "--out", "out")
+    covey.edit(CARS, "on-call,2025-11-12T21:45,11.85\n", "")
+    second = covey.json(*PLAN, "--limit", 30, "--epsilon", 0.4, "--out", "out")
+    assert second["start"] == first["start"]
+    assert verdicts(second).items() < verdicts(first).items()
+    kept = (covey.folder / "out/summary.json").read_text()
+    assert "later --now" in covey.run(*PLAN, "--now", "2025-11-12T21:00", "--out", "out").stderr
+    covey.write(CARS, "user,arrival,energy_kwh\nother,2025-11-12T18:00,10\n")
+    assert "later --now" in covey.run(*PLAN, "--out", "out").stderr
+    assert (covey.folder / "out/summary.json").read_text() == kept
+
+
+def test_trying_a_lower_limit_loses_no_certificate(covey):
+    first = covey.json(*PLAN, "--limit", 30, "--out", "out")
+    later = [*PLAN, "--now", "2025-11-13T00:00", "--out", "out"]
+    assert covey.json(*later, "--limit", 7.2)["certified"] < first["certified"]
+    assert verdicts(covey.json(*later, "--limit", 30)) == verdicts(first)
+
+
+def test_a_daily_backtest_is_compared_with_charging_on_arrival(covey):
+    covey.write(
+        HISTORY,
+        "user,arrival,departure,energy_kwh\n"
+        + "".join(f"u{hour},2025-11-12T{hour}:00,2025-11-13T07:00,7.2\n" for hour in (18, 19, 20)),
+    )
+    covey.write(
+        PRICES, "time,price\n2025-11-12T12:00,100\n2025-11-12T23:00,10\n2025-11-13T09:00,10\n"
+    )
+    policies = covey.json(*BACKTEST, "--at", "23:00")["policies"]
+    for key, peak, price in (("on_arrival", 21.6, 10), ("from_arrival", 7.2, 100)):
+        assert policies[key]["peak_kw"] == peak
+        assert policies[key]["cost"] == pytest.approx(21.6 * price / 1000)
 
 
 def test_a_result_never_replaces_an_input(covey):

@@ -43,7 +43,7 @@ struct Stay {
   int driver = 0;  // A position in the problem's drivers.
   Time arrival = 0;
   Time departure = 0;
-  double energy_kwh = 0;
+  double energy_kwh = 0;  // Its need. 0: not known, so that it counts only against deadlines.
 };
 
 struct Price {
@@ -71,7 +71,8 @@ struct Promise {
   int left_early = 0;  // With a deadline: those of them that ended before theirs.
   // Without one: the fewest further stays that could bring one. Absent if none are in sight.
   std::optional<double> stays_needed{};
-  std::string like{};  // Which stays are comparable, in words. Empty in a backtest.
+  std::string like{};          // Which stays are comparable, in words. Empty in a backtest.
+  std::optional<Time> lost{};  // With kLimit: the start of the plan that had no room.
 
   bool certified() const { return verdict == Verdict::kCertified; }
 };
@@ -106,6 +107,12 @@ struct Problem {
   // From a reader, for the summary.
   std::vector<Skipped> skipped{};
   std::vector<std::string> warnings{};
+  bool now_guessed = false;  // Whether `now` came from the files, for want of a given time.
+
+  // From carry_over().
+  std::optional<Time> last_plan{};  // The start of the plan before. New cars came after it.
+  bool under_way =
+      false;  // Whether that plan is still running, so that this one cannot await `at`.
 };
 
 struct Options {
@@ -116,6 +123,8 @@ struct Options {
   double epsilon = 0.1;  // Both are for each stay.
   double beta = 0.05;
   int threads = 0;  // 0: all. The result is the same on any number.
+  // For plan() without `at`: every car is planned within an hour of arriving, as in a backtest.
+  bool on_arrival = false;
 
   // For backtest() only.
   const std::atomic<bool>* interrupt = nullptr;
@@ -157,7 +166,8 @@ struct CarPlan {
 enum class PlanStatus {
   kPlanned,
   kQueued,     // Every need is met in time, but some uncertified cars wait for the limit.
-  kShortfall,  // The limit cannot serve everyone. As few slots are late as can be.
+  kShortfall,  // The limit cannot serve everyone. As few kWh are late as can be: of the cars
+               // certified earlier, then of those with new deadlines, then of the rest.
 };
 
 // The schedule has been rechecked against the limit, the needs and the deadlines.
@@ -175,6 +185,7 @@ struct PlanSummary : Summary {
   // Certified cars expected to leave before their deadlines: at most, and judging by their past.
   double expected_misses = 0;
   double likely_misses = 0;
+  std::optional<Time> last_plan;  // As in the problem.
 
   static bool usable() { return true; }
 };
@@ -183,7 +194,12 @@ PlanSummary plan(const Problem& problem, const Options& options = {});
 
 // Hands an earlier plan's promises to the cars that are still there, known by name and arrival.
 // A car without delivered_kwh is taken to have followed that plan. Returns how many it found.
+// It may move the plan's start: not before that plan's, and not past slots that it has yet to run.
 std::size_t carry_over(const PlanSummary& earlier, Problem& problem, const Options& options = {});
+
+// The same, but a plan for the same cars and moment is a second thought: what the earlier one
+// decided at that moment is decided afresh.
+std::size_t supersede(const PlanSummary& earlier, Problem& problem, const Options& options = {});
 
 // What one way of charging did over a backtest.
 struct Policy {
@@ -217,7 +233,7 @@ struct Replayed {
 struct BacktestSummary : Summary {
   bool interrupted = false;     // Then nothing was counted.
   std::vector<Replayed> stays;  // Those plugged in at their first plan, in its order.
-  std::size_t unplanned = 0;    // Stays that ended before it.
+  std::size_t unplanned = 0;    // Stays that ended before it, or whose need is not known.
   std::size_t unpriced = 0;     // Stays outside the prices' dates, which serve as history only.
 
   std::size_t missed = 0;
@@ -226,6 +242,7 @@ struct BacktestSummary : Summary {
   Policy planned;
   Policy on_arrival;         // Every car at once from its first plan, with no limit.
   Policy earliest_deadline;  // Under the limit, blind to prices.
+  Policy from_arrival;       // As `on_arrival`, but without waiting for a daily plan.
   // On the certified stays, in the price of a kWh delivered, against `on_arrival`.
   std::optional<double> saving;
 

@@ -35,10 +35,10 @@ void make_promises(const std::vector<std::vector<Stay>>& history, const Tariff& 
       if (interrupted(options)) return;
       const Rule::Sample now = rule.sample(stay, {options.at});
       if (!now.planned) continue;
-      if (now.start >= tariff.begin() && now.start < tariff.end()) {
-        replayed[driver].push_back({stay, rule.promise(past, now)});
-      } else {
+      if (now.start < tariff.begin() || now.start >= tariff.end()) {
         ++unpriced[driver];
+      } else if (now.known) {
+        replayed[driver].push_back({stay, rule.promise(past, now)});
       }
       past.push_back(now);
     }
@@ -69,8 +69,8 @@ struct Visit {
 // each on or off: the last `fresh` are new, and `left` says that one has gone without its charge.
 // `finish(car)` sees each as it goes.
 template <class Choose, class Finish>
-Policy replay(BacktestSummary& summary, const Tariff& tariff, const Options& options, Choose choose,
-              Finish finish) {
+Policy replay(std::vector<Replayed>& stays, const Clock& clock, const Tariff& tariff,
+              const Options& options, Choose choose, Finish finish) {
   Policy policy;
   policy.daily_kw.resize(kDaySlots);
   std::vector<Visit> cars;
@@ -87,20 +87,20 @@ Policy replay(BacktestSummary& summary, const Tariff& tariff, const Options& opt
     }
     finish(car);
   };
-  const Time first = summary.stays[0].promise.made;
-  const double days = std::floor((summary.stays.back().promise.made - first) / kDay) + 1;
+  const Time first = stays[0].promise.made;
+  const double days = std::floor((stays.back().promise.made - first) / kDay) + 1;
   bool left = false;
-  auto next = summary.stays.begin();
-  for (Time now = first; (next != summary.stays.end() || !cars.empty()) && !interrupted(options);
+  auto next = stays.begin();
+  for (Time now = first; (next != stays.end() || !cars.empty()) && !interrupted(options);
        now += kSlot) {
     if (cars.empty()) now = next->promise.made;
     const std::size_t old = cars.size();
-    for (; next != summary.stays.end() && next->promise.made <= now; ++next)
+    for (; next != stays.end() && next->promise.made <= now; ++next)
       cars.push_back({&*next, slots_for(next->stay.energy_kwh, options)});
     choose(now, cars, cars.size() - old, std::exchange(left, false));
 
     const double price = tariff.slots(now, 1, tariff.end())[0] / 1000;
-    double& mean_kw = policy.daily_kw[modulo(summary.clock.local(now), kDay) / kSlot];
+    double& mean_kw = policy.daily_kw[modulo(clock.local(now), kDay) / kSlot];
     int on = 0;
     for (Visit& car : cars) {
       if (!car.on) continue;
@@ -215,21 +215,26 @@ void count(BacktestSummary& summary) {
 
 void compare_policies(const Tariff& tariff, const Options& options, BacktestSummary& summary) {
   std::size_t done = 0;
-  summary.planned = replay(summary, tariff, options, Planner(summary.clock, tariff, options),
-                           [&](const Visit& car) {
+  summary.planned = replay(summary.stays, summary.clock, tariff, options,
+                           Planner(summary.clock, tariff, options), [&](const Visit& car) {
                              car.entry->delivered_kwh = car.delivered_kwh;
                              car.entry->cost = car.cost;
                              if (options.on_progress)
                                options.on_progress(++done, summary.stays.size());
                            });
-  const auto by_deadline = [&](std::size_t most) {
+  const auto by_deadline = [&](std::vector<Replayed>& stays, std::size_t most) {
     const auto choose = [most](Time, std::vector<Visit>& cars, std::size_t, bool) {
       earliest_first(cars, most);
     };
-    return replay(summary, tariff, options, choose, [](const Visit&) {});
+    return replay(stays, summary.clock, tariff, options, choose, [](const Visit&) {});
   };
-  summary.on_arrival = by_deadline(summary.stays.size());
-  summary.earliest_deadline = by_deadline(sockets(options));
+  summary.from_arrival = summary.on_arrival = by_deadline(summary.stays, summary.stays.size());
+  summary.earliest_deadline = by_deadline(summary.stays, sockets(options));
+  if (!options.at) return;
+  std::vector<Replayed> unplanned = summary.stays;
+  for (Replayed& entry : unplanned)
+    entry.promise.made = std::max(tariff.begin(), round_up(entry.stay.arrival, kSlot));
+  summary.from_arrival = by_deadline(unplanned, unplanned.size());
 }
 
 }  // namespace
@@ -238,6 +243,7 @@ BacktestSummary backtest(const Problem& problem, const Options& options) {
   const Stopwatch watch;
   BacktestSummary summary;
   const std::vector<std::vector<Stay>> history = open_summary(problem, options, summary);
+  summary.rule = rule_text(options.at, !options.at);
   const Summary opened = summary;
   const Tariff tariff(problem.prices);
   make_promises(history, tariff, options, summary);

@@ -20,11 +20,16 @@ struct Named {
   Colour colour = Colour::kNext;
 };
 
-std::array<Named, 3> policies(const BacktestSummary& summary) {
-  return {
-      {{"covey", "covey", &summary.planned, Colour::kBlue},
-       {"earliest_deadline", "earliest deadline first", &summary.earliest_deadline, Colour::kGreen},
-       {"on_arrival", "at once, no limit", &summary.on_arrival, Colour::kOrange}}};
+std::vector<Named> policies(const BacktestSummary& summary) {
+  std::vector<Named> all{
+      {"covey", "covey", &summary.planned, Colour::kBlue},
+      {"earliest_deadline", "earliest deadline first", &summary.earliest_deadline, Colour::kGreen},
+      {"on_arrival", "at once, no limit", &summary.on_arrival, Colour::kOrange}};
+  if (const std::optional<int> at = summary.options.at) {
+    all.back().name = fmt::format("at {}, no limit", hour_text(60 * Time{*at}));
+    all.push_back({"from_arrival", "on arrival, no limit", &summary.from_arrival, Colour::kRed});
+  }
+  return all;
 }
 
 std::array<std::pair<std::string, Tally>, 3> tallies(const BacktestSummary& summary) {
@@ -98,15 +103,16 @@ Digest digest(const BacktestSummary& summary) {
         when));
   }
   if (summary.options.at) {
-    notes.push_back(
-        fmt::format("Every policy here starts at {}, with a car's whole need. Left out: {} not "
-                    "plugged in then.",
-                    hour_text(60 * Time{*summary.options.at}), counted(summary.unplanned, "stay")));
+    notes.push_back(fmt::format(
+        "Every policy but \"on arrival\" starts at {}, with a car's whole need. Left out of "
+        "all: {} not plugged in then, or with no energy.",
+        hour_text(60 * Time{*summary.options.at}), counted(summary.unplanned, "stay")));
   }
   page.lead = notes;
   if (!summary.options.at && summary.unplanned > 0) {
-    notes.push_back(fmt::format("Left out: {} that ended before the next slot began.",
-                                counted(summary.unplanned, "stay")));
+    notes.push_back(
+        fmt::format("Left out: {} that ended before the next slot began, or had no energy.",
+                    counted(summary.unplanned, "stay")));
   }
   if (summary.unpriced > 0) {
     notes.push_back(fmt::format("Used as history only: {} outside the prices' dates.",

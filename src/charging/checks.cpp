@@ -11,8 +11,9 @@
 namespace covey::charging {
 namespace {
 
-constexpr int kLongestStay = 90;   // Days.
-constexpr int kLongestCharge = 7;  // Days.
+constexpr int kLongestStay = 90;       // Days.
+constexpr int kLongestCharge = 7;      // Days.
+constexpr double kLargeBattery = 200;  // kWh.
 
 bool is_time(Time time) { return time >= -kDay && time <= kLastTime + kDay; }
 
@@ -21,8 +22,13 @@ std::optional<std::string> stay_fault(const Stay& stay, const Options& options) 
   if (stay.departure <= stay.arrival) return "the departure is not after the arrival";
   if (stay.departure - stay.arrival > kLongestStay * kDay)
     return fmt::format("the stay is longer than {} days", kLongestStay);
-  if (stay.energy_kwh == 0) return "no energy was delivered";
-  return energy_fault(stay.energy_kwh, options);
+  if (auto fault = energy_fault(stay.energy_kwh, options)) return fault;
+  // A stay that was cut short may need more than it could take, and must not be lost as evidence.
+  const double hours = static_cast<double>(stay.departure - stay.arrival) / kHour;
+  if (stay.energy_kwh <= std::max(kLargeBattery, options.power_kw * (hours + 24)))
+    return std::nullopt;
+  return fmt::format("{} kWh would take over a day longer than the stay at {} kW", stay.energy_kwh,
+                     options.power_kw);
 }
 
 }  // namespace
@@ -40,6 +46,8 @@ void check(const Options& options) {
   const int at = options.at.value_or(0);
   require(at >= 0 && 60 * Time{at} < kDay && at % 15 == 0, "at", fmt::format("minute {}", at),
           "a quarter hour of the day");
+  if (options.at && options.on_arrival)
+    fail("", "plans cannot be both daily and on arrival. Give --at or --on-arrival.");
 }
 
 void check(const Problem& problem) {
@@ -113,14 +121,11 @@ std::vector<std::vector<Stay>> open_summary(const Problem& problem, const Option
   summary.options.on_progress = nullptr;
   summary.clock = problem.clock;
   summary.drivers = problem.drivers;
-  summary.rule = rule_text(options.at);
   summary.assumptions = {
       "Each driver's stays, past and present, are independent draws from unchanging habits.",
       "A car's need is known when it is planned, and it takes the charger's full power.",
-      options.at
-          ? "Plans are made every day, whatever the cars need."
-          : "Plans are made within an hour of each arrival, or at one time a day, whatever the "
-            "cars need.",
+      "The history holds what each stay needed, or 0 if it left short of a need that is not known.",
+      "When plans are made does not depend on what the cars need or when they will leave.",
       "Epsilon and beta are for each stay, and not for the fleet or a season."};
   if (options.limit_kw < kInfinity)
     summary.assumptions.emplace_back(

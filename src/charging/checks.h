@@ -10,6 +10,8 @@
 
 namespace covey::charging {
 
+inline constexpr auto kNotYetThere = "it arrives after the plan's start";
+
 void check(const Options& options);
 void check(const Problem& problem);  // But for its cars.
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
-#include <tuple>
+#include <utility>
 
 #include "charging/clock.h"
 #include "charging/rule.h"
@@ -12,12 +12,19 @@
 namespace covey::charging {
 namespace {
 
+int rank_of(const Request& request) {
+  return request.promise->certified() ? static_cast<int>(request.standing)
+                                      : static_cast<int>(Standing::kNew) + 1;
+}
+
 Job job_for(const Request& request, Time start, const Options& options) {
   const int slots = slots_for(request.kwh, options);
   const Promise& promise = *request.promise;
-  if (!promise.certified()) return {slots, std::max(slots, kDaySlots)};
+  const int due = promise.certified()
+                      ? std::max(0, whole_slots(promise.deadline.value_or(start) - start))
+                      : std::max(slots, kDaySlots);
   const double last = request.kwh / slot_kwh(options) - (slots - 1);
-  return {slots, std::max(0, whole_slots(promise.deadline.value_or(start) - start)), true, last};
+  return {slots, due, promise.certified(), last, rank_of(request)};
 }
 
 // In kilowatts, kilowatt-hours and times, with none of the scheduler's own counts.
@@ -64,9 +71,7 @@ Dispatch dispatch(std::span<const Request> requests, Time start, const Tariff& t
   std::vector<std::size_t> order(requests.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) {
-    const Request& request = requests[i];
-    const bool certified = request.promise->certified();
-    return std::tuple(!certified, certified ? request.standing : Standing::kNew, request.arrival);
+    return std::pair(rank_of(requests[i]), requests[i].arrival);
   });
   std::vector<Job> jobs;
   int horizon = 0;

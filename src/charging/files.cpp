@@ -168,7 +168,7 @@ void take_cars(StayFile& list, const Rows& rows, Time start, const Options& opti
     }
     std::optional<std::string> fault = energy_fault(kwh, options);
     if (!fault) fault = energy_fault(car.delivered_kwh.value_or(0), options);
-    if (arrival > start) fault = "it arrives after the plan's start";
+    if (arrival > start) fault = kNotYetThere;
     if (!fault && !seen.emplace(driver, arrival).second) fault = "it repeats another car";
     if (fault) {
       list.file.skip(row, *fault);
@@ -223,6 +223,7 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
     problem.now = now.columns.empty()
                       ? guess_now(rows, list ? &cars : nullptr, problem, options)
                       : instant_of(now.columns[0][0].value_or(io::Stamp{}), problem.clock);
+    problem.now_guessed = now.columns.empty();
     const Time start = plan_start(problem, options);
     const Rows there = plugged_in(rows, start, problem.drivers.size());
     for (const auto& row : there) waiting.insert(row.row);

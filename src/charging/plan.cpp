@@ -21,6 +21,7 @@ void check_cars(const Problem& problem, Time start, const Options& options) {
     if (car.driver < 0 || car.driver >= std::ssize(problem.drivers)) refuse("it has no driver");
     if (car.arrival && (car.arrival > start || car.arrival < 0))
       refuse("it has not arrived by the plan's start");
+    if (options.on_arrival && !car.arrival) refuse("it has no arrival, which --on-arrival needs");
     for (const double kwh : {car.energy_kwh, car.delivered_kwh.value_or(0)}) {
       if (const auto fault = energy_fault(kwh, options)) refuse(*fault);
     }
@@ -29,6 +30,13 @@ void check_cars(const Problem& problem, Time start, const Options& options) {
       refuse("it is certified, but has no deadline within 10 days");
     }
   }
+}
+
+// Whether it is declared, or evident: an arrival sets the start, and no other car has had to wait.
+bool plans_on_arrival(const Problem& problem, Time start, const Options& options) {
+  const auto prompt = [&](const Car& car) { return car.promise || car.arrival > start - kSlot; };
+  return options.on_arrival ||
+         (!options.at && problem.now_guessed && std::ranges::all_of(problem.cars, prompt));
 }
 
 double remaining_kwh(const CarPlan& car) {
@@ -53,7 +61,10 @@ void settle(Grant grant, CarPlan& car, PlanSummary& summary) {
   car.slots = std::move(grant.on);
   car.shortfall_kwh = grant.shortfall_kwh;
   Promise& promise = car.promise;
-  if (promise.certified() && car.shortfall_kwh > 0) promise.verdict = Verdict::kLimit;
+  if (promise.certified() && car.shortfall_kwh > 0) {
+    promise.verdict = Verdict::kLimit;
+    promise.lost = summary.start;
+  }
   for (std::size_t k = 0; k < car.slots.size(); ++k) {
     const double kwh = drawn_kwh(remaining_kwh(car), k, summary.options);
     car.planned_kwh += kwh;
@@ -96,9 +107,12 @@ void add_load(PlanSummary& summary) {
 Time plan_start(const Problem& problem, const Options& options) {
   if (problem.now < 0 || problem.now > kLastTime)
     fail("", "now is {}. Give seconds since 1970, before the year 2100.", problem.now);
-  // A job started at 23:00 reads its clock some seconds later.
-  return next_plan(problem.clock, options.at ? round_down(problem.now, 60) : problem.now,
-                   options.at);
+  if (!options.at) return round_up(problem.now, kSlot);
+  // A job started at 23:00 reads its clock some seconds later. Some minutes must not lose the
+  // night.
+  const Time now = round_down(problem.now, 60);
+  const bool just_late = next_plan(problem.clock, now - kSlot, options.at) < now;
+  return next_plan(problem.clock, now, problem.under_way || just_late ? std::nullopt : options.at);
 }
 
 PlanSummary plan(const Problem& problem, const Options& options) {
@@ -115,17 +129,23 @@ PlanSummary plan(const Problem& problem, const Options& options) {
   }
   check_cars(problem, start, options);
 
+  const bool on_arrival = plans_on_arrival(problem, start, options);
+  const bool daily = next_plan(problem.clock, start, options.at) == start;
+  summary.rule = rule_text(daily ? options.at : std::nullopt, on_arrival);
+  summary.last_plan = problem.last_plan;
   const Rule rule(problem.clock, options);
   summary.cars.resize(problem.cars.size());
   runtime::Threads(options.threads).for_each(problem.cars.size(), [&](std::size_t i, int) {
     const Car& car = problem.cars[i];
     // A second look, even at a car that was refused, would spend epsilon and beta again.
-    summary.cars[i] = {car.driver,
-                       car.arrival,
-                       car.energy_kwh,
-                       car.delivered_kwh.value_or(0),
-                       car.promise ? *car.promise : rule.promise(history[car.driver], car, start),
-                       car.promise.has_value()};
+    summary.cars[i] = {
+        car.driver,
+        car.arrival,
+        car.energy_kwh,
+        car.delivered_kwh.value_or(0),
+        car.promise ? *car.promise
+                    : rule.promise(history[car.driver], car, start, problem.last_plan, on_arrival),
+        car.promise.has_value()};
   });
 
   Dispatch result = dispatch(make_requests(problem, summary), start, tariff, tariff.end(), options);

@@ -111,8 +111,9 @@ Digest digest(const PlanSummary& summary) {
         grouped(summary.certified), money(summary.cost), figure_of(summary.peak_kw));
   } else {
     page.answer = fmt::format(
-        "Not every need can be met in time: this plan for {} from {} has the least shortfall, {} "
-        "kWh.",
+        "Not every need can be met in time: this plan for {} from {} is {} kWh short, the least "
+        "shortfall "
+        "when earlier certificates come first, then new deadlines, then the other cars.",
         cars, start, figure_of(summary.shortfall_kwh));
   }
   page.facts = {{"Status", kStatusNames.at(static_cast<int>(summary.status))},
@@ -231,6 +232,7 @@ Json car_json(const PlanSummary& summary, const CarPlan& car) {
   json["verdict"] = name(promise.verdict);
   json["first_plan"] = summary.clock.text(promise.made);
   json["deadline"] = time_json(summary.clock, promise.deadline);
+  json["lost"] = time_json(summary.clock, promise.lost);
   json["epsilon"] = promise.epsilon;
   json["beta"] = promise.beta;
   json["like"] = promise.like;
@@ -262,6 +264,7 @@ std::string to_text(const PlanSummary& summary) {
 std::string to_json(const PlanSummary& summary) {
   Json json{{"status", kStatusNames.at(static_cast<int>(summary.status))},
             {"start", summary.clock.text(summary.start)},
+            {"last_plan", time_json(summary.clock, summary.last_plan)},
             {"stays", summary.cars.size()},
             {"certified", summary.certified},
             {"expected_misses", summary.expected_misses},

@@ -25,7 +25,6 @@ inline int minute_of_day(const std::string& text, std::string_view place) {
 
 // Carries over the promises of the plan in `previous`, or else of one in `out`. Either may be
 // empty. A rerun into the same folder must not quietly postpone the deadlines that it finds there.
-// One for the same moment is a second thought, and starts afresh.
 inline void keep_promises(const std::filesystem::path& previous, const std::filesystem::path& out,
                           const Options& options, Problem& problem) {
   const bool named = !previous.empty();
@@ -37,12 +36,8 @@ inline void keep_promises(const std::filesystem::path& previous, const std::file
   if (!earlier && named)
     fail(file.string(), "this is not a charging plan. Give the folder that `charge plan` wrote.");
   if (!earlier) return;
-  if (!named) {
-    const Time start = plan_start(problem, options);
-    if (earlier->start > start) return;
-    std::erase_if(earlier->cars, [&](const CarPlan& car) { return car.promise.made == start; });
-  }
-  carry_over(*earlier, problem, options);
+  const auto carry = named ? carry_over : supersede;
+  carry(*earlier, problem, options);
 }
 
 }  // namespace covey::charging

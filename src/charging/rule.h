@@ -16,7 +16,7 @@ namespace covey::charging {
 double slot_kwh(const Options& options);
 int slots_for(double kwh, const Options& options);
 
-std::string rule_text(std::optional<int> at);
+std::string rule_text(std::optional<int> at, bool on_arrival);
 
 class Rule {
  public:
@@ -24,7 +24,9 @@ class Rule {
   struct Timing {
     std::optional<int> at;  // As in Options.
     int wait = 0;           // Days, or without `at` slots, after its first chance.
-    bool settled = false;   // Whether only stays that began over an hour before count.
+    // With `at`, only stays count that had been there for this many whole slots: from, and below.
+    int least_age = 0;
+    std::optional<int> age_limit{};
   };
 
   // A stay as seen from its first plan. Levels are slots of the site's clock since `origin`.
@@ -33,7 +35,9 @@ class Rule {
     Time start = 0;
     Time origin = 0;
     Time finish = 0;  // If it charged at once.
+    Time arrival = 0;
     Time departure = 0;
+    bool known = true;     // Whether its need is. If not, it is taken as the least possible.
     bool planned = false;  // Whether it was there to be planned.
     bool by_day = false;   // This and the band of need are the same for all under a daily plan.
     int band = 0;
@@ -49,10 +53,19 @@ class Rule {
 
   // `past` is in order of arrival. Of `now`, the departure is never read.
   Promise promise(std::span<const Sample> past, const Sample& now, bool in_words = false) const;
-  Promise promise(std::span<const Stay> history, const Car& car, Time start) const;
+  // `last_plan` is as in Problem. `on_arrival` says that every car is planned as it comes.
+  Promise promise(std::span<const Stay> history, const Car& car, Time start,
+                  std::optional<Time> last_plan, bool on_arrival) const;
 
  private:
-  using Group = std::vector<const Sample*>;
+  struct Group {
+    std::vector<const Sample*> sure;
+    // Those whose need is not known, or that overlap a sure one and so are no independent draw.
+    // They count against each deadline that they could have missed, and for none.
+    std::vector<const Sample*> doubtful;
+
+    std::size_t size() const { return sure.size() + doubtful.size(); }
+  };
 
   // A deadline for each of a set of stays, and whether `now` is one of them.
   struct Offer {
@@ -64,6 +77,8 @@ class Rule {
   };
 
   Sample sample(const Stay& stay, Timing timing, std::optional<Time> start) const;
+  Timing timing_of(const Car& car, Time start, std::optional<Time> last_plan,
+                   bool on_arrival) const;
   Offer by_clock(const Group& group, const Sample& now, int halvings, bool in_words) const;
   Offer by_spare(const Group& group, const Sample& now, int halvings, bool in_words) const;
   std::optional<double> stays_needed(const Group& group, const Sample& now) const;

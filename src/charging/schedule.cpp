@@ -16,6 +16,9 @@
 namespace covey::charging {
 namespace {
 
+// Pairs are tried only among so few jobs. Among more, one job's last slot matters little.
+constexpr std::size_t kMostPaired = 24;
+
 // Finds one job's cheapest slots among those that have room.
 class Shopper {
  public:
@@ -47,9 +50,13 @@ class Shopper {
     return on;
   }
 
-  bool cheaper(const Job& job, const Slots& these, const Slots& those) const {
-    return cost(job, these) < cost(job, those) - noise_;
+  double cost(const Job& job, const Slots& on) const {
+    double sum = (job.last - 1) * prices_[on.back()];
+    for (const int t : on) sum += prices_[t];
+    return sum;
   }
+
+  bool is_gain(double saving) const { return saving > noise_; }
 
  private:
   // Keeps the `most` cheapest slots, and returns the change in their sum.
@@ -66,29 +73,45 @@ class Shopper {
     return change;
   }
 
-  double cost(const Job& job, const Slots& on) const {
-    double sum = (job.last - 1) * prices_[on.back()];
-    for (const int t : on) sum += prices_[t];
-    return sum;
-  }
-
   std::span<const double> prices_;
   double noise_ = 0;
   std::vector<std::pair<double, int>> heap_;
 };
 
-// Cuts each job to what fits before it is due, given those before it.
+// Cuts each job to what fits before it is due. The sets of slots that fit together form a matroid,
+// so greed is exact: by rank, the whole slots first, and then the partial ones from the fullest.
 std::vector<Job> admit(std::span<const Job> jobs, int horizon, int sockets) {
+  struct Claim {
+    std::size_t job = 0;
+    int slots = 0;  // In all, with the job's earlier claim.
+    double share = 1;
+  };
+  std::vector<Claim> claims;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const bool partial = jobs[i].slots > 0 && jobs[i].last < 1 - 1e-9;
+    claims.push_back({i, jobs[i].slots - (partial ? 1 : 0)});
+    if (partial) claims.push_back({i, jobs[i].slots, jobs[i].last});
+  }
+  std::ranges::stable_sort(claims, {}, [&](const Claim& claim) {
+    return std::pair(jobs[claim.job].rank, -claim.share);
+  });
+
   std::vector<std::int64_t> room(horizon + 1);
   for (int t = 0; t <= horizon; ++t) room[t] = std::int64_t{sockets} * t;
-  std::vector<Job> admitted(jobs.begin(), jobs.end());
-  for (Job& job : admitted) {
-    std::int64_t fits = job.slots;
-    for (int t = 0; t <= horizon; ++t) fits = std::min(fits, room[t] + std::max(0, job.due - t));
-    job.flexible = job.flexible && fits == job.slots;
-    job.slots = static_cast<int>(fits);
+  const auto reserve = [&](const Job& job, int sign) {
     for (int t = job.due - job.slots; t <= horizon; ++t)
-      room[t] -= std::min(job.slots, t - (job.due - job.slots));
+      room[t] -= std::int64_t{sign} * std::min(job.slots, t - (job.due - job.slots));
+  };
+  std::vector<Job> admitted(jobs.begin(), jobs.end());
+  for (Job& job : admitted) job.slots = 0;
+  for (const Claim& claim : claims) {
+    Job& job = admitted[claim.job];
+    reserve(job, -1);
+    std::int64_t fits = claim.slots;
+    for (int t = 0; t <= horizon; ++t) fits = std::min(fits, room[t] + std::max(0, job.due - t));
+    job.slots = static_cast<int>(fits);
+    job.flexible = jobs[claim.job].flexible && fits == jobs[claim.job].slots;
+    reserve(job, 1);
   }
   return admitted;
 }
@@ -155,13 +178,83 @@ void polish(std::span<const Job> jobs, Shopper& shopper, std::vector<int>& room,
       if (!jobs[i].flexible || jobs[i].slots == 0) continue;
       occupy(room, on[i], -1);
       Slots other = shopper.cheapest(jobs[i], room);
-      if (shopper.cheaper(jobs[i], other, on[i])) {
+      if (shopper.is_gain(shopper.cost(jobs[i], on[i]) - shopper.cost(jobs[i], other))) {
         on[i] = std::move(other);
         moved = true;
       }
       occupy(room, on[i]);
     }
   }
+}
+
+// Lets job i choose as if j were not there, and then j choose again. Keeps that if the two gain.
+bool displace(std::span<const Job> jobs, std::size_t i, std::size_t j, Shopper& shopper,
+              std::vector<int>& room, std::vector<Slots>& on) {
+  std::vector<int> trial = room;
+  occupy(trial, on[i], -1);
+  occupy(trial, on[j], -1);
+  Slots first = shopper.cheapest(jobs[i], trial);
+  const double gain = shopper.cost(jobs[i], on[i]) - shopper.cost(jobs[i], first);
+  if (!shopper.is_gain(gain)) return false;
+  occupy(trial, first);
+  const auto is_free = [](int sockets) { return sockets > 0; };
+  if (std::count_if(trial.begin(), trial.begin() + jobs[j].due, is_free) < jobs[j].slots)
+    return false;
+  Slots second = shopper.cheapest(jobs[j], trial);
+  if (!shopper.is_gain(gain + shopper.cost(jobs[j], on[j]) - shopper.cost(jobs[j], second)))
+    return false;
+  occupy(trial, second);
+  room = std::move(trial);
+  on[i] = std::move(first);
+  on[j] = std::move(second);
+  return true;
+}
+
+// Exchanges one of job i's slots for one of job j's, if that is a gain.
+bool swap_slots(std::span<const Job> jobs, std::size_t i, std::size_t j, const Shopper& shopper,
+                std::vector<Slots>& on) {
+  const auto lacks = [&](std::size_t k, int t) {
+    return t < jobs[k].due && !std::ranges::binary_search(on[k], t);
+  };
+  const auto traded = [](Slots slots, int from, int to) {
+    std::erase(slots, from);
+    slots.insert(std::ranges::lower_bound(slots, to), to);
+    return slots;
+  };
+  // The load stays as it is, so only a change of last slot can gain.
+  const int t = on[i].back();
+  if (!lacks(j, t)) return false;
+  const double before = shopper.cost(jobs[i], on[i]) + shopper.cost(jobs[j], on[j]);
+  for (const int u : on[j]) {
+    if (!lacks(i, u)) continue;
+    Slots first = traded(on[i], t, u);
+    Slots second = traded(on[j], u, t);
+    if (shopper.is_gain(before - shopper.cost(jobs[i], first) - shopper.cost(jobs[j], second))) {
+      on[i] = std::move(first);
+      on[j] = std::move(second);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Returns whether any pair of jobs gained.
+bool trade(std::span<const Job> jobs, Shopper& shopper, std::vector<int>& room,
+           std::vector<Slots>& on) {
+  std::vector<std::size_t> movable;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    if (jobs[i].flexible && jobs[i].slots > 0) movable.push_back(i);
+  }
+  if (movable.size() > kMostPaired) return false;
+  bool gained = false;
+  for (const std::size_t i : movable) {
+    for (const std::size_t j : movable) {
+      if (i != j &&
+          (displace(jobs, i, j, shopper, room, on) || swap_slots(jobs, i, j, shopper, on)))
+        gained = true;
+    }
+  }
+  return gained;
 }
 
 // Each job's best if it were alone, unless they then pass the limit.
@@ -197,6 +290,7 @@ std::vector<Slots> schedule(std::span<const Job> jobs, std::span<const double> p
   place_cheapest(admitted, prices, room_left(on, horizon, sockets), on);
   std::vector<int> room = room_left(on, prices.size(), sockets);
   polish(admitted, shopper, room, on);
+  while (trade(admitted, shopper, room, on)) polish(admitted, shopper, room, on);
 
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     for (int t = jobs[i].due; t < std::ssize(room) && std::ssize(on[i]) < jobs[i].slots; ++t) {

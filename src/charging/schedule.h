@@ -11,17 +11,18 @@ struct Job {
   int due = 0;            // It should be on only in slots before this one.
   bool flexible = false;  // Whether it may wait for a better price.
   double last = 1;        // The share of its last slot that it uses.
+  int rank = 0;           // Jobs are given in order of rank.
 };
 
 using Slots = std::vector<int>;  // In order.
 
 // At most `sockets` jobs are on at once. The aims, each before the next:
-//  1. Each job, in the order given, gets as many slots before it is due as it can. No schedule has
-//     fewer late slots in all.
+//  1. Each rank in turn has as little energy late as it can. Among equals, the jobs are served in
+//     the order given. No schedule has fewer late slots in all.
 //  2. In each slot in turn, as many as can be are on of the jobs that are inflexible or late.
 //  3. The others cost least, and among equal prices charge early. That is exact if the limit does
 //     not bind or every `last` is 1. Otherwise it is exact for whole slots, and then improved until
-//     no job can gain by moving alone.
+//     no job can gain by moving alone or, on a small site, by displacing one other.
 // Late slots take what room is left while the prices last, which must be until every job is due.
 std::vector<Slots> schedule(std::span<const Job> jobs, std::span<const double> prices, int sockets);
 

@@ -2,15 +2,13 @@
 
 #include <memory>
 
+#include "charging/requests.h"
 #include "cli/progress.h"
 #include "core/fail.h"
 #include "covey/charging.h"
-#include "io/times.h"
 
 namespace covey::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 struct ChargeArguments {
   charging::Files files;
@@ -43,7 +41,7 @@ void add_shared(CLI::App& command, ChargeArguments& arguments) {
   command.add_option("--zone", files.zone, "The site's time zone (default: as the files show)")
       ->type_name("AREA/CITY");
   add_choice<bool>(command, "--dates", files.day_first, "For a file in which 01/02 is in doubt",
-                   {"month-first", "day-first"});
+                   charging::date_order_names());
 }
 
 void complete(ChargeArguments& arguments, const CommonArguments& common) {
@@ -53,33 +51,8 @@ void complete(ChargeArguments& arguments, const CommonArguments& common) {
       fail("--columns", "{} names no column. Write one such as user=driver.", quote(column));
     arguments.files.columns[column.substr(0, mark)] = column.substr(mark + 1);
   }
-  if (arguments.at) {
-    const std::optional<int> seconds = io::parse_time_of_day(*arguments.at);
-    if (!seconds || *seconds % charging::kSlot != 0)
-      fail("--at", "{} is not a quarter hour. Write one such as 23:00.", quote(*arguments.at));
-    arguments.options.at = *seconds / 60;
-  }
+  if (arguments.at) arguments.options.at = charging::minute_of_day(*arguments.at, "--at");
   arguments.options.threads = common.threads;
-}
-
-// A rerun into the same folder must not quietly postpone the deadlines that it finds there. One for
-// the same moment is a second thought, and starts afresh.
-void keep_promises(const ChargeArguments& arguments, const CommonArguments& common,
-                   charging::Problem& problem) {
-  if (!arguments.previous && !common.out) return;
-  fs::path file = arguments.previous.value_or(common.out.value_or(""));
-  if (std::error_code error; fs::is_directory(file, error)) file /= "summary.json";
-  if (std::error_code error; !arguments.previous && !fs::exists(file, error)) return;
-  std::optional<charging::PlanSummary> earlier = charging::read_plan(file, problem.clock);
-  if (!earlier && arguments.previous)
-    fail(file.string(), "this is not a charging plan. Give the folder that `charge plan` wrote.");
-  if (!earlier) return;
-  if (!arguments.previous) {
-    const charging::Time start = charging::plan_start(problem, arguments.options);
-    if (earlier->start > start) return;
-    std::erase_if(earlier->cars, [&](const auto& car) { return car.promise.made == start; });
-  }
-  charging::carry_over(*earlier, problem, arguments.options);
 }
 
 template <class Run>
@@ -95,7 +68,8 @@ ExitCode publish(const ChargeArguments& arguments, const CommonArguments& common
 ExitCode run_plan(const ChargeArguments& arguments, const CommonArguments& common) {
   return publish(arguments, common, [&] {
     charging::Problem problem = charging::read_for_plan(arguments.files, arguments.options);
-    keep_promises(arguments, common, problem);
+    charging::keep_promises(arguments.previous.value_or(""), common.out.value_or(""),
+                            arguments.options, problem);
     return charging::plan(problem, arguments.options);
   });
 }
@@ -128,6 +102,8 @@ void add_charge(CLI::App& app, CommonArguments& common, Action& action) {
       ->type_name("FILE");
   plan.add_option("--now", arguments->files.now, "When to plan from (default: the latest arrival)")
       ->type_name("TIME");
+  plan.add_flag("--on-arrival", arguments->options.on_arrival,
+                "Every car is planned within an hour of arriving");
   plan.add_option("--previous", arguments->previous,
                   "An earlier plan whose promises stand (default: the one in --out)")
       ->type_name("DIR");

@@ -46,7 +46,7 @@ def sampled_fleet(folder: Path, agents: int, samples: int) -> Path:
 
 
 def python_jobs(tools: Tools) -> None:
-    """Seconds for each job, as medians of alternating runs. The process also starts Python."""
+    """Seconds for each job, the best of five alternating runs. The process also starts Python."""
 
     def compare(label: str, job: str, file: Path, threads: int = 1, **options: Any) -> None:
         flags = [part for key, value in options.items() for part in (f"--{key}", value)]
@@ -58,9 +58,10 @@ def python_jobs(tools: Tools) -> None:
             )
             for _ in range(5)
         ]
-        program = median(ours.seconds for ours, _ in pairs)
-        call = median(float(python.output) for _, python in pairs)
-        process = median(python.seconds for _, python in pairs)
+        # The time that the kernel takes to find huge pages varies by seconds, for both alike.
+        program = min(ours.seconds for ours, _ in pairs)
+        call = min(float(python.output) for _, python in pairs)
+        process = min(python.seconds for _, python in pairs)
         row(label, threads, program, call, process, call / program, process / program)
 
     table("Job", "Threads", "Program", "Call", "Process", "Call / program", "Process / program")

@@ -102,25 +102,34 @@ Graph::Graph(const Network& network, int agents, std::uint64_t seed) {
 
 void Graph::connect(std::vector<Edge> edges, int agents) {
   std::erase_if(edges, [](const Edge& edge) { return edge.from == edge.to; });
-  const std::size_t listed = edges.size();
-  edges.reserve(2 * listed);
-  for (std::size_t k = 0; k < listed; ++k) {
-    edges.push_back({edges[k].to, edges[k].from, edges[k].weight});
-  }
-  // Stable, so that a listed direction comes before the implied one and survives.
-  const auto ends = [](const Edge& edge) { return std::pair(edge.from, edge.to); };
-  std::ranges::stable_sort(edges, {}, ends);
-  edges.erase(std::ranges::unique(edges, {}, ends).begin(), edges.end());
-
   start_.assign(agents + 1, 0);
-  neighbours_.clear();
-  weights_.clear();
   for (const Edge& edge : edges) {
     ++start_[edge.from + 1];
-    neighbours_.push_back(edge.to);
-    weights_.push_back(edge.weight);
+    ++start_[edge.to + 1];
   }
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
+  // Each agent's ends, by neighbour and then by place: listed directions come first, and survive.
+  std::vector<std::pair<int, std::uint32_t>> ends(2 * edges.size());
+  std::vector<std::size_t> next = start_;
+  for (std::uint32_t k = 0; k < edges.size(); ++k) {
+    ends[next[edges[k].from]++] = {edges[k].to, k};
+    ends[next[edges[k].to]++] = {edges[k].from, k + edges.size()};
+  }
+  neighbours_.clear();
+  weights_.clear();
+  neighbours_.reserve(ends.size());
+  weights_.reserve(ends.size());
+  for (int i = 0; i < agents; ++i) {
+    const auto own = std::span(ends).subspan(start_[i], next[i] - start_[i]);
+    std::ranges::sort(own);
+    start_[i] = neighbours_.size();
+    for (const auto& [neighbour, place] : own) {
+      if (neighbours_.size() > start_[i] && neighbours_.back() == neighbour) continue;
+      neighbours_.push_back(neighbour);
+      weights_.push_back(edges[place < edges.size() ? place : place - edges.size()].weight);
+    }
+  }
+  start_[agents] = neighbours_.size();
 }
 
 int Graph::first_unreachable(std::vector<bool> absent) const {

@@ -129,8 +129,10 @@ void Block::move(Tile tile, Workspace& work) {
 
 void Block::mix(Messages inbox, Tile tile) {
   if (!flows_) {
-    for (std::size_t k = 0; k < 2 * m_; ++k)
-      mixer_.mix(tile, inbox.values + k * inbox.stride, s() + k * count_);
+    for (std::size_t k = 0; k < m_; ++k) {
+      mixer_.mix(tile, {inbox.values + k * inbox.stride, inbox.values + (m_ + k) * inbox.stride},
+                 {s() + k * count_, r() + k * count_});
+    }
     return;
   }
   for (std::size_t row = tile.first; row < shares_.size(); row += count_) {

@@ -46,8 +46,8 @@ Mixer::Mixer(const Graph& graph, const Roll& roll) {
 }
 
 // It is written as y_i + Σ_j w_ij (y_j − y_i), so that agreement is kept exactly.
-COVEY_WIDE void Mixer::mix(Tile tile, const double* __restrict heard,
-                           double* __restrict mixed) const {
+COVEY_WIDE void Mixer::mix(Tile tile, std::array<const double*, 2> heard,
+                           std::array<double*, 2> mixed) const {
   auto run = std::ranges::upper_bound(runs_, tile.first, {}, &Run::agent) - 1;
   const auto stop = static_cast<std::ptrdiff_t>(tile.first + tile.count);
   for (auto i = static_cast<std::ptrdiff_t>(tile.first); i < stop; ++run) {
@@ -57,18 +57,28 @@ COVEY_WIDE void Mixer::mix(Tile tile, const double* __restrict heard,
     const auto mix_lanes = [&]<class Lanes>(const Lanes& /*width*/) {
       constexpr std::ptrdiff_t kLanes = std::is_same_v<Lanes, double> ? 1 : 8;
       for (; i + kLanes <= end; i += kLanes) {
-        Lanes own;
-        std::memcpy(&own, heard + i, sizeof own);
-        Lanes flow{};
-        for (std::size_t e = 0; e < offsets.size(); ++e) {
+        Lanes own_s;
+        Lanes own_r;
+        std::memcpy(&own_s, heard[0] + i, sizeof own_s);
+        std::memcpy(&own_r, heard[1] + i, sizeof own_r);
+        Lanes flow_s{};
+        Lanes flow_r{};
+        const auto add = [&](std::size_t e, const double* values, const Lanes& own, Lanes& flow) {
           Lanes theirs;
-          std::memcpy(&theirs, heard + i + offsets[e], sizeof theirs);
-          if (kLanes > 1 && e + 1 == offsets.size()) fetch_ahead(heard + i + offsets[e]);
+          std::memcpy(&theirs, values + i + offsets[e], sizeof theirs);
+          if (kLanes > 1 && e + 1 == offsets.size()) fetch_ahead(values + i + offsets[e]);
           flow += weights[e] * (theirs - own);
+        };
+        for (std::size_t e = 0; e < offsets.size(); ++e) {
+          add(e, heard[0], own_s, flow_s);
+          add(e, heard[1], own_r, flow_r);
         }
-        flow += own;
-        if (kLanes > 1) fetch_ahead(mixed + i);
-        std::memcpy(mixed + i, &flow, sizeof flow);
+        const auto store = [&](double* values, const Lanes& sum) {
+          if (kLanes > 1) fetch_ahead(values + i);
+          std::memcpy(values + i, &sum, sizeof sum);
+        };
+        store(mixed[0], flow_s + own_s);
+        store(mixed[1], flow_r + own_r);
       }
     };
     mix_lanes(Line{});

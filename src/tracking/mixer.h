@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -19,8 +20,8 @@ class Mixer {
   // The agents whose values must follow the block's own in what is heard, in this order.
   const std::vector<int>& outsiders() const { return outsiders_; }
 
-  // mixed_i = Σ_j w_ij heard_j
-  void mix(Tile tile, const double* heard, double* mixed) const;
+  // mixed_i = Σ_j w_ij heard_j, for a component of s and the same of r. One pass serves both.
+  void mix(Tile tile, std::array<const double*, 2> heard, std::array<double*, 2> mixed) const;
 
  private:
   struct Run {

@@ -26,6 +26,7 @@ struct Request {
     given["limit"].read(options.limit_kw);
     given["epsilon"].read(options.epsilon);
     given["beta"].read(options.beta);
+    given["on_arrival"].read(options.on_arrival);
     if (const Given at = given["at"]) options.at = charging::minute_of_day(at.text(), at.place());
     options.threads = threads_of(given);
     if (given["out"]) folder.emplace(out, std::vector{files.history, files.prices, files.cars});

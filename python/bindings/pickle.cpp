@@ -51,11 +51,12 @@ struct Reader {
 // Only a struct without a base shows its fields by itself.
 auto own_fields(auto& s) {
   if constexpr (requires { s.load_kw; }) {
-    return std::tie(s.status, s.start, s.cars, s.load_kw, s.prices, s.priced_slots, s.energy_kwh,
-                    s.shortfall_kwh, s.cost_at_once, s.expected_misses, s.likely_misses);
+    return std::tie(s.status, s.start, s.last_plan, s.cars, s.load_kw, s.prices, s.priced_slots,
+                    s.energy_kwh, s.shortfall_kwh, s.cost_at_once, s.expected_misses,
+                    s.likely_misses);
   } else {
     return std::tie(s.interrupted, s.stays, s.unplanned, s.unpriced, s.missed, s.day, s.night,
-                    s.planned, s.on_arrival, s.earliest_deadline, s.saving);
+                    s.planned, s.on_arrival, s.earliest_deadline, s.from_arrival, s.saving);
   }
 }
 

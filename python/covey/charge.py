@@ -110,6 +110,7 @@ def plan(
     cars: Table | Path | None = None,
     now: str | datetime.datetime | None = None,
     previous: PlanResult | Path | None = None,
+    on_arrival: bool | None = None,
     limit: float | None = None,
     power: float | None = None,
     at: str | datetime.time | None = None,
@@ -129,6 +130,7 @@ def plan(
         cars: user, arrival and energy_kwh. The default is the history's unfinished stays.
         now: When to plan from. The default is the latest arrival.
         previous: An earlier plan or its folder, whose promises stand. The default is one in `out`.
+        on_arrival: Declares that you plan whenever a car arrives, which certifies more stays.
         limit: The site's, in kW. The default is none.
         power: Of each charger, in kW. The default is 7.2.
         at: Plan once a day at this time, such as "23:00". The default is as cars arrive.

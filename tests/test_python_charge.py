@@ -37,6 +37,13 @@ def test_a_plan_is_the_programs(program):
     assert result.certificate.epsilon == 0.1
 
 
+def test_planning_on_arrival_is_the_programs(program):
+    expected = program.json("charge", "plan", *FLAGS[:4], "--cars", CARS, "--on-arrival")
+    result = covey.charge.plan(HISTORY, PRICES, cars=CARS, on_arrival=True)
+    assert figures(result.to_dict()) == figures(expected)
+    assert figures(covey.charge.plan(HISTORY, PRICES, cars=CARS).to_dict()) != figures(expected)
+
+
 def test_a_backtest_is_the_programs(program):
     expected = program.json("charge", "backtest", *FLAGS, "--out=theirs")
     result = covey.charge.backtest(HISTORY, PRICES, limit=15, at=datetime.time(23))

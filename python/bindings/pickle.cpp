@@ -51,13 +51,22 @@ struct Reader {
 // Only a struct without a base shows its fields by itself.
 auto own_fields(auto& s) {
   if constexpr (requires { s.load_kw; }) {
-    return std::tie(s.status, s.start, s.last_plan, s.cars, s.load_kw, s.prices, s.priced_slots,
-                    s.energy_kwh, s.shortfall_kwh, s.cost_at_once, s.expected_misses,
-                    s.likely_misses);
+    return std::tie(s.status, s.start, s.cars, s.load_kw, s.prices, s.priced_slots, s.energy_kwh,
+                    s.shortfall_kwh, s.cost_at_once, s.expected_misses, s.likely_misses,
+                    s.last_plan);
   } else {
     return std::tie(s.interrupted, s.stays, s.unplanned, s.unpriced, s.missed, s.day, s.night,
                     s.planned, s.on_arrival, s.earliest_deadline, s.from_arrival, s.saving);
   }
+}
+
+// Whether the struct has room for its base, these fields and one more.
+template <class Value, class... Fields>
+constexpr bool has_more(const std::tuple<Fields&...>* /*fields*/) {
+  static_assert(
+      requires { Value{charging::Summary{}, std::declval<Fields&>()...}; },
+      "List the fields in own_fields as they are declared.");
+  return requires { Value{charging::Summary{}, std::declval<Fields&>()..., {}}; };
 }
 
 template <class Archive, class Held>
@@ -87,6 +96,9 @@ void pass(Archive& archive, Held& value) {
     pass(archive,
          static_cast<std::conditional_t<kReads, charging::Summary, const charging::Summary>&>(
              value));
+    using Fields = decltype(own_fields(value));
+    static_assert(!has_more<Value>(static_cast<Fields*>(nullptr)),
+                  "Add the new field to own_fields.");
     std::apply([&](auto&... field) { (pass(archive, field), ...); }, own_fields(value));
   } else if constexpr (!std::is_pointer_v<Value> && !kIs<Value, std::function>) {
     boost::pfr::for_each_field(value, [&](auto& field) { pass(archive, field); });

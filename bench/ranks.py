@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import subprocess
 import sys
@@ -10,9 +9,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from timing import BENCH, PAPER, SEEDS, Tools, row, table
+
+DEPOT = BENCH.parent / "examples" / "depot" / "fleet.toml"
 
 # mpirun listens on every interface, so it gets a network with nothing but loopback.
 ISOLATE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "-"]
@@ -22,7 +22,7 @@ MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob
 @dataclass
 class Spread:
     seconds: float
-    summary: Any
+    text: str
     messages: list[int]  # Of each rank.
     sent: list[int]
     megabytes: list[int]
@@ -32,15 +32,15 @@ def spread(count: int, *arguments: object) -> Spread:
     words = [*ISOLATE, *MPIRUN.split(), "-n", count, "covey-mpi", *arguments]
     start = time.perf_counter()
     done = subprocess.run(
-        [*map(str, words), "--threads=1", "--json", "--traffic"],
+        [*map(str, words), "--threads=1", "--traffic"],
         capture_output=True,
         text=True,
         check=True,
     )
     seconds = time.perf_counter() - start
-    lines = sorted(re.findall(r"rank (\d+) sent (\d+) messages of (\d+) .* (\d+) MB", done.stderr))
+    lines = sorted(re.findall(r"rank (\d+) sent (\d+) messages of (\d+) .* (\d+) MB", done.stdout))
     messages, sent, megabytes = ([int(line[k]) for line in lines] for k in (1, 2, 3))
-    return Spread(seconds, json.loads(done.stdout), messages, sent, megabytes)
+    return Spread(seconds, done.stdout, messages, sent, megabytes)
 
 
 def fleet_file(tools: Tools, family: str, agents: int) -> Path:
@@ -52,21 +52,24 @@ def fleet_file(tools: Tools, family: str, agents: int) -> Path:
 
 
 def ranks(tools: Tools) -> None:
-    """One thread a rank; whole runs, mpirun and reading included; medians of three."""
+    """One thread a rank; whole runs, mpirun and reading included; medians of five."""
     jobs = {
         "the paper's experiment, 200 steps": ("track", PAPER, "--steps", 200),
         "units, 10,000": ("solve", fleet_file(tools, "units", 10_000)),
         "a million agents, 400 steps": ("track", BENCH / "million.toml", "--steps", 400),
     }
-    table("Job", "One rank, s", "Two, s", "One over two", "MB of one", "MB of two")
+    launch = [median(spread(n, "solve", DEPOT).seconds for _ in range(5)) for n in (1, 2)]
+    table("Job", "One rank, s", "Two, s", "One over two", "Less mpirun", "MB of one", "MB of two")
+    row("next to nothing", *launch, "", "", "", "")
     for name, job in jobs.items():
-        pairs = [(spread(1, *job), spread(2, *job)) for _ in range(3)]
+        pairs = [(spread(1, *job), spread(2, *job)) for _ in range(5)]
         one, two = (median(run.seconds for run in runs) for runs in zip(*pairs, strict=True))
-        row(name, one, two, one / two, *(run.megabytes for run in pairs[0]))
+        net = (one - launch[0]) / (two - launch[1])
+        row(name, one, two, one / two, net, *(run.megabytes for run in pairs[0]))
 
     table("Job, on two ranks", "Messages a round", "Bytes a round from rank 0", "From rank 1")
     solved = spread(2, *jobs["units, 10,000"])
-    rounds = solved.summary["rounds"]
+    rounds = int(re.findall(r"rounds +(\d+)", solved.text)[0])
     row("units, 10,000", sum(solved.messages) / rounds, *(n // rounds for n in solved.sent))
     for name, problem, flags in (
         ("the paper's experiment", PAPER, ["--no-regret"]),

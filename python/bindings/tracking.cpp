@@ -6,6 +6,7 @@
 
 #include "bind.h"
 #include "core/fail.h"
+#include "runtime/requests.h"
 
 namespace covey::python {
 namespace {
@@ -127,9 +128,7 @@ nb::tuple run_track(const TrackingInput& input, const nb::dict& arguments, Contr
   const Given watcher = given["on_step"];
   const bool watched = static_cast<bool>(watcher);
   std::vector<std::filesystem::path> files = input.files;
-  for (const char* suffix : {"", ".steps", ".next", ".draft", ".lock"}) {
-    if (given["checkpoint"]) files.emplace_back(options.checkpoint.file.string() + suffix);
-  }
+  if (given["checkpoint"]) runtime::add_checkpoint_files(options.checkpoint.file.string(), files);
   Messages messages(given["log_messages"], files, options.checkpoint.file);
   std::optional<ResultFolder> folder = open_folder(given["out"], Job::kTrack, files);
   options.checkpoint.replay = trail.whole || folder || watched;

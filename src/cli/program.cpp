@@ -6,6 +6,7 @@
 #include "cli/charge.h"
 #include "cli/options.h"
 #include "covey/error.h"
+#include "runtime/requests.h"
 
 namespace covey::cli {
 namespace {
@@ -17,7 +18,7 @@ CLI::App& add_solve(CLI::App& app, CommonArguments& common, SolveArguments& argu
   command.add_option("file", common.file, "FLEET.toml, or MODEL.mps or MODEL.lp")->required();
   command.add_option("--blocks", arguments.blocks, "The model's .dec file")->type_name("FILE");
   add_choice<SolveMethod>(command, "--method", options.method, "How to solve it",
-                          {"default", "central", "tightening", "tightening-graph", "primal"});
+                          runtime::solve_method_names());
   command.add_option("--gap", options.gap, "Relative gap at which to stop")
       ->check(at_least(0))
       ->capture_default_str();
@@ -112,11 +113,13 @@ int run_program(int argc, char** argv, Ranks* ranks) {
         .add_option("--log-messages", common.messages, "Write every message here, as JSON lines")
         ->type_name("FILE")
         ->check(not_empty());
-    if (ranks) command.add_flag("--traffic", ranks->traffic, "Say what each rank sent and held");
     offer(command, [&common, run] {
       common.interrupt = catch_signals();
       return run();
     });
+    if (!ranks) return;
+    command.add_flag("--traffic", ranks->traffic, "Say what each rank sent and held")
+        ->excludes("--json");
   };
   offer_job(add_solve(app, common, solving), [&] { return run_solve(common, solving); });
   offer_job(add_track(app, common, tracking), [&] { return run_track(common, tracking); });

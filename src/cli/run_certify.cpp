@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "covey/files.h"
 #include "io/text_file.h"
+#include "runtime/requests.h"
 
 namespace covey::cli {
 namespace {
@@ -56,24 +57,10 @@ ExitCode run_samples(const CommonArguments& common, const SamplesArguments& argu
     input.fleet.certificate = override_in(input.fleet.certificate);
     return publish(common, count_samples(input.fleet, common.threads), input.files);
   }
-  // A count left out must not quietly make the problem look simpler than it is.
-  const Bound bound = arguments.bound.value_or(Bound::kAuto);
-  const bool by_rows = bound == Bound::kRhs || bound == Bound::kPosterior;
-  const bool complete = bound == Bound::kFinite
-                            ? arguments.combinations.has_value()
-                            : arguments.rows && (by_rows || arguments.continuous);
-  if (!complete && bound != Bound::kHoldout &&
-      !(arguments.continuous == 0 && arguments.combinations)) {
-    fail("", "a count is missing. Give --continuous, --rows and --combinations, or a fleet file.");
-  }
-  const SamplesQuestion question{{arguments.continuous.value_or(0), arguments.rows.value_or(0),
-                                  log_of_count(arguments.combinations.value_or("1"))},
-                                 arguments.agents.value_or(1),
-                                 arguments.samples,
-                                 override_in({})};
-  SamplesSummary summary = count_samples(question);
-  if (!arguments.continuous) summary.comparison = {summary.answer};
-  return publish(common, summary, {});
+  runtime::Counts counts{
+      arguments.continuous, arguments.rows, {}, arguments.agents, arguments.samples};
+  if (arguments.combinations) counts.log_combinations = log_of_count(*arguments.combinations);
+  return publish(common, runtime::count_samples(counts, override_in({})), {});
 }
 
 }  // namespace covey::cli

@@ -5,6 +5,7 @@
 #include "cli/message_file.h"
 #include "cli/progress.h"
 #include "io/spread_files.h"
+#include "runtime/requests.h"
 #include "runtime/spread.h"
 
 namespace covey::cli {
@@ -38,8 +39,7 @@ ExitCode run_track(const CommonArguments& common, const TrackArguments& argument
   if (arguments.checkpoint) {
     options.checkpoint = {*arguments.checkpoint, arguments.checkpoint_seconds};
     const std::string own = common.leads() ? "" : fmt::format(".{}", common.link->rank());
-    for (const auto* suffix : {"", ".steps", ".next", ".draft", ".lock"})
-      files.emplace_back(*arguments.checkpoint + own + suffix);
+    runtime::add_checkpoint_files(*arguments.checkpoint + own, files);
   }
   MessageFile messages(common, files, options.checkpoint.file);
   if (common.messages) files.emplace_back(*common.messages);

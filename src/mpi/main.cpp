@@ -14,11 +14,12 @@ int choose_threads(const covey::mpi::MpiLink& link) {
   return std::max(1, cores / link.ranks_on_this_machine());
 }
 
+// Not on standard error: straight after a summary, mpirun can move part of that there too.
 void report_traffic(const covey::mpi::MpiLink& link) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print(stderr, "rank {} sent {} messages of {} bytes in all, and held at most {} MB\n",
-             link.rank(), link.messages_sent(), link.bytes_sent(), usage.ru_maxrss / 1024);
+  fmt::print("rank {} sent {} messages of {} bytes in all, and held at most {} MB\n", link.rank(),
+             link.messages_sent(), link.bytes_sent(), usage.ru_maxrss / 1024);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,13 @@ namespace covey::runtime {
 // In the order of SolveMethod.
 inline std::vector<std::string> solve_method_names() {
   return {"default", "central", "tightening", "tightening-graph", "primal"};
+}
+
+// Every file that a checkpoint may write, which no other output may replace.
+inline void add_checkpoint_files(const std::string& file,
+                                 std::vector<std::filesystem::path>& files) {
+  for (const char* suffix : {"", ".steps", ".next", ".draft", ".lock"})
+    files.emplace_back(file + suffix);
 }
 
 // A question about samples, in which the counts that its bound does not use may be left out.

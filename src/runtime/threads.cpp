@@ -23,8 +23,8 @@ Threads::Threads(int count) {
   require(count >= 0, "threads", count, "a positive number, or 0 for all");
   if (count == 1) return;  // Starting oneTBB takes milliseconds.
   const int available = tbb::info::default_concurrency();
-  arena_ = std::make_unique<Arena>(
-      tbb::task_arena(count == 0 ? available : std::min(count, available)));
+  arena_ =
+      std::make_unique<Arena>(tbb::task_arena(count == 0 ? available : std::min(count, available)));
 }
 
 Threads::~Threads() = default;

@@ -158,6 +158,7 @@ Rule::Sample Rule::sample(const Stay& stay, Timing timing, std::optional<Time> s
 Rule::Offer Rule::by_clock(const Group& group, const Sample& now, int halvings,
                            bool in_words) const {
   std::vector<int> misses;
+  misses.reserve(group.sure.size());
   for (const Sample* stay : group.sure) misses.push_back(first_miss(*stay));
   for (const Sample* stay : group.doubtful) misses.push_back(first_miss(*stay));
   for (int q = std::max(0, most_misses(group.size() - 1, halvings + 1));; q /= 2) {

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "core/fail.h"
+#include "runtime/disk.h"
 
 namespace covey::report {
 namespace {
@@ -122,11 +123,8 @@ void Folder::append(const std::string& name, std::string_view text) {
   File& file = files_[name];
   file.size += text.size();
   if (file.size > largest_file()) fail_to_write(std::make_error_code(std::errc::file_too_large));
-  while (!text.empty()) {
-    const ssize_t written = write(file.descriptor, text.data(), text.size());
-    if (written < 0 && errno != EINTR) fail_to_write(last_error());
-    if (written > 0) text.remove_prefix(written);
-  }
+  if (!runtime::write_all(file.descriptor, std::as_bytes(std::span(text))))
+    fail_to_write(last_error());
 }
 
 void Folder::discard(const std::string& name) {
@@ -150,11 +148,7 @@ void Folder::commit(std::string_view page, std::string_view summary_json) {
     if (error) fail_to_write(error);
   }
   clean_up();
-  // The results are whole either way, and some file systems cannot sync a folder.
-  if (const int folder = open(folder_.c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
-    fsync(folder);
-    close(folder);
-  }
+  runtime::sync_folder(folder_);
 }
 
 }  // namespace covey::report

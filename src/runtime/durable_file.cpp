@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/fail.h"
+#include "runtime/disk.h"
 
 namespace covey::runtime {
 namespace {
@@ -38,11 +39,7 @@ DurableFile::DurableFile(fs::path path, std::uint64_t size)
 DurableFile::~DurableFile() { close(descriptor_); }
 
 void DurableFile::append(std::span<const std::uint8_t> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail_to_write(path_, errno);
-    bytes = bytes.subspan(std::max<ssize_t>(written, 0));
-  }
+  if (!write_all(descriptor_, std::as_bytes(bytes))) fail_to_write(path_, errno);
 }
 
 void DurableFile::sync() {
@@ -74,10 +71,7 @@ std::optional<Bytes> read_if_present(const fs::path& path) {
 
 void rename_durably(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) != 0) fail_to_write(to, errno);
-  const int folder = open(fs::absolute(to).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+  sync_folder(fs::absolute(to).parent_path());
 }
 
 void remove_file(const fs::path& path) { unlink(path.c_str()); }

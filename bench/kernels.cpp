@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "learn/mlp.h"
+#include "track/learn/mlp.h"
 
 namespace {
 

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "io/settings_file.h"
-#include "io/sheet.h"
-#include "io/text_file.h"
+#include "formats/settings_file.h"
+#include "formats/sheet.h"
+#include "formats/text_file.h"
 #include "target.h"
 
 namespace covey::fuzz {

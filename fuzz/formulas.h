@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "formula/parser.h"
-#include "formula/program.h"
+#include "base/formula/parser.h"
+#include "base/formula/program.h"
 #include "target.h"
 
 namespace covey::fuzz {

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "io/model_file.h"
+#include "formats/model_file.h"
 #include "target.h"
 
 namespace covey::fuzz {

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "core/archive.h"
+#include "base/archive.h"
 #include "covey/device.h"
 #include "target.h"
 

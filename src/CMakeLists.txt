@@ -12,8 +12,7 @@ find_package(mimalloc CONFIG GLOBAL)
 # Boost's headers may come without a CMake package.
 find_path(COVEY_BOOST_INCLUDE_DIR boost/math/special_functions/beta.hpp REQUIRED)
 
-foreach(folder core formula learn certify scenario tracking network device fleet runtime io report
-               charging cli mpi)
+foreach(folder base formats page risk solve track charge jobs cli mpi)
   add_subdirectory(${folder})
 endforeach()
 
@@ -22,7 +21,7 @@ add_library(covey INTERFACE)
 add_library(covey::covey ALIAS covey)
 target_include_directories(covey INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(covey INTERFACE cxx_std_20)
-foreach(part io report charging device)
+foreach(part jobs device)
   target_link_libraries(covey INTERFACE $<LINK_ONLY:covey_${part}>)
 endforeach()
 

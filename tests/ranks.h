@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/team.h"
+#include "base/communicator.h"
 
 namespace covey::test {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/random.h"
+#include "base/random.h"
 #include "covey/fleet.h"
 
 namespace covey::test {

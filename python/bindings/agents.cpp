@@ -5,10 +5,10 @@
 #include <charconv>
 #include <map>
 
-#include "core/fail.h"
-#include "io/text_file.h"
-#include "runtime/threads.h"
-#include "scenario/validate.h"
+#include "base/fail.h"
+#include "base/threads.h"
+#include "formats/text_file.h"
+#include "risk/scenario/validate.h"
 
 namespace covey::python {
 namespace {
@@ -115,7 +115,7 @@ class Assembly {
     fleet_.agents.resize(firsts_.back());
     if (fleet_.agents.empty()) fail("", "the fleet has no agents. Add at least one.");
     scenario::validate_limits(fleet_);
-    runtime::Threads(threads).for_each(fleet_.agents.size(), [&](std::size_t number, int) {
+    Threads(threads).for_each(fleet_.agents.size(), [&](std::size_t number, int) {
       const std::size_t k = std::ranges::upper_bound(firsts_, number) - firsts_.begin() - 1;
       fleet_.agents[number] = make_agent(*kinds_[k], number - firsts_[k], number);
     });

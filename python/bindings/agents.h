@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "covey/files.h"
-#include "io/agent_file.h"
+#include "risk/files/agent_file.h"
 
 namespace covey::python {
 

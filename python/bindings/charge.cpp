@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "bind.h"
-#include "charging/dispatch.h"
-#include "charging/requests.h"
+#include "charge/requests.h"
+#include "charge/schedule/dispatch.h"
 
 namespace covey::python {
 namespace {

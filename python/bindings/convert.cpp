@@ -7,7 +7,7 @@
 #include <cmath>
 #include <memory>
 
-#include "core/fail.h"
+#include "base/fail.h"
 #include "covey/files.h"
 
 namespace covey::python {

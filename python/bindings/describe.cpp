@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/fail.h"
+#include "base/fail.h"
 
 namespace covey::python {
 namespace {

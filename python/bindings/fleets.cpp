@@ -3,12 +3,12 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/fail.h"
+#include "base/threads.h"
 #include "bind.h"
-#include "core/fail.h"
 #include "describe.h"
-#include "io/sample_settings.h"
-#include "runtime/requests.h"
-#include "runtime/threads.h"
+#include "jobs/requests.h"
+#include "risk/files/sample_settings.h"
 
 namespace covey::python {
 namespace {
@@ -114,7 +114,7 @@ nb::object find_variables(const FleetInput& input, nb::handle given) {
 SolveOptions solve_options(const Given& given, const Fleet& fleet) {
   SolveOptions options;
   if (const Given method = given["method"])
-    options.method = static_cast<SolveMethod>(method.choice(runtime::solve_method_names()));
+    options.method = static_cast<SolveMethod>(method.choice(jobs::solve_method_names()));
   given["gap"].read(options.gap);
   given["absolute_gap"].read(options.absolute_gap);
   given["time_limit"].read(options.time_limit);
@@ -191,7 +191,7 @@ CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments) {
     if (!file.empty()) plan = read_plan(file, fleet);
     if (!folder.empty()) options.holdout.resize(fleet.agents.size());
     const std::size_t tables = std::min(fleet.agents.size(), options.holdout.size());
-    runtime::Threads(options.threads).for_each(tables, [&](std::size_t i, int) {
+    Threads(options.threads).for_each(tables, [&](std::size_t i, int) {
       const Agent& agent = fleet.agents[i];
       Table& table = options.holdout[i];
       if (!folder.empty() && !agent.uncertain.empty())
@@ -216,12 +216,12 @@ SamplesSummary count_from_counts(const nb::dict& arguments) {
   const auto count = [&](const char* key) {
     return given[key] ? std::optional(given[key].integer(0, kLargest)) : std::nullopt;
   };
-  runtime::Counts counts{count("continuous"), count("rows"), {}, count("agents"), count("samples")};
+  jobs::Counts counts{count("continuous"), count("rows"), {}, count("agents"), count("samples")};
   if (const Given logarithm = given["log_combinations"])
     counts.log_combinations = logarithm.number();
   const CertificateOptions options = certificate_of(given);
   SamplesSummary summary;
-  unlocked([&] { summary = runtime::count_samples(counts, options); });
+  unlocked([&] { summary = jobs::count_samples(counts, options); });
   return summary;
 }
 

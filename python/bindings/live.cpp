@@ -5,10 +5,10 @@
 #include <cmath>
 #include <memory>
 
+#include "base/fail.h"
 #include "bind.h"
-#include "core/fail.h"
 #include "covey/device.h"
-#include "io/history_file.h"
+#include "track/files/history_file.h"
 #include "tracking.h"
 
 namespace covey::python {

@@ -1,5 +1,5 @@
+#include "base/fail.h"
 #include "bind.h"
-#include "core/fail.h"
 
 namespace covey::python {
 namespace {

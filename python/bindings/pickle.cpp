@@ -4,7 +4,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "core/fail.h"
+#include "base/fail.h"
 #include "held.h"
 
 namespace covey::python {

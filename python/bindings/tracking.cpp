@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.h"
 #include "bind.h"
-#include "core/fail.h"
-#include "runtime/requests.h"
+#include "jobs/requests.h"
 
 namespace covey::python {
 namespace {
@@ -128,7 +128,7 @@ nb::tuple run_track(const TrackingInput& input, const nb::dict& arguments, Contr
   const Given watcher = given["on_step"];
   const bool watched = static_cast<bool>(watcher);
   std::vector<std::filesystem::path> files = input.files;
-  if (given["checkpoint"]) runtime::add_checkpoint_files(options.checkpoint.file.string(), files);
+  if (given["checkpoint"]) jobs::add_checkpoint_files(options.checkpoint.file.string(), files);
   Messages messages(given["log_messages"], files, options.checkpoint.file);
   std::optional<ResultFolder> folder = open_folder(given["out"], Job::kTrack, files);
   options.checkpoint.replay = trail.whole || folder || watched;

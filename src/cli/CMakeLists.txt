@@ -2,7 +2,7 @@
 add_library(covey_commands STATIC charge.cpp live.cpp message_file.cpp options.cpp program.cpp
   progress.cpp run_certify.cpp run_solve.cpp run_track.cpp)
 target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(covey_commands PUBLIC covey covey_io covey_report
+target_link_libraries(covey_commands PUBLIC covey covey_jobs
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_libraries(covey_commands INTERFACE covey_lazy_parquet)
 # Sanitizers bring an allocator of their own.

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "charging/requests.h"
+#include "base/fail.h"
+#include "charge/requests.h"
 #include "cli/progress.h"
-#include "core/fail.h"
 #include "covey/charging.h"
 
 namespace covey::cli {

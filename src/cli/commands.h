@@ -7,8 +7,8 @@
 #include <string>
 
 #include <fmt/format.h>
-#include "core/fail.h"
-#include "core/team.h"
+#include "base/communicator.h"
+#include "base/fail.h"
 #include "covey/report.h"
 
 namespace covey::cli {

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "core/fail.h"
-#include "core/text.h"
-#include "io/history_file.h"
+#include "base/fail.h"
+#include "base/text.h"
+#include "track/files/history_file.h"
 
 namespace covey::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/charge.h"
 #include "cli/options.h"
 #include "covey/error.h"
-#include "runtime/requests.h"
+#include "jobs/requests.h"
 
 namespace covey::cli {
 namespace {
@@ -18,7 +18,7 @@ CLI::App& add_solve(CLI::App& app, CommonArguments& common, SolveArguments& argu
   command.add_option("file", common.file, "FLEET.toml, or MODEL.mps or MODEL.lp")->required();
   command.add_option("--blocks", arguments.blocks, "The model's .dec file")->type_name("FILE");
   add_choice<SolveMethod>(command, "--method", options.method, "How to solve it",
-                          runtime::solve_method_names());
+                          jobs::solve_method_names());
   command.add_option("--gap", options.gap, "Relative gap at which to stop")
       ->check(at_least(0))
       ->capture_default_str();

@@ -4,8 +4,8 @@
 
 #include "cli/commands.h"
 #include "covey/files.h"
-#include "io/text_file.h"
-#include "runtime/requests.h"
+#include "formats/text_file.h"
+#include "jobs/requests.h"
 
 namespace covey::cli {
 namespace {
@@ -57,10 +57,10 @@ ExitCode run_samples(const CommonArguments& common, const SamplesArguments& argu
     input.fleet.certificate = override_in(input.fleet.certificate);
     return publish(common, count_samples(input.fleet, common.threads), input.files);
   }
-  runtime::Counts counts{
+  jobs::Counts counts{
       arguments.continuous, arguments.rows, {}, arguments.agents, arguments.samples};
   if (arguments.combinations) counts.log_combinations = log_of_count(*arguments.combinations);
-  return publish(common, runtime::count_samples(counts, override_in({})), {});
+  return publish(common, jobs::count_samples(counts, override_in({})), {});
 }
 
 }  // namespace covey::cli

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/workers.h"
 #include "cli/commands.h"
 #include "cli/message_file.h"
 #include "cli/progress.h"
-#include "core/workers.h"
-#include "io/spread_files.h"
-#include "io/text_file.h"
-#include "runtime/spread.h"
+#include "formats/text_file.h"
+#include "solve/files/fleet_file.h"
+#include "solve/spread.h"
 
 namespace covey::cli {
 namespace {
@@ -19,11 +19,11 @@ using Input = io::Spread<FleetInput>;
 // Nothing in a single model is private: every rank reads it, and keeps its own part.
 Input deal_blocks(FleetInput whole, Link* link) {
   Placement placement{link};
-  const Team team(placement, 0);
+  const Communicator communicator(placement, 0);
   std::vector<Agent> agents = std::exchange(whole.fleet.agents, {});
   for (int i = 0; i < std::ssize(agents); ++i) {
     placement.names.push_back(agents[i].name);
-    if (placement.ranks.emplace_back(i % team.size()) == team.rank())
+    if (placement.ranks.emplace_back(i % communicator.size()) == communicator.rank())
       whole.fleet.agents.push_back(std::move(agents[i]));
   }
   return {std::move(whole), std::move(placement)};
@@ -60,7 +60,7 @@ void show(Progress& progress, const SolveProgress& now, double target) {
 SolveSummary solve_quietly(const Input& input, const SolveOptions& options) {
   const int output = dup(STDOUT_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  SolveSummary summary = runtime::solve(input.input.fleet, options, input.placement);
+  SolveSummary summary = fleet::solve(input.input.fleet, options, input.placement);
   std::fflush(stdout);
   dup2(output, STDOUT_FILENO);
   close(output);
@@ -76,8 +76,8 @@ struct Part {
 // Gives the leader's summary the whole plan, and returns a fleet with just the names for it.
 Fleet gather_plan(const Input& input, const MessageLog& log, SolveSummary& summary) {
   const Fleet& own = input.input.fleet;
-  Team team(input.placement, input.placement.ranks.size(), log);
-  team.set_round(summary.rounds);
+  Communicator communicator(input.placement, input.placement.ranks.size(), log);
+  communicator.set_round(summary.rounds);
   std::vector<Part> parts(own.agents.size());
   for (std::size_t i = 0; i < summary.plan.size(); ++i) {
     for (const Variable& x : own.agents[i].model.variables) parts[i].variables.push_back(x.name);
@@ -85,7 +85,7 @@ Fleet gather_plan(const Input& input, const MessageLog& log, SolveSummary& summa
   }
   Fleet names{{}, own.limits, own.certificate};
   summary.plan.clear();
-  for (Part& part : team.collect("plan", std::move(parts))) {
+  for (Part& part : communicator.collect("plan", std::move(parts))) {
     Agent& agent = names.agents.emplace_back(input.placement.names[names.agents.size()], Model{});
     agent.model.variables.reserve(part.variables.size());
     for (std::string& name : part.variables) agent.model.variables.push_back({std::move(name)});

@@ -4,9 +4,9 @@
 #include "cli/live.h"
 #include "cli/message_file.h"
 #include "cli/progress.h"
-#include "io/spread_files.h"
-#include "runtime/requests.h"
-#include "runtime/spread.h"
+#include "jobs/requests.h"
+#include "track/files/tracking_file.h"
+#include "track/spread.h"
 
 namespace covey::cli {
 namespace {
@@ -22,7 +22,7 @@ TrackSummary simulate(const CommonArguments& common, io::Spread<TrackingInput>& 
     progress->update(step.step / steps,
                      [&] { return fmt::format("step {} of {}", step.step, steps); });
   };
-  return runtime::track(problem, options, spread.placement, common.out.has_value());
+  return tracking::track(problem, options, spread.placement, common.out.has_value());
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ ExitCode run_track(const CommonArguments& common, const TrackArguments& argument
   if (arguments.checkpoint) {
     options.checkpoint = {*arguments.checkpoint, arguments.checkpoint_seconds};
     const std::string own = common.leads() ? "" : fmt::format(".{}", common.link->rank());
-    runtime::add_checkpoint_files(*arguments.checkpoint + own, files);
+    jobs::add_checkpoint_files(*arguments.checkpoint + own, files);
   }
   MessageFile messages(common, files, options.checkpoint.file);
   if (common.messages) files.emplace_back(*common.messages);

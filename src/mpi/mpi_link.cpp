@@ -5,8 +5,8 @@
 #include <iostream>
 #include <thread>
 
-#include "core/fail.h"
-#include "core/workers.h"
+#include "base/fail.h"
+#include "base/workers.h"
 
 namespace covey::mpi {
 namespace {
@@ -87,7 +87,7 @@ Bytes MpiLink::receive(int from) {
   return bytes;
 }
 
-void MpiLink::finish() { Team({this}, 0).agrees("end", 0); }
+void MpiLink::finish() { Communicator({this}, 0).agrees("end", 0); }
 
 // Where all ranks fail alike, the leader's message is thus the only one.
 void MpiLink::abort(const cli::Failure& failure) const {

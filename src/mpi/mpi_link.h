@@ -4,8 +4,8 @@
 #include <deque>
 #include <vector>
 
+#include "base/communicator.h"
 #include "cli/program.h"
-#include "core/team.h"
 
 namespace covey::mpi {
 

@@ -1,0 +1,21 @@
+covey_library(charge
+  SOURCES
+    backtest.cpp
+    checks.cpp
+    clock.cpp
+    plan.cpp
+    accounts/carry.cpp
+    accounts/rule.cpp
+    files/files.cpp
+    files/price_file.cpp
+    files/site_clock.cpp
+    files/table_file.cpp
+    report/backtest_report.cpp
+    report/plan_report.cpp
+    report/result_folder.cpp
+    report/words.cpp
+    schedule/dispatch.cpp
+    schedule/flow.cpp
+    schedule/schedule.cpp
+    schedule/tariff.cpp
+  LINKS PUBLIC covey_solve)

@@ -1,0 +1,255 @@
+// Reads the history and the cars, and makes a problem of them and the prices.
+#include <algorithm>
+#include <array>
+#include <set>
+#include <unordered_map>
+
+#include "base/fail.h"
+#include "charge/checks.h"
+#include "charge/clock.h"
+#include "charge/files/price_file.h"
+
+namespace covey::charging {
+namespace {
+
+// A row that has been open for longer has lost its departure, and is no car waiting.
+constexpr Time kLongestOpen = 7 * kDay;
+
+// Numbers the drivers. It refers to the files' text.
+class Drivers {
+ public:
+  explicit Drivers(std::vector<std::string>& names) : names_(names) {}
+
+  int number(std::string_view name) {
+    const auto [entry, added] = numbers_.try_emplace(name, static_cast<int>(names_.size()));
+    if (added) names_.emplace_back(name);
+    return entry->second;
+  }
+
+ private:
+  std::vector<std::string>& names_;
+  std::unordered_map<std::string_view, int> numbers_;
+};
+
+// The history, or the cars.
+class StayFile {
+ public:
+  struct Row {
+    std::size_t row = 0;
+    int driver = 0;
+    std::optional<Time> arrival{}, departure{};
+    double energy_kwh = 0;
+  };
+
+  StayFile(const std::filesystem::path& path, const Files& files, bool history)
+      : file(path, files), user_(file.require("user")) {
+    if (history || file.find("arrival") >= 0 || files.columns.contains("arrival"))
+      columns_.push_back(file.require("arrival"));
+    if (history) columns_.push_back(file.require("departure"));
+    energy_ = file.require("energy_kwh");
+    times = file.times(columns_);
+    for (std::size_t c = 0; c < columns_.size(); ++c) require_hours(c);
+  }
+
+  // Those whose cells can be read. Only a departure may be empty. This uses up the times.
+  std::vector<Row> rows(const Clock& clock, Drivers& drivers) {
+    std::vector<Row> rows;
+    rows.reserve(file.sheet().rows());
+    for (std::size_t r = 0; r < file.sheet().rows(); ++r) {
+      const std::string_view name = file.sheet().text(r, user_);
+      if (name.empty()) file.skip_cell(r, user_, "a name");
+      Row row{r};
+      const bool timed = read_times(clock, row);
+      const std::optional<double> kwh = file.number(r, energy_);
+      if (name.empty() || !timed || !kwh) continue;
+      row.driver = drivers.number(name);
+      row.energy_kwh = *kwh;
+      rows.push_back(row);
+    }
+    times = {};
+    return rows;
+  }
+
+  void skip_open(const Row& row) { file.skip_cell(row.row, columns_[1], "a time"); }
+
+  TableFile file;
+  FileTimes times;
+
+ private:
+  void require_hours(std::size_t c) const {
+    const io::Stamps& stamps = times.columns[c];
+    const auto first = std::ranges::find(stamps, true, &io::Stamps::value_type::has_value);
+    const auto timed = [](const auto& stamp) { return stamp && stamp->timed; };
+    if (first == stamps.end() || std::ranges::any_of(stamps, timed)) return;
+    fail(file.sheet().place(first - stamps.begin()),
+         "column {} has dates but no times of day. Write both in it, as 2019-12-31T23:00.",
+         quote(file.sheet().headers()[columns_[c]]));
+  }
+
+  bool read_times(const Clock& clock, Row& row) {
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (const std::optional<io::Stamp>& stamp = times.columns[c][row.row]) {
+        Time time = instant_of(*stamp, clock);
+        // In a repeated hour the earlier reading is the careful one, if it is possible.
+        if (c == 1 && time < row.arrival && !(stamp->ahead && clock.absolute))
+          time = second_instant(clock, stamp->wall);
+        (c == 0 ? row.arrival : row.departure) = time;
+      } else if (c == 0 || !file.sheet().text(row.row, columns_[c]).empty()) {
+        file.skip_cell(row.row, columns_[c], "a time");
+        return false;
+      }
+    }
+    return true;
+  }
+
+  int user_ = 0;
+  int energy_ = 0;
+  std::vector<int> columns_;  // Of the times.
+};
+
+using Rows = std::vector<StayFile::Row>;
+
+void check_roles(const Files& files) {
+  const std::vector<std::string> roles{"user",          "arrival", "departure", "energy_kwh",
+                                       "delivered_kwh", "time",    "price"};
+  for (const auto& [role, name] : files.columns) {
+    if (std::ranges::count(roles, role) == 0)
+      fail("--columns", "no column is read as {}. {}", quote(role), suggest(role, roles));
+  }
+}
+
+// Keeps the rows that have ended as the history, and removes those that are unfit.
+void take_history(StayFile& log, Rows& rows, const Options& options, Problem& problem) {
+  std::vector<Stay> stays;
+  std::vector<std::size_t> positions;
+  stays.reserve(rows.size());
+  positions.reserve(rows.size());
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    const auto& [row, driver, arrival, departure, kwh] = rows[k];
+    if (!arrival || !departure) continue;
+    stays.push_back({driver, *arrival, *departure, kwh});
+    positions.push_back(k);
+  }
+  History history = screen(stays, problem.drivers.size(), options);
+  for (auto& [k, fault] : history.faults) {
+    log.file.skip(rows[positions[k]].row, std::move(fault));
+    rows[positions[k]].driver = -1;
+  }
+  std::erase_if(rows, [](const StayFile::Row& row) { return row.driver < 0; });
+  problem.history.reserve(stays.size());
+  for (const std::vector<Stay>& own : history.by_driver)
+    problem.history.insert(problem.history.end(), own.begin(), own.end());
+}
+
+// The rows that have not ended by `start`. One with no departure must be its driver's latest.
+Rows plugged_in(const Rows& rows, Time start, std::size_t drivers) {
+  std::vector<std::optional<Time>> latest(drivers);
+  for (const auto& row : rows) {
+    if (row.arrival <= start) latest[row.driver] = std::max(latest[row.driver], row.arrival);
+  }
+  Rows there;
+  std::ranges::copy_if(rows, std::back_inserter(there), [&](const auto& row) {
+    if (row.departure) return row.arrival <= start && row.departure > start;
+    return row.arrival == latest[row.driver] && row.arrival > start - kLongestOpen;
+  });
+  return there;
+}
+
+void take_cars(StayFile& list, const Rows& rows, Time start, const Options& options,
+               Problem& problem) {
+  const int delivered = list.file.find("delivered_kwh");
+  std::set<std::pair<int, std::optional<Time>>> seen;
+  for (const auto& [row, driver, arrival, departure, kwh] : rows) {
+    Car car{driver, arrival, kwh};
+    // In a finished row of a log it is what the car had in the end, which no plan could know.
+    if (delivered >= 0 && !departure && !list.file.sheet().text(row, delivered).empty()) {
+      car.delivered_kwh = list.file.number(row, delivered);
+      if (!car.delivered_kwh) continue;
+    }
+    std::optional<std::string> fault = energy_fault(kwh, options);
+    if (!fault) fault = energy_fault(car.delivered_kwh.value_or(0), options);
+    if (arrival > start) fault = kNotYetThere;
+    if (!fault && !seen.emplace(driver, arrival).second) fault = "it repeats another car";
+    if (fault) {
+      list.file.skip(row, *fault);
+    } else {
+      problem.cars.push_back(car);
+    }
+  }
+}
+
+// The latest arrival; for cars that have none, the next daily plan after the log.
+Time guess_now(const Rows& log, const Rows* cars, const Problem& problem, const Options& options) {
+  std::optional<Time> latest;
+  for (const auto& row : cars ? *cars : log) latest = std::max(latest, row.arrival);
+  if (latest) return options.at ? round_up(*latest, 60) : *latest;
+  if (cars && !cars->empty() && !options.at)
+    fail("", "the cars have no arrivals, so the time is not known. Add them, or give --now.");
+  Time now = round_up(problem.prices[0].from, kSlot);
+  for (const auto& row : log) now = std::max(now, row.departure.value_or(0));
+  return now;
+}
+
+FileTimes read_now(const Files& files) {
+  if (files.now.empty()) return {};
+  const std::optional<io::Stamp> stamp = io::parse_time(files.now, files.day_first);
+  if (!stamp)
+    fail("--now", "{} is not a time. Write one such as 2019-12-31T23:00.", quote(files.now));
+  return {"--now", {{stamp}}};
+}
+
+Problem read(const Files& files, const Options& options, bool for_plan) {
+  check(options);
+  check_roles(files);
+  const FileTimes now = for_plan ? read_now(files) : FileTimes{};
+  PriceFile prices(files);
+  StayFile log(files.history, files, true);
+  std::optional<StayFile> list;
+  if (for_plan && !files.cars.empty()) list.emplace(files.cars, files, false);
+
+  Problem problem;
+  const std::array others{&now, list ? &list->times : &now};
+  problem.clock = files.zone.empty()
+                      ? find_clock(prices.times(), log.times, others, problem.warnings)
+                      : zone_clock(files.zone);
+  prices.add_to(problem);
+  Drivers drivers(problem.drivers);
+  Rows rows = log.rows(problem.clock, drivers);
+  take_history(log, rows, options, problem);
+
+  std::set<std::size_t> waiting;
+  if (for_plan) {
+    Rows cars = list ? list->rows(problem.clock, drivers) : Rows{};
+    problem.now = now.columns.empty()
+                      ? guess_now(rows, list ? &cars : nullptr, problem, options)
+                      : instant_of(now.columns[0][0].value_or(io::Stamp{}), problem.clock);
+    problem.now_guessed = now.columns.empty();
+    const Time start = plan_start(problem, options);
+    const Rows there = plugged_in(rows, start, problem.drivers.size());
+    for (const auto& row : there) waiting.insert(row.row);
+    take_cars(list ? *list : log, list ? cars : there, start, options, problem);
+    if (list) list->file.close(problem.skipped);
+    if (list && problem.cars.size() < list->file.sheet().rows()) {
+      problem.warnings.push_back(fmt::format("Only {} of the {} rows of {} could be planned.",
+                                             problem.cars.size(), list->file.sheet().rows(),
+                                             list->file.sheet().source()));
+    }
+  }
+  for (const auto& row : rows) {
+    if (!row.departure && !waiting.contains(row.row)) log.skip_open(row);
+  }
+  log.file.close(problem.skipped);
+  return problem;
+}
+
+}  // namespace
+
+Problem read_for_plan(const Files& files, const Options& options) {
+  return read(files, options, true);
+}
+
+Problem read_for_backtest(const Files& files, const Options& options) {
+  return read(files, options, false);
+}
+
+}  // namespace covey::charging

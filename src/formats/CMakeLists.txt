@@ -1,0 +1,43 @@
+find_package(utf8proc CONFIG REQUIRED GLOBAL)
+covey_library(formats
+  SOURCES
+    cell_numbers.cpp
+    csv_records.cpp
+    dec.cpp
+    lp.cpp
+    lp_tokens.cpp
+    model_file.cpp
+    mps.cpp
+    network_file.cpp
+    parquet.cpp
+    roster.cpp
+    settings_file.cpp
+    sheet.cpp
+    sheet_layout.cpp
+    table_file.cpp
+    text_file.cpp
+    times.cpp
+    toml_text.cpp
+    unicode.cpp
+  LINKS PUBLIC covey_base PRIVATE Arrow::arrow_shared Parquet::parquet_shared
+    tomlplusplus::tomlplusplus utf8proc::utf8proc)
+
+# A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
+# In a wheel a program has no sure path to a module, so there it changes nothing.
+add_library(covey_lazy_parquet INTERFACE)
+if(LINUX AND NOT SKBUILD)
+  add_library(covey_parquet MODULE parquet_module.cpp)
+  target_link_libraries(covey_parquet PRIVATE covey_formats)
+  target_link_options(covey_parquet PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
+  set_target_properties(covey_parquet PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                        ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+  covey_find_libraries(covey_parquet .)
+  install(TARGETS covey_parquet LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT programs)
+
+  add_dependencies(covey_lazy_parquet covey_parquet)
+  target_sources(covey_lazy_parquet INTERFACE parquet_loader.cpp)
+  target_compile_definitions(covey_lazy_parquet INTERFACE
+    "COVEY_PARQUET_MODULE=\"../${CMAKE_INSTALL_LIBDIR}/$<TARGET_FILE_NAME:covey_parquet>\"")
+  target_link_libraries(covey_lazy_parquet INTERFACE ${CMAKE_DL_LIBS})
+  target_link_options(covey_lazy_parquet INTERFACE LINKER:--as-needed)
+endif()

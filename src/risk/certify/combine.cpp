@@ -1,0 +1,250 @@
+// Adds the agents' risks up to the fleet's, and works back from its target to their samples.
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/sum.h"
+#include "covey/data.h"
+#include "risk/certify/certificate.h"
+#include "risk/certify/risk_split.h"
+
+namespace covey::certify {
+namespace {
+
+void require_applicable(const CertifiedGroup& party, Bound bound, const Facts& agent) {
+  if (party.applies(bound)) return;
+  fail("", "the bound \"{}\" does not cover {}: {}. Leave the bound to be chosen.",
+       bound_names()[static_cast<int>(bound)],
+       agent.agent.empty() ? "these counts" : "agent " + quote(agent.agent),
+       bound == Bound::kFinite ? "an uncertain row holds a continuous variable"
+                               : "no row is uncertain in its right side alone");
+}
+
+// The most samples that the party can discard and keep its risk within `room`.
+double most_discards(const CertifiedGroup& party, double samples, double beta, double room) {
+  double low = 0;
+  for (double high = party.right_sides() > 0 ? samples : 0; high - low > 1;) {
+    const double middle = std::floor((low + high) / 2);
+    (party.risk(Bound::kRhs, samples, beta, middle).epsilon <= room ? low : high) = middle;
+  }
+  return low;
+}
+
+void record(const Facts& facts, const Risk& risk, AgentCertificate& agent) {
+  agent.bound = risk.bound;
+  agent.epsilon = risk.epsilon;
+  const Readings& readings = risk.bound == Bound::kRhs ? facts.coefficients : facts.uncertain;
+  agent.complexity = risk.reading >= 0 ? readings[risk.reading] : Complexity{};
+  if (risk.bound == Bound::kPaper) agent.complexity = facts.paper;
+  agent.right_sides = risk.bound == Bound::kRhs ? facts.right_sides : 0;
+  const bool looks = risk.bound == Bound::kPosterior || risk.bound == Bound::kHoldout;
+  agent.observed = looks ? facts.observed : 0;
+}
+
+// Theorem 2: ε = Σ ε_i and β = Σ β_i. For independent agents, 1 − ε = Π (1 − ε_i).
+class Separately {
+ public:
+  Separately(std::span<const Facts> agents, const CertificateOptions& options, Certificate& out)
+      : agents_(agents), options_(options), out_(out) {
+    parties_.reserve(agents.size());
+    double copies = 0;
+    for (const Facts& agent : agents) {
+      require_applicable(parties_.emplace_back(agent), options.bound, agent);
+      copies += static_cast<double>(agent.copies);
+    }
+    // Neither split looks at a sample's value.
+    const auto betas = options.bound == Bound::kPaper
+                           ? split_confidence(agents, options.beta)
+                           : std::vector(agents.size(), options.beta * (1 - 1e-15) / copies);
+    for (std::size_t i = 0; i < agents.size(); ++i) {
+      out.agents[i].beta = betas[i];
+      record(agents[i], parties_[i].risk(options.bound, samples(i), betas[i]), out.agents[i]);
+    }
+    add_up();
+  }
+
+  // Each agent may spend an equal part of what those before it have left.
+  void discard() {
+    double spare = additive(out_.target) * (1 - 1e-12) - additive(out_.epsilon);
+    auto waiting =
+        static_cast<double>(std::ranges::count_if(parties_, &CertifiedGroup::right_sides));
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      if (parties_[i].right_sides() == 0) continue;
+      AgentCertificate& agent = out_.agents[i];
+      const double own = additive(agent.epsilon);
+      const double count =
+          most_discards(parties_[i], samples(i), agent.beta, plain(own + spare / waiting--));
+      if (count == 0) continue;
+      record(agents_[i], parties_[i].risk(Bound::kRhs, samples(i), agent.beta, count), agent);
+      agent.discards = static_cast<std::int64_t>(count);
+      spare -= additive(agent.epsilon) - own;
+    }
+    add_up();
+  }
+
+  void count_needs() {
+    const std::vector<Share> shares = options_.bound == Bound::kPaper
+                                          ? allocate(agents_, additive(out_.target), options_.beta)
+                                          : shares_by_weight();
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      const auto risk = [&](double n) {
+        return parties_[i].risk(options_.bound, n, shares[i].beta).epsilon;
+      };
+      if (additive(risk(samples(i))) <= shares[i].epsilon) continue;
+      out_.agents[i].samples_needed = least_samples(risk, plain(shares[i].epsilon));
+    }
+  }
+
+ private:
+  double samples(std::size_t i) const { return static_cast<double>(agents_[i].samples); }
+  double copies(std::size_t i) const { return static_cast<double>(agents_[i].copies); }
+  bool independent() const { return options_.datasets == Datasets::kIndependent; }
+  // A risk in the form in which it adds up, and back.
+  double additive(double epsilon) const { return independent() ? -std::log1p(-epsilon) : epsilon; }
+  double plain(double sum) const { return independent() ? -std::expm1(-sum) : sum; }
+
+  void add_up() {
+    Sum sum;
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      sum.add(copies(i) * std::min(100.0, additive(out_.agents[i].epsilon)));
+    }
+    out_.epsilon = std::min(1.0, plain(sum.value()) * (1 + 1e-15));
+  }
+
+  // As N_i is close to a_i/ε_i, the fewest samples in all come with ε_i ∝ √a_i. An agent that
+  // already has enough keeps what it has earned, and leaves the rest to the others.
+  std::vector<Share> shares_by_weight() const {
+    std::vector<double> weights;
+    std::vector<double> earned;
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      const auto& agent = out_.agents[i];
+      const double many = std::max(1e9, 100 * samples(i));
+      weights.push_back(
+          std::sqrt(parties_[i].risk(options_.bound, many, agent.beta).epsilon * many));
+      earned.push_back(agent.epsilon < 1 ? additive(agent.epsilon) : kInfinity);
+    }
+    const double total = additive(out_.target) * (1 - 1e-14);
+    double level = 0;
+    for (double before = -1; level > before;) {
+      Sum kept;
+      Sum wanted;
+      for (std::size_t i = 0; i < weights.size(); ++i) {
+        const bool content = earned[i] <= level * weights[i];
+        (content ? kept : wanted).add(copies(i) * (content ? earned[i] : weights[i]));
+      }
+      before = level;
+      if (wanted.value() > 0) level = std::max(level, (total - kept.value()) / wanted.value());
+    }
+    std::vector<Share> shares(weights.size());
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      shares[i] = {std::min(earned[i], level * weights[i]), out_.agents[i].beta};
+    }
+    return shares;
+  }
+
+  std::span<const Facts> agents_;
+  const CertificateOptions& options_;
+  Certificate& out_;
+  std::vector<CertifiedGroup> parties_;
+};
+
+// The paper's (32): one agent, one dataset. Independent datasets, joined line by line, are a common
+// dataset on which a plan fails with probability ε' = 1 − Π (1 − V_i), so Σ V_i ≤ −ln(1 − ε').
+class Jointly {
+ public:
+  Jointly(std::span<const Facts> agents, const CertificateOptions& options, Certificate& out)
+      : agents_(agents),
+        options_(options),
+        out_(out),
+        party_(agents),
+        samples_(static_cast<double>(std::ranges::min(agents, {}, &Facts::samples).samples)) {
+    const auto uncovered = [&](const Facts& agent) {
+      return !CertifiedGroup(agent).applies(options.bound);
+    };
+    if (!party_.applies(options.bound)) {
+      require_applicable(party_, options.bound, *std::ranges::find_if(agents, uncovered));
+    }
+    settle(party_.risk(options.bound, samples_, options.beta));
+  }
+
+  void discard() {
+    const double count = most_discards(party_, samples_, options_.beta, own_target());
+    if (count == 0) return;
+    settle(party_.risk(Bound::kRhs, samples_, options_.beta, count));
+    // In proportion to the right sides.
+    const auto up_to = [&](double sides) {
+      return std::floor(count * sides / party_.right_sides());
+    };
+    double before = 0;
+    for (AgentCertificate& agent : out_.agents) {
+      const double after = before + static_cast<double>(agent.right_sides);
+      agent.discards = static_cast<std::int64_t>(up_to(after) - up_to(before));
+      before = after;
+    }
+  }
+
+  void count_needs() {
+    const auto risk = [&](double n) {
+      return party_.risk(options_.bound, n, options_.beta).epsilon;
+    };
+    const double needed = least_samples(risk, own_target());
+    for (AgentCertificate& agent : out_.agents)
+      agent.samples_needed = std::max(agent.samples_needed, needed);
+  }
+
+ private:
+  bool stacked() const { return options_.datasets == Datasets::kStacked; }
+  double own_target() const {
+    return stacked() ? -std::expm1(-out_.target) * (1 - 1e-14) : out_.target;
+  }
+
+  void settle(Risk risk) {
+    if (stacked()) risk.epsilon = std::min(1.0, -std::log1p(-risk.epsilon) * (1 + 1e-15));
+    out_.epsilon = risk.epsilon;
+    for (std::size_t i = 0; i < agents_.size(); ++i) {
+      out_.agents[i].beta = options_.beta;
+      record(agents_[i], risk, out_.agents[i]);
+    }
+  }
+
+  std::span<const Facts> agents_;
+  const CertificateOptions& options_;
+  Certificate& out_;
+  CertifiedGroup party_;
+  double samples_;
+};
+
+template <class Way>
+void combine_by(std::span<const Facts> agents, const CertificateOptions& options,
+                Certificate& out) {
+  Way way(agents, options, out);
+  if (out.epsilon > out.target) {
+    way.count_needs();
+  } else if (options.discard) {
+    way.discard();
+  }
+}
+
+}  // namespace
+
+Certificate combine(std::span<const Facts> agents, const CertificateOptions& options) {
+  Certificate out{.beta = options.beta,
+                  .tolerance = options.tolerance,
+                  .datasets = options.datasets,
+                  .requested = options.epsilon,
+                  .target = options.epsilon.value_or(kUsualRisk)};
+  if (agents.empty()) return out;
+  for (const Facts& agent : agents) {
+    out.agents.push_back({.agent = agent.agent,
+                          .samples = agent.samples,
+                          .samples_needed = static_cast<double>(agent.samples)});
+  }
+  (is_joint(options.datasets) ? combine_by<Jointly> : combine_by<Separately>)(agents, options, out);
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    const double more = out.agents[i].samples_needed - static_cast<double>(agents[i].samples);
+    out.more_samples += static_cast<double>(agents[i].copies) * more;
+  }
+  return out;
+}
+
+}  // namespace covey::certify

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "covey/certificate.h"
+#include "page/content.h"
+
+namespace covey::report {
+
+// Adds the fleet's risk and each agent's to a page, if anything is uncertain.
+void add_risks(const Certificate& certificate, ReportContent& page);
+
+}  // namespace covey::report

@@ -1,0 +1,114 @@
+// The pages of certify and samples.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "covey/report.h"
+#include "risk/report/figures.h"
+#include "risk/report/summary.h"
+
+namespace covey {
+namespace report {
+namespace {
+
+using Mark = RowChart::Layer::Mark;
+
+// A dot for each bound: bars would mislead on a log scale.
+template <class Get, class Say>
+RowChart compare(const SamplesSummary& summary, const std::string& label, Get get, Say say) {
+  RowChart chart{{label}};
+  chart.layers = {{"the answer", {}, Mark::kDot, Colour::kBlue},
+                  {"other bounds", {}, Mark::kDot, Colour::kOrange}};
+  std::vector<double> values;
+  for (const SamplesAnswer& row : summary.comparison) {
+    const double value = values.emplace_back(get(row));
+    chart.layers[row.bound == summary.answer.bound ? 0 : 1].spans.push_back(
+        {chart.rows.size(), 0, value});
+    chart.rows.push_back({std::string(name(row.bound)), say(value)});
+  }
+  std::erase_if(chart.layers, [](const RowChart::Layer& layer) { return layer.spans.empty(); });
+  chart.x.scale = scale_for(values);
+  if (chart.x.scale == Scale::kLog) chart.x.label += " (log scale)";
+  return chart;
+}
+
+Figure bounds(const SamplesSummary& summary) {
+  Figure figure{"The bounds compared",
+                "Further left is better, but a bound may be used only for what the table says it "
+                "holds for."};
+  if (summary.target) {
+    figure.charts.emplace_back(compare(
+        summary, "samples for each agent",
+        [](const SamplesAnswer& row) { return row.samples_per_agent; }, grouped));
+  }
+  if (summary.answer.epsilon) {
+    figure.charts.emplace_back(compare(
+        summary, "risk with the samples at hand",
+        [](const SamplesAnswer& row) { return row.epsilon.value_or(1); }, risk));
+    figure.caption += " A risk of 1 promises nothing.";
+  }
+  return figure;
+}
+
+Figure needs(std::vector<const AgentCertificate*> agents) {
+  Figure figure{"Samples by agent",
+                "The bar is what an agent has, and the mark what it needs for the fleet to reach "
+                "its risk. Those that lack the most come first."};
+  const std::size_t all = agents.size();
+  std::ranges::stable_sort(agents, std::greater(), [](auto* agent) { return missing(*agent); });
+  agents.resize(std::min(all, Figure::kMostTableRows));
+  RowChart chart{{"samples", Scale::kFromZero}};
+  chart.layers = {{"at hand", {}, Mark::kSolid, Colour::kSky},
+                  {"needed", {}, Mark::kTick, Colour::kBlack}};
+  figure.table = {{"agent", "bound", "at hand", "needed"}};
+  for (const AgentCertificate* agent : agents) {
+    const auto samples = static_cast<double>(agent->samples);
+    figure.table.push_back({agent->agent, std::string(name(agent->bound)), grouped(samples),
+                            grouped(agent->samples_needed)});
+    if (chart.rows.size() == kMostRanked) continue;
+    chart.layers[0].spans.push_back({chart.rows.size(), 0, samples});
+    chart.layers[1].spans.push_back({chart.rows.size(), 0, agent->samples_needed});
+    chart.rows.push_back(
+        {agent->agent, missing(*agent) > 0 ? grouped(missing(*agent)) + " short" : "enough"});
+  }
+  if (all > kMostRanked) {
+    figure.caption +=
+        fmt::format(" Of {}, the chart has {} and the table {}.",
+                    counted(static_cast<double>(all), "agent"), kMostRanked, agents.size());
+  }
+  figure.charts = {std::move(chart)};
+  return figure;
+}
+
+}  // namespace
+}  // namespace report
+
+std::string to_html(const CertifySummary& summary) {
+  using namespace report;
+  ReportContent page = content(summary);
+  page.command = "covey certify";
+  page.usable = summary.usable();
+  page.highlights = {{"Status", std::string(name(summary.status))},
+                     {"Objective", figure_of(summary.objective, 6)}};
+  if (summary.status != CertifyStatus::kRefused) add_risks(summary.certificate, page);
+  return to_html(page);
+}
+
+std::string to_html(const SamplesSummary& summary) {
+  using namespace report;
+  ReportContent page = content(summary);
+  page.command = "covey samples";
+  page.usable = summary.usable();
+  page.highlights = {{"Samples for each agent", grouped(summary.answer.samples_per_agent)},
+                     {"Samples in all", grouped(summary.answer.samples_total)},
+                     {"Bound", std::string(name(summary.answer.bound))}};
+  page.figures = {bounds(summary)};
+  page.figures[0].table.swap(page.table);
+  std::vector<const AgentCertificate*> agents;
+  agents.reserve(summary.each.size());
+  for (const AgentCertificate& agent : summary.each) agents.push_back(&agent);
+  if (!agents.empty()) page.figures.push_back(needs(std::move(agents)));
+  return to_html(page);
+}
+
+}  // namespace covey

@@ -1,0 +1,143 @@
+// How many samples a risk needs, and what risk some samples support, by each bound.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/option.h"
+#include "base/threads.h"
+#include "covey/certify.h"
+#include "risk/certify/certificate.h"
+#include "risk/scenario/evidence.h"
+
+namespace covey {
+namespace {
+
+using certify::Facts;
+using Combine = Certificate (*)(std::span<const Facts>, const CertificateOptions&);
+
+// The needs are worked out as if no sample had been collected, so that they can be fewer.
+SamplesAnswer answer(Combine combine, std::vector<Facts> agents, CertificateOptions options,
+                     std::vector<AgentCertificate>* each = nullptr) {
+  options.discard = false;
+  SamplesAnswer result{options.bound, {}};
+  Certificate now = combine(agents, options);
+  if (std::ranges::all_of(agents, &Facts::samples)) result.epsilon = now.epsilon;
+  for (Facts& agent : agents) agent.samples = 0;
+  const Certificate fresh = combine(agents, options);
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    now.agents[i].samples_needed = fresh.agents[i].samples_needed;
+    result.samples_per_agent = std::max(result.samples_per_agent, fresh.agents[i].samples_needed);
+  }
+  result.samples_total =
+      options.datasets == Datasets::kCommon && fresh.datasets == Datasets::kCommon
+          ? result.samples_per_agent
+          : fresh.more_samples;
+  if (each) *each = std::move(now.agents);
+  return result;
+}
+
+SamplesSummary start_summary(const CertificateOptions& options, std::int64_t agents) {
+  SamplesSummary summary;
+  summary.datasets = options.datasets;
+  summary.agents = agents;
+  summary.target = options.epsilon;
+  summary.beta = options.beta;
+  return summary;
+}
+
+SamplesAnswer answer_by(Bound bound, const SamplesQuestion& question) {
+  const Complexity& counts = question.complexity;
+  Facts facts{.copies = question.agents, .samples = question.samples.value_or(0), .paper = counts};
+  facts.uncertain.fill(counts);
+  if (bound == Bound::kRhs) facts.right_sides = counts.rows;
+  if (bound == Bound::kPosterior) facts.observed = counts.rows;
+  CertificateOptions options = question.certificate;
+  options.bound = bound;
+  SamplesAnswer result = answer(certify::combine, {facts}, options);
+  if (question.samples) {
+    result.epsilon = result.epsilon.value_or(1);
+    result.samples_per_agent = static_cast<double>(*question.samples);
+    const double sets =
+        options.datasets == Datasets::kCommon ? 1 : static_cast<double>(question.agents);
+    result.samples_total = sets * result.samples_per_agent;
+  }
+  return result;
+}
+
+void check(const SamplesQuestion& question) {
+  certify::check_options(question.certificate);
+  const auto [continuous, rows, log_combinations] = question.complexity;
+  constexpr std::int64_t kMost = 1'000'000'000;
+  require(continuous >= 0 && continuous <= kMost, "continuous", continuous, "from 0 to 1e9");
+  require(rows >= 0 && rows <= kMost, "rows", rows, "from 0 to 1e9");
+  require(log_combinations >= 0 && log_combinations <= 1e9, "the logarithm of the combinations",
+          log_combinations, "from 0 to 1e9");
+  require(question.agents >= 1 && question.agents <= kMost, "agents", question.agents,
+          "from 1 to 1e9");
+  require(question.samples.value_or(0) >= 0, "samples", question.samples.value_or(0), "0 or more");
+  if (question.samples.has_value() == question.certificate.epsilon.has_value()) {
+    fail("", "give either an epsilon, to learn the samples, or the samples, to learn the epsilon.");
+  }
+}
+
+}  // namespace
+
+SamplesSummary count_samples(const SamplesQuestion& question) {
+  check(question);
+  const auto [continuous, rows, log_combinations] = question.complexity;
+  const bool finite = continuous == 0 || rows == 0;
+  SamplesSummary summary = start_summary(question.certificate, question.agents);
+  const Bound general = finite ? Bound::kFinite : Bound::kGhost;
+  summary.answer = answer_by(question.certificate.bound, question);
+  for (const Bound bound :
+       {Bound::kPaper, general, Bound::kRhs, Bound::kPosterior, Bound::kHoldout}) {
+    if (rows == 0 && (bound == Bound::kRhs || bound == Bound::kPosterior)) continue;
+    summary.comparison.push_back(answer_by(bound, question));
+    const SamplesAnswer& other = summary.comparison.back();
+    if (question.certificate.bound == Bound::kAuto && bound <= Bound::kFinite &&
+        other.epsilon == summary.answer.epsilon &&
+        other.samples_total == summary.answer.samples_total) {
+      summary.answer.bound = bound;
+    }
+  }
+  if (!finite) {
+    // kε < 10/e, and kε < (10/e) 2^(−1/(2n)).
+    summary.condition_39 = 10 / std::numbers::e / static_cast<double>(rows);
+    summary.condition_40 =
+        *summary.condition_39 * std::exp2(-0.5 / static_cast<double>(continuous));
+  }
+  return summary;
+}
+
+SamplesSummary count_samples(const Fleet& fleet, int threads) {
+  Threads workers(threads);
+  scenario::Evidence evidence(fleet, workers);
+  CertificateOptions options = fleet.certificate;
+  options.epsilon = options.epsilon.value_or(certify::kUsualRisk);
+  SamplesSummary summary = start_summary(options, std::ssize(fleet.agents));
+  std::vector<Facts> facts = evidence.facts(options);
+  // The agents' own samples are not held out.
+  std::vector<Facts> unseen = facts;
+  for (Facts& agent : unseen) agent.samples = agent.observed = 0;
+  const auto by = [&](Bound bound, std::vector<AgentCertificate>* each) {
+    options.bound = bound;
+    return answer(certify::certify, bound == Bound::kHoldout ? unseen : facts, options, each);
+  };
+  const Bound chosen = options.bound;
+  summary.answer = by(chosen, &summary.each);
+  // The posterior bound is left out unless chosen: to pick it after seeing it would void it.
+  for (const Bound bound : {Bound::kAuto, Bound::kPaper, Bound::kGhost, Bound::kFinite, Bound::kRhs,
+                            Bound::kPosterior, Bound::kHoldout}) {
+    const auto covered = [&](const Facts& agent) {
+      return certify::CertifiedGroup(agent).applies(bound);
+    };
+    if (bound == chosen) {
+      summary.comparison.push_back(summary.answer);
+    } else if (bound != Bound::kPosterior && std::ranges::all_of(facts, covered)) {
+      summary.comparison.push_back(by(bound, nullptr));
+    }
+  }
+  return summary;
+}
+
+}  // namespace covey

@@ -1,0 +1,51 @@
+// Judges a plan on the fleet as it was given, sharing nothing with the code that made the plan.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/sum.h"
+#include "covey/fleet.h"
+#include "risk/scenario/sampled.h"
+
+namespace covey::scenario {
+
+// The first bound, integrality, row or sample that the agent's point breaks; empty if none.
+std::string recheck_agent(const SampledRows& sampled, std::span<const double> x, double tolerance,
+                          bool with_samples = true);
+
+// How many of the first `samples` the point breaks, in any row.
+std::int64_t count_broken(const SampledRows& sampled, std::span<const double> x, double tolerance,
+                          std::size_t samples);
+
+// What one agent's point costs and uses.
+struct Usage {
+  double cost = 0;
+  std::vector<int> limits;
+  std::vector<double> use, noise;  // Of each of those, and how far rounding may have moved it.
+};
+
+Usage find_usage(const Agent& agent, std::span<const double> x);
+
+struct Totals {
+  double objective = 0;
+  std::vector<double> use;  // Of each limit.
+  std::string fault;        // The first limit that is passed; empty if none.
+};
+
+// Adds up the agents' usage, which must come in their order.
+class Tally {
+ public:
+  explicit Tally(std::size_t limits) : use_(limits), noise_(limits) {}
+
+  void add(const Usage& usage);
+  Totals judge(std::span<const Limit> limits, double tolerance) const;
+
+ private:
+  Sum objective_;
+  std::vector<Sum> use_;
+  std::vector<double> noise_;
+};
+
+}  // namespace covey::scenario

@@ -1,0 +1,68 @@
+#include "risk/scenario/validate.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+
+namespace covey::scenario {
+namespace {
+
+bool is_range(double lower, double upper) { return lower < kInfinity && upper > -kInfinity; }
+bool is_moderate(double value) { return std::abs(value) < 1e15; }
+
+}  // namespace
+
+void validate_limits(const Fleet& fleet) {
+  for (const auto& [name, min, max] : fleet.limits) {
+    if (!is_range(min, max) || min > max) {
+      fail("", "limit {} has min {} and max {}. Give it a min that is at most its max.",
+           quote(name), min, max);
+    }
+  }
+}
+
+void validate_agent(const Fleet& fleet, const Agent& agent) {
+  const auto reject = [&](std::string_view kind, std::string_view name, std::string_view problem) {
+    fail("", "agent {}: {} {} {}", quote(agent.name), kind, quote(name), problem);
+  };
+  if (agent.model.sense != fleet.agents[0].model.sense) {
+    reject("its objective and that of agent", fleet.agents[0].name,
+           "have opposite senses. Make all minimize, or all maximize.");
+  }
+  if (!std::isfinite(agent.model.constant)) {
+    reject("the objective's", "constant", "is not a number. Make it finite.");
+  }
+  for (const Variable& variable : agent.model.variables) {
+    if (!is_range(variable.lower, variable.upper) || !is_moderate(variable.cost)) {
+      reject("variable", variable.name, "has an impossible bound or cost. Keep sizes below 1e15.");
+    }
+  }
+  std::vector<const void*> last_seen(agent.model.variables.size());
+  const auto check_terms = [&](std::string_view name, const std::vector<Term>& terms) {
+    for (const auto [index, coefficient] : terms) {
+      if (index < 0 || index >= std::ssize(last_seen) || last_seen[index] == &terms) {
+        reject("row", name, "has an unknown or repeated variable. List each once, by position.");
+      }
+      if (!is_moderate(coefficient)) {
+        reject("row", name, "has a coefficient that is not below 1e15 in size. Rescale it.");
+      }
+      last_seen[index] = &terms;
+    }
+  };
+  for (const Row& row : agent.model.rows) {
+    if (!is_range(row.lower, row.upper)) reject("row", row.name, "has an impossible bound.");
+    check_terms(row.name, row.terms);
+  }
+  std::vector<bool> shared(fleet.limits.size());
+  for (const Share& share : agent.shares) {
+    if (share.limit < 0 || share.limit >= std::ssize(shared) || shared[share.limit] ||
+        !std::isfinite(share.constant)) {
+      reject("the share of limit", std::to_string(share.limit),
+             "is unknown, repeated or not finite. Give at most one for each limit, by position.");
+    }
+    shared[share.limit] = true;
+    check_terms(fleet.limits[share.limit].name, share.terms);
+  }
+}
+
+}  // namespace covey::scenario

@@ -1,0 +1,36 @@
+covey_library(solve
+  SOURCES
+    central.cpp
+    coordinator.cpp
+    infeasible.cpp
+    solve.cpp
+    branch/search.cpp
+    files/fleet_file.cpp
+    files/fleet_members.cpp
+    files/result_files.cpp
+    heuristics/repair.cpp
+    heuristics/rounding.cpp
+    heuristics/swaps.cpp
+    master/column_generation.cpp
+    master/column_pool.cpp
+    master/master.cpp
+    pricing/bidder.cpp
+    pricing/conflict.cpp
+    pricing/diagram.cpp
+    pricing/diagram_pricer.cpp
+    pricing/highs.cpp
+    pricing/highs_pricer.cpp
+    pricing/inequalities.cpp
+    pricing/lattice.cpp
+    pricing/pricer.cpp
+    pricing/simplex.cpp
+    pricing/simplex_pricer.cpp
+    protocol/agent_channel.cpp
+    protocol/agent_pool.cpp
+    protocol/calls.cpp
+    published/primal_decomposition.cpp
+    published/tightening.cpp
+    report/page.cpp
+    report/summary.cpp
+    report/tables.cpp
+  LINKS PUBLIC covey_risk PRIVATE highs::highs)

@@ -1,0 +1,71 @@
+#include "solve/report/summary.h"
+
+#include <fmt/format.h>
+
+#include "covey/report.h"
+
+namespace covey::report {
+namespace {
+
+std::string answer(const SolveSummary& summary) {
+  if (summary.status == SolveStatus::kInfeasible) return "No plan exists. " + summary.message;
+  if (!summary.objective) return "No plan was found. " + summary.message;
+  const std::string plan = fmt::format("A plan with objective {:.8g}", *summary.objective);
+  const std::string quality =
+      summary.gap
+          ? ", proven within " + rounded_up(std::max(100 * *summary.gap, 1e-6)) + "% of the best"
+          : "";
+  const bool certified = summary.status != SolveStatus::kUncertified;
+  return plan + quality + (certified ? "." : ", but not certified to the requested risk.");
+}
+
+}  // namespace
+
+std::string_view name(SolveStatus status) {
+  return pick(status, {"optimal", "feasible", "uncertified", "infeasible", "no_plan"});
+}
+
+std::string_view name(StoppedBy reason) {
+  return pick(reason, {"gap", "stall", "time", "interrupt"});
+}
+
+ReportContent content(const SolveSummary& summary) {
+  ReportContent result{answer(summary)};
+  add(result, "status", name(summary.status));
+  add(result, "stopped by", name(summary.stopped_by));
+  add(result, "objective", summary.objective, 10);
+  add(result, "bound", summary.bound, 10);
+  add(result, "rounds", std::to_string(summary.rounds));
+  add(result, "seconds", summary.seconds, 3);
+  if (summary.pooled && summary.rounds > 0) {
+    result.notes.emplace_back(
+        "Decomposition stalled above the gap, so HiGHS was given the whole model.");
+  }
+  if (summary.objective) describe(summary.certificate, result);
+  return result;
+}
+
+}  // namespace covey::report
+
+namespace covey {
+
+using report::describe;
+using report::dump;
+using report::or_null;
+
+std::string to_text(const SolveSummary& summary) { return to_text(report::content(summary)); }
+
+std::string to_json(const SolveSummary& summary) {
+  return dump({{"status", report::name(summary.status)},
+               {"stopped_by", report::name(summary.stopped_by)},
+               {"message", summary.message},
+               {"objective", or_null(summary.objective)},
+               {"bound", or_null(summary.bound)},
+               {"gap", or_null(summary.gap)},
+               {"rounds", summary.rounds},
+               {"pooled", summary.pooled},
+               {"seconds", summary.seconds},
+               {"certificate", describe(summary.certificate)}});
+}
+
+}  // namespace covey

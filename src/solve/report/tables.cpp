@@ -1,0 +1,44 @@
+#include "solve/report/tables.h"
+
+#include "page/csv.h"
+
+namespace covey::report {
+namespace {
+
+constexpr auto kPlan = "plan.csv";
+constexpr auto kPrices = "multipliers.csv";
+constexpr auto kRounds = "rounds.csv";
+
+void write_plan(Folder& folder, const Fleet& fleet, const Plan& plan) {
+  Csv csv(folder, kPlan, {"agent", "variable", "value"});
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    const Agent& agent = fleet.agents[i];
+    for (std::size_t k = 0; k < plan[i].size(); ++k)
+      csv.row(agent.name, agent.model.variables[k].name, plan[i][k]);
+  }
+  csv.finish();
+}
+
+void write_prices(Folder& folder, const Fleet& fleet, const std::vector<double>& prices) {
+  Csv csv(folder, kPrices, {"row", "price"});
+  for (std::size_t j = 0; j < prices.size(); ++j) csv.row(fleet.limits[j].name, prices[j]);
+  csv.finish();
+}
+
+void write_rounds(Folder& folder, const std::vector<SolveProgress>& history) {
+  Csv csv(folder, kRounds, {"round", "objective", "bound"});
+  for (const SolveProgress& round : history) csv.row(round.rounds, round.objective, round.bound);
+  csv.finish();
+}
+
+}  // namespace
+
+std::vector<std::string> solve_table_names() { return {kPlan, kPrices, kRounds}; }
+
+void write_tables(Folder& folder, const Fleet& fleet, const SolveSummary& summary) {
+  if (summary.objective) write_plan(folder, fleet, summary.plan);
+  if (!summary.prices.empty()) write_prices(folder, fleet, summary.prices);
+  if (!summary.history.empty()) write_rounds(folder, summary.history);
+}
+
+}  // namespace covey::report

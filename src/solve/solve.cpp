@@ -1,0 +1,210 @@
+#include "covey/solve.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/option.h"
+#include "solve/central.h"
+#include "solve/coordinator.h"
+#include "solve/infeasible.h"
+#include "solve/protocol/agent_channel.h"
+#include "solve/published/published.h"
+#include "solve/spread.h"
+
+namespace covey {
+namespace {
+
+// HiGHS can take hours on a fleet that decomposition has all but solved.
+constexpr double kFinishSeconds = 60;
+
+void check_options(const Fleet& fleet, const SolveOptions& options) {
+  const auto in_range = [](double value) { return value >= 0 && value < kInfinity; };
+  require(in_range(options.gap), "gap", options.gap, "a number of 0 or more");
+  require(in_range(options.absolute_gap), "the absolute gap", options.absolute_gap,
+          "a number of 0 or more");
+  require(options.time_limit >= 0, "the time limit", options.time_limit, "0 seconds or more");
+  require(options.rounds.value_or(1) >= 1, "rounds", options.rounds.value_or(1), "at least 1");
+  require(in_range(options.step) && options.step > 0, "step", options.step, "a positive number");
+  const auto finite = [](double price) { return std::isfinite(price); };
+  require(options.prices.empty() || (options.prices.size() == fleet.limits.size() &&
+                                     std::ranges::all_of(options.prices, finite)),
+          "the number of starting prices", options.prices.size(),
+          "one finite price for each limit");
+}
+
+class Run {
+ public:
+  Run(const Fleet& fleet, const SolveOptions& options, fleet::AgentPool& agent_pool)
+      : fleet_(fleet),
+        options_(options),
+        agent_pool_(agent_pool),
+        channel_(agent_pool, fleet, options, summary_),
+        pool_(channel_, fleet.limits,
+              {fleet.certificate.tolerance, options.gap, options.absolute_gap}) {}
+
+  SolveSummary finish() {
+    const bool primal = options_.method == SolveMethod::kPrimalDecomposition;
+    const fleet::Schedule schedule{options_.rounds.value_or(primal ? 200 : 1000), options_.step};
+    switch (options_.method) {
+      case SolveMethod::kDefault:
+        decompose();
+        break;
+      case SolveMethod::kCentral:
+        pool();
+        break;
+      case SolveMethod::kTightening:
+        fleet::tighten(pool_, schedule);
+        break;
+      case SolveMethod::kTighteningOnGraph:
+        fleet::tighten_on_graph(pool_, graph(), schedule);
+        break;
+      case SolveMethod::kPrimalDecomposition:
+        fleet::allocate_on_graph(pool_, graph(), schedule);
+        break;
+    }
+    summary_.certificate = agent_pool_.certificate();
+    conclude();
+    return std::move(summary_);
+  }
+
+ private:
+  Graph graph() const {
+    const double agents = pool_.agents();
+    const Network sparse{Network::Shape::kErdosRenyi,
+                         std::min(1.0, 3 * std::log(agents + 1) / agents)};
+    return {options_.network.value_or(sparse), pool_.agents(), 0};
+  }
+
+  void decompose() {
+    fleet::CentralAssist assist{fleet_.may_pool};
+    std::optional<fleet::RootRelaxation> relaxation;
+    if (fleet_.may_pool && pool_.agents() <= fleet::kFewAgents && !channel_.stopped()) {
+      assist.prices =
+          relaxation
+              .emplace(fleet_.limits, channel_, agent_pool_.pricing(), agent_pool_.seconds_left())
+              .prices();
+      assist.patience = std::clamp(relaxation->effort(), assist.patience / 16, assist.patience);
+      assist.find_plan = [&] {
+        std::optional<Plan> plan = relaxation->search(search_limits());
+        if (plan) pool_.note_plan(channel_.accept(*std::move(plan)).value_or(kInfinity));
+      };
+    }
+    const fleet::Verdict verdict = fleet::coordinate(pool_, options_.prices, assist);
+    unbounded_ = verdict.unbounded;
+    if (pool_.bound() < kInfinity && !unbounded_) summary_.prices = verdict.prices;
+    if (!fleet_.may_pool || unbounded_ || pool_.bound() == kInfinity || pool_.done()) return;
+    if (options_.time_limit == kInfinity) agent_pool_.stop_within(kFinishSeconds);
+    pool();
+  }
+
+  fleet::SearchLimits search_limits() const {
+    const double bound = pool_.bound();
+    // A plan this cheap is within the gap of the bound at hand.
+    const double relative =
+        bound / (bound > 0 ? 1 - std::min(options_.gap, 0.5) : 1 + options_.gap);
+    return {.gap = options_.gap,
+            .absolute_gap = options_.absolute_gap,
+            .seconds = agent_pool_.seconds_left(),
+            .target = std::max(relative, bound + options_.absolute_gap)};
+  }
+
+  void pool() {
+    if (channel_.stopped()) return;
+    summary_.pooled = true;
+    fleet::CentralAnswer answer =
+        fleet::solve_centrally(fleet_.limits, channel_, agent_pool_.pricing(), search_limits());
+    if (answer.plan) channel_.accept(*std::move(answer.plan));
+    if (answer.bound < kInfinity || !summary_.objective) pool_.raise_bound(answer.bound);
+    channel_.stopped();
+  }
+
+  void conclude() {
+    const double sign = agent_pool_.sign();
+    const double bound = pool_.bound();
+    summary_.rounds = pool_.rounds();
+    if (agent_pool_.halted()) {
+      summary_.stopped_by = agent_pool_.interrupted() ? StoppedBy::kInterrupt : StoppedBy::kTime;
+    }
+    if (std::isfinite(bound)) summary_.bound = sign * bound + 0.0;
+    if (summary_.objective) {
+      const double cost = sign * *summary_.objective;
+      summary_.status = SolveStatus::kFeasible;
+      if (summary_.bound) {
+        // The plan's tolerance can take it a hair past the bound.
+        summary_.bound = sign * std::min(bound, cost) + 0.0;
+        summary_.gap = SolveProgress{0, summary_.objective, summary_.bound}.gap();
+      }
+      if (summary_.bound && pool_.closes(cost, bound)) {
+        summary_.status = SolveStatus::kOptimal;
+        summary_.stopped_by = StoppedBy::kGap;
+      }
+      if (summary_.certificate.short_of_request()) summary_.status = SolveStatus::kUncertified;
+    } else if (bound == kInfinity) {
+      summary_.status = SolveStatus::kInfeasible;
+      summary_.stopped_by = StoppedBy::kGap;
+      fleet::explain_infeasible(fleet_, options_, agent_pool_, pool_.empty_agent(), summary_);
+    } else {
+      summary_.message = why_no_plan();
+    }
+  }
+
+  std::string why_no_plan() const {
+    if (unbounded_) {
+      return "If the limits can be kept, the objective improves without end. Bound the variables "
+             "that let it.";
+    }
+    if (agent_pool_.halted()) return "The run was stopped before it found a plan.";
+    if (!channel_.rejection().empty()) {
+      return fmt::format(
+          "The plans found failed their recheck: {}. Rescale the model, or raise the tolerance.",
+          channel_.rejection());
+    }
+    if (options_.method == SolveMethod::kDefault) return "The search ended, but one may exist.";
+    if (options_.method == SolveMethod::kCentral)
+      return "HiGHS failed; the model may be unbounded.";
+    return "No round kept the limits. This method needs agents that differ, and limits with room "
+           "for its tightening: try more rounds, or the default method.";
+  }
+
+  const Fleet& fleet_;
+  const SolveOptions& options_;
+  fleet::AgentPool& agent_pool_;
+  SolveSummary summary_;
+  fleet::AgentChannel channel_;
+  fleet::ColumnPool pool_;
+  bool unbounded_ = false;
+};
+
+}  // namespace
+
+std::optional<double> SolveProgress::gap() const {
+  if (!objective || !bound) return std::nullopt;
+  return std::abs(*objective - *bound) / std::max(std::abs(*objective), 1e-9);
+}
+
+SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Placement placement) {
+  const Stopwatch watch;
+  check_options(fleet, options);
+  const std::size_t agents = std::max(placement.ranks.size(), fleet.agents.size());
+  AgentPool agent_pool(fleet, options, {std::move(placement), agents, options.on_message});
+  SolveSummary summary;
+  if (agent_pool.communicator().leads()) {
+    summary = Run(fleet, options, agent_pool).finish();
+    agent_pool.dismiss(AgentPool::Next::kFinish);
+  } else {
+    while (agent_pool.serve() == AgentPool::Next::kRelax) relax(fleet, options, agent_pool);
+  }
+  if (summary.objective || !agent_pool.communicator().leads())
+    summary.plan = agent_pool.take_plan();
+  summary.seconds = watch.seconds();
+  return summary;
+}
+
+SolveSummary solve(const Fleet& fleet, const SolveOptions& options) {
+  Placement placement;
+  for (std::size_t i = 0; options.on_message && i < fleet.agents.size(); ++i)
+    placement.names.push_back(fleet.agents[i].name);
+  return fleet::solve(fleet, options, std::move(placement));
+}
+
+}  // namespace covey

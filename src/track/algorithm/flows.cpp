@@ -1,0 +1,106 @@
+#include "track/algorithm/flows.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace covey::tracking {
+
+void keep(Archive& archive, Flows::Link& link) {
+  archive("neighbour", link.neighbour)("weight", link.weight)("agreed", link.agreed);
+  archive("round", link.round)("silence", link.silence)("patience", link.patience);
+  archive.expect(link.neighbour >= 0 && link.silence >= 0 && link.silence < INT32_MAX &&
+                 link.patience >= 0);
+}
+
+Flows::Flows(const Graph& graph, const Roll& roll, std::size_t width, int patience)
+    : width_(width), patience_(patience) {
+  for (const int i : roll.numbers) {
+    // A device may join a fleet whose graph does not know it.
+    for (std::size_t e = 0; i < graph.agents() && e < graph.neighbours(i).size(); ++e) {
+      const int j = graph.neighbours(i)[e];
+      const auto back = graph.neighbours(j);
+      const double reverse = graph.weights(j)[std::ranges::lower_bound(back, i) - back.begin()];
+      const double weight = std::midpoint(graph.weights(i)[e], reverse);
+      links_.push_back({j, weight});
+    }
+    starts_.push_back(links_.size());
+  }
+  flows_.resize(links_.size() * width_);
+  heard_.resize(2 * flows_.size());
+}
+
+std::optional<std::size_t> Flows::find(std::size_t lane, int neighbour) const {
+  const auto own = std::span(links_).subspan(first(lane), first(lane + 1) - first(lane));
+  const auto found = std::ranges::lower_bound(own, neighbour, {}, &Link::neighbour);
+  if (found == own.end() || found->neighbour != neighbour) return std::nullopt;
+  return first(lane) + (found - own.begin());
+}
+
+bool Flows::hear(std::size_t link, int round, double weight, std::span<const double> values) {
+  Link& own = links_[link];
+  if (own.up() && round <= own.round) return false;
+  // A neighbour that was given up after only a few steps of its own is merely slower than we are.
+  const bool slow =
+      !own.up() && own.round >= 0 && round > own.round && round - own.round < patience_;
+  const int patience = slow && own.patience < INT32_MAX / 2 ? 2 * own.patience : own.patience;
+  own = {own.neighbour, own.weight, std::min(own.weight, weight),
+         round,         0,          std::max(patience, patience_)};
+  std::ranges::copy(values, heard_.data() + 2 * width_ * link);
+  return true;
+}
+
+void Flows::update(std::size_t lane, const double* trackers, double* sums, std::size_t stride) {
+  for (std::size_t e = first(lane); e < first(lane + 1); ++e) {
+    Link& link = links_[e];
+    if (!link.up()) continue;
+    double* flow = flows_.data() + e * width_;
+    if (const double weight = std::exchange(link.agreed, 0); weight > 0) {
+      const double* heard = heard_.data() + 2 * width_ * e;
+      for (std::size_t k = 0; k < width_; ++k)
+        flow[k] = (flow[k] - heard[width_ + k]) / 2 + weight * (heard[k] - trackers[k * stride]);
+    } else if (++link.silence >= link.patience) {
+      std::fill_n(flow, width_, 0);
+    }
+    for (std::size_t k = 0; k < width_; ++k) sums[k * stride] += flow[k];
+  }
+}
+
+void Flows::connect(std::size_t lane, int neighbour, double total) {
+  if (find(lane, neighbour)) return;
+  std::size_t at = first(lane);
+  while (at < first(lane + 1) && links_[at].neighbour < neighbour) ++at;
+  links_.insert(links_.begin() + at, {neighbour, 1});
+  flows_.insert(flows_.begin() + at * width_, width_, 0);
+  heard_.insert(heard_.begin() + 2 * at * width_, 2 * width_, 0);
+  for (std::size_t next = lane + 1; next < starts_.size(); ++next) ++starts_[next];
+  const double most = total / static_cast<double>(1 + first(lane + 1) - first(lane));
+  for (std::size_t e = first(lane); e < first(lane + 1); ++e) {
+    links_[e].weight = std::min(links_[e].weight, most);
+    links_[e].agreed = std::min(links_[e].agreed, most);
+  }
+}
+
+void Flows::disconnect(std::size_t lane, int neighbour) {
+  const std::optional<std::size_t> at = find(lane, neighbour);
+  if (!at) return;
+  links_.erase(links_.begin() + *at);
+  flows_.erase(flows_.begin() + *at * width_, flows_.begin() + (*at + 1) * width_);
+  heard_.erase(heard_.begin() + 2 * *at * width_, heard_.begin() + 2 * (*at + 1) * width_);
+  for (std::size_t next = lane + 1; next < starts_.size(); ++next) --starts_[next];
+}
+
+void Flows::keep(Archive& archive) {
+  archive.fixed("starts", std::span(starts_))("links", links_)("flows", flows_)("heard", heard_);
+  archive.expect(starts_[0] == 0 && std::ranges::is_sorted(starts_) &&
+                 starts_.back() == links_.size() && flows_.size() == links_.size() * width_ &&
+                 heard_.size() == 2 * flows_.size());
+  for (std::size_t lane = 0; archive.reads() && lane + 1 < starts_.size(); ++lane) {
+    for (std::size_t e = first(lane); e < first(lane + 1); ++e) {
+      const Link& link = links_[e];
+      archive.expect(link.agreed >= 0 && link.agreed <= link.weight && link.weight <= 1 &&
+                     (e == first(lane) || links_[e - 1].neighbour < link.neighbour));
+    }
+  }
+}
+
+}  // namespace covey::tracking

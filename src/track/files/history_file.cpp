@@ -1,0 +1,57 @@
+#include "track/files/history_file.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "formats/sheet.h"
+
+namespace covey::io {
+
+std::optional<double> parse_vote(std::string_view word) {
+  if (is_word(word, "more")) return 1;
+  if (is_word(word, "less")) return -1;
+  return is_word(word, "fine") ? std::optional(0.0) : std::nullopt;
+}
+
+std::vector<PastRating> read_history(const std::filesystem::path& file, const AgentKind& kind) {
+  const Sheet sheet(file);
+  const bool votes = kind.user && kind.user->learner == Learner::kVotes;
+  const int agent = sheet.require("agent");
+  const int rating = sheet.require(votes ? "vote" : "rating");
+  std::vector<int> columns;
+  for (const std::string& name : component_names(kind)) columns.push_back(sheet.require(name));
+  const std::size_t decisions = columns.size();
+  for (const Definition& aggregate : kind.aggregates) {
+    const std::size_t before = columns.size();
+    const auto add = [&](const std::string& name) {
+      if (sheet.find(name) >= 0) columns.push_back(sheet.find(name));
+      return sheet.find(name) >= 0;
+    };
+    if (!add(aggregate.name)) {
+      while (add(fmt::format("{}[{}]", aggregate.name, columns.size() - before))) {
+      }
+    }
+    if (columns.size() == before && before > decisions) sheet.require(aggregate.name);
+  }
+  std::vector<PastRating> history;
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    if (sheet.text(row, rating).empty()) continue;  // Silence is missing data.
+    const double number = sheet.number(row, agent);
+    if (number != std::floor(number) || number < 0 ||
+        number >= static_cast<double>(kind.agents.rows)) {
+      fail(sheet.place(row), "{} is not an agent. Number them from 0 to {}.", number,
+           kind.agents.rows - 1);
+    }
+    PastRating& past = history.emplace_back(static_cast<int>(number));
+    for (const int column : columns) past.point.push_back(sheet.finite_number(row, column));
+    const std::optional<double> vote = votes ? parse_vote(sheet.text(row, rating)) : std::nullopt;
+    past.value = vote ? *vote : sheet.finite_number(row, rating);
+    if (votes && past.value != 0 && std::abs(past.value) != 1) {
+      fail(sheet.place(row), "{} is not a vote. Write more, fine or less.", past.value);
+    }
+  }
+  return history;
+}
+
+}  // namespace covey::io

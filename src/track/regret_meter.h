@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "track/algorithm/regret_bound.h"
+#include "track/transport/network_run.h"
+
+namespace covey::tracking {
+
+// Compares a simulated run with the optimum, step by step. Every rank has one.
+class RegretMeter {
+ public:
+  RegretMeter(network::NetworkRun& run, bool wanted);
+
+  bool active() const { return optimum_ != nullptr; }
+  TrackStep look();
+  void add_to(TrackSummary& summary) const;
+
+  void keep(Archive& archive);
+
+ private:
+  network::NetworkRun& run_;
+  std::unique_ptr<tracking::Optimum> optimum_;
+  std::unique_ptr<tracking::RegretBounder> bounder_;
+  std::string message_, no_bound_;
+  double regret_ = 0;
+  std::optional<double> error_;
+};
+
+}  // namespace covey::tracking

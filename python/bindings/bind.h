@@ -7,11 +7,13 @@
 #include "covey/report.h"
 #include "held.h"
 #include "host.h"
-#include "messages.h"
+#include "request.h"
 
 namespace covey::python {
 
 void bind_fleets(nb::module_& module);
+void bind_solve(nb::module_& module);
+void bind_certify(nb::module_& module);
 void bind_tracking(nb::module_& module);
 void bind_live(nb::module_& module);
 void bind_charge(nb::module_& module);
@@ -61,14 +63,6 @@ nb::class_<Summary> bind_plain_summary(nb::module_& module, const char* name) {
 inline void make_absolute(std::vector<std::filesystem::path>& files) {
   const std::filesystem::path here = std::filesystem::current_path();
   for (std::filesystem::path& file : files) file = here / file;
-}
-
-// The folder that `out` names, if any. It is checked at once.
-inline std::optional<ResultFolder> open_folder(const Given& out, ResultFolder::Job job,
-                                               const std::vector<std::filesystem::path>& inputs) {
-  if (!out) return std::nullopt;
-  return std::optional<ResultFolder>(std::in_place, std::filesystem::current_path() / out.path(),
-                                     job, inputs);
 }
 
 }  // namespace covey::python

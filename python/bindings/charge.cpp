@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "bind.h"
-#include "charge/requests.h"
 #include "charge/schedule/dispatch.h"
+#include "jobs/charge.h"
 
 namespace covey::python {
 namespace {
@@ -11,82 +11,30 @@ namespace {
 using charging::BacktestSummary;
 using charging::PlanSummary;
 
-std::filesystem::path path_or_empty(const Given& given) { return given ? given.path() : ""; }
-
-// What both jobs are given.
-struct Request {
-  explicit Request(const Given& given) : out(path_or_empty(given["out"])), rename(given["rename"]) {
-    files = {given["history"].path(), given["prices"].path(), path_or_empty(given["cars"])};
-    if (const Given now = given["now"]) files.now = now.text();
-    if (const Given zone = given["zone"]) files.zone = zone.text();
-    if (const Given dates = given["dates"])
-      files.day_first = dates.choice(charging::date_order_names()) == 1;
-    for (const auto& [role, name] : given["columns"].entries()) files.columns[role] = name.text();
-    given["power"].read(options.power_kw);
-    given["limit"].read(options.limit_kw);
-    given["epsilon"].read(options.epsilon);
-    given["beta"].read(options.beta);
-    given["on_arrival"].read(options.on_arrival);
-    if (const Given at = given["at"]) options.at = charging::minute_of_day(at.text(), at.place());
-    options.threads = threads_of(given);
-    if (given["out"]) folder.emplace(out, std::vector{files.history, files.prices, files.cars});
-  }
-
-  // A table from memory has passed through a file, whose name would mean nothing to the user.
-  template <class Read>
-  charging::Problem read(Read reader) const {
-    charging::Problem problem;
-    unlocked([&] { problem = reader(files, options); });
-    const auto correct = [&](std::string& text) {
-      text = Given(rename.value()(to_str(text)), "").text();
-    };
+// A table from memory has passed through a file, whose name would mean nothing to the user.
+void rename_places(jobs::ChargeRequest& request, const Given& given) {
+  request.on_read = [rename = given["rename"].value()](charging::Problem& problem) {
+    const nb::gil_scoped_acquire lock;
+    const auto correct = [&](std::string& text) { text = Given(rename(to_str(text)), "").text(); };
     for (charging::Skipped& row : problem.skipped) correct(row.place);
     std::ranges::for_each(problem.warnings, correct);
-    return problem;
-  }
+  };
+}
 
-  std::filesystem::path out;
-  Given rename;
-  charging::Files files;
-  charging::Options options;
-  std::optional<charging::ResultFolder> folder;
-};
-
-PlanSummary run_plan(const nb::dict& arguments, const Control& control) {
+PlanSummary run_plan(const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
-  Request request(given);
-  charging::Problem problem = request.read(charging::read_for_plan);
-  const Given previous = given["previous"];
-  const PlanSummary* earlier = nullptr;
-  if (nb::isinstance<PlanSummary>(previous.value()))
-    earlier = &nb::cast<const PlanSummary&>(previous.value());
-  const std::filesystem::path file = earlier ? "" : path_or_empty(previous);
-  PlanSummary summary;
-  unlocked([&] {
-    if (earlier) {
-      charging::carry_over(*earlier, problem, request.options);
-    } else {
-      charging::keep_promises(file, request.out, request.options, problem);
-    }
-    summary = charging::plan(problem, request.options);
-    if (request.folder && !control.interrupt) request.folder->write(summary);
-  });
-  return summary;
+  auto request = request_of<jobs::PlanRequest>(given);
+  rename_places(request, given);
+  if (const Given earlier = given["earlier"])
+    request.earlier = &nb::cast<const PlanSummary&>(earlier.value());
+  return carry_out(request, control, given);
 }
 
 BacktestSummary run_backtest(const nb::dict& arguments, Control& control) {
-  Request request({arguments, ""});
-  const charging::Problem problem = request.read(charging::read_for_backtest);
-  request.options.interrupt = &control.interrupt;
-  request.options.on_progress = [&](std::size_t done, std::size_t stays) {
-    control.report({static_cast<int>(done), static_cast<double>(stays), {}});
-  };
-  BacktestSummary summary;
-  unlocked([&] {
-    summary = charging::backtest(problem, request.options);
-    if (request.folder && summary.usable()) request.folder->write(summary);
-  });
-  return summary;
+  const Given given(arguments, "");
+  auto request = request_of<jobs::BacktestRequest>(given);
+  rename_places(request, given);
+  return carry_out(request, control, given);
 }
 
 // Each car's kWh in each slot.
@@ -138,8 +86,8 @@ void bind_charge(nb::module_& module) {
       .def("load", load_of);
   bind_plain_summary<BacktestSummary, charging::ResultFolder>(module, "BacktestSummary")
       .def("replay", replay_of);
-  module.def("plan_charging", run_plan);
-  module.def("backtest_charging", run_backtest);
+  bind_command<jobs::PlanRequest>(module, "plan", run_plan);
+  bind_command<jobs::BacktestRequest>(module, "backtest", run_backtest);
 }
 
 }  // namespace covey::python

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <exception>
 
 namespace covey::python {
@@ -12,14 +11,6 @@ namespace {
 // The interpreter lock guards these.
 bool had_threads = false;
 bool lost_threads = false;  // A child has oneTBB's books, but none of its workers.
-int quiet_jobs = 0;
-std::FILE* usual_output = nullptr;
-
-void set_output([[maybe_unused]] std::FILE* output) {
-#ifdef __GLIBC__  // Elsewhere it is a constant.
-  stdout = output;
-#endif
-}
 
 }  // namespace
 
@@ -40,29 +31,18 @@ void unlocked(const std::function<void()>& work) {
   if (error) std::rethrow_exception(error);
 }
 
-int threads_of(const Given& options) {
-  const Given given = options["threads"];
-  const int threads = given ? static_cast<int>(given.integer(0, INT32_MAX)) : 0;
+int usable_threads(int threads) {
   had_threads = had_threads || threads != 1;
   return lost_threads ? 1 : threads;
 }
 
-QuietHighs::QuietHighs() {
-  if (quiet_jobs++ > 0) return;
-  usual_output = stdout;
-  set_output(stderr);
-}
-
-QuietHighs::~QuietHighs() {
-  if (quiet_jobs == 1) set_output(usual_output);
-  if (quiet_jobs > 0) --quiet_jobs;
+int threads_of(const Given& options) {
+  const Given given = options["threads"];
+  return usable_threads(given ? static_cast<int>(given.integer(0, INT32_MAX)) : 0);
 }
 
 void watch_forks() {
-  pthread_atfork(nullptr, nullptr, [] {
-    lost_threads = had_threads;
-    if (std::exchange(quiet_jobs, 0) > 0) set_output(usual_output);
-  });
+  pthread_atfork(nullptr, nullptr, [] { lost_threads = had_threads; });
 }
 
 }  // namespace covey::python

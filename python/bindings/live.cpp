@@ -71,7 +71,6 @@ std::unique_ptr<Live<Tracker>> make_tracker(const TrackingInput& input, const nb
   if (live->trail.whole && given["saved"])
     fail("", "`saved` holds no trajectory. Use a `checkpoint`, which can.");
   TrackOptions options = track_options(input, given);
-  options.threads = threads_of(given);
   options.checkpoint.replay = live->trail.whole;
   options.on_step = [&trail = live->trail](const TrackStep& step) { extend(trail, step); };
   start(*live, input, given, options);

@@ -25,12 +25,29 @@ void bind_errors(nb::module_& module) {
   });
 }
 
-nb::object progress_of(Control& control) {
-  std::unique_lock lock(control.mutex);
-  const std::optional<SolveProgress> now = control.progress;
-  lock.unlock();
+nb::object progress_of(const Control& control) {
+  const std::optional<jobs::Progress> now = control.progress.latest();
   if (!now) return nb::none();
-  return nb::make_tuple(now->rounds, to_number(now->objective), to_number(now->bound));
+  if (now->total > 0) return nb::make_tuple(now->count, now->total);
+  return nb::make_tuple(now->count, to_number(now->objective), to_number(now->bound));
+}
+
+void bind_control(nb::module_& module) {
+  using Display = jobs::ProgressDisplay;
+  nb::class_<Control>(module, "Control")
+      .def(nb::init<>())
+      .def("stop", [](Control& control) { control.interrupt = true; })
+      .def("stopped", [](const Control& control) { return control.interrupt.load(); })
+      .def("progress", progress_of)
+      .def(
+          "display",
+          [](const Control& control, std::size_t columns) {
+            return Display(control.progress, columns, /*eager=*/true);
+          },
+          nb::keep_alive<0, 1>());
+  nb::class_<Display>(module, "Display")
+      .def("next", [](Display& display) { return to_str(display.next()); })
+      .def("last", [](const Display& display) { return to_str(display.last()); });
 }
 
 }  // namespace
@@ -42,13 +59,12 @@ NB_MODULE(_core,
   nb::set_leak_warnings(false);  // A host may keep its objects to the very end.
   watch_forks();
   module.attr("__version__") = COVEY_VERSION;
+  module.attr("tables") = nb::dict();
   bind_errors(module);
-  nb::class_<Control>(module, "Control")
-      .def(nb::init<>())
-      .def("stop", [](Control& control) { control.interrupt = true; })
-      .def("stopped", [](const Control& control) { return control.interrupt.load(); })
-      .def("progress", progress_of);
+  bind_control(module);
   bind_fleets(module);
+  bind_solve(module);
+  bind_certify(module);
   bind_tracking(module);
   bind_live(module);
   bind_charge(module);

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 #include "bind.h"
-#include "jobs/requests.h"
+#include "jobs/track.h"
 
 namespace covey::python {
 namespace {
@@ -118,42 +118,36 @@ void replay(const TrackingInput& input, const Trail& trail,
   }
 }
 
+jobs::TrackRequest track_request(const TrackingInput& input, const Given& given) {
+  auto request = request_of<jobs::TrackRequest>(given, {"log_messages"});
+  request.held = &input;
+  if (!request.checkpoint.empty()) request.checkpoint = absolute(request.checkpoint);
+  return request;
+}
+
 nb::tuple run_track(const TrackingInput& input, const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
-  TrackOptions options = track_options(input, given);
+  jobs::TrackRequest request = track_request(input, given);
+  const TrackOptions options = overridden(input.options, request);
   double numbers = 0;
   for (const std::size_t size : step_sizes(input.problem)) numbers += static_cast<double>(size);
   Trail trail{numbers * (steps_of(input, options) + 1.0) <= kUsualTrail};
   given["trajectory"].read(trail.whole);
   const Given watcher = given["on_step"];
   const bool watched = static_cast<bool>(watcher);
-  std::vector<std::filesystem::path> files = input.files;
-  if (given["checkpoint"]) jobs::add_checkpoint_files(options.checkpoint.file.string(), files);
-  Messages messages(given["log_messages"], files, options.checkpoint.file);
-  std::optional<ResultFolder> folder = open_folder(given["out"], Job::kTrack, files);
-  options.checkpoint.replay = trail.whole || folder || watched;
-  options.on_message = messages.log();
-  options.threads = threads_of(given);
-  options.interrupt = &control.interrupt;
-  options.on_step = [&](const TrackStep& step) {
-    if (folder) folder->record(input.problem, step);
+  request.replays = trail.whole || watched;
+  request.on_step = [&](const TrackStep& step) {
     if (trail.whole) extend(trail, step);
     if (step.regret && std::ssize(trail.regret) == step.step) {
       trail.relative_error.push_back(step.relative_error);
       trail.regret.push_back(step.regret);
     }
-    control.report({step.step, {}, {}});
     if (!watched) return;
     const nb::gil_scoped_acquire lock;
     watcher.value()(step.step, to_arrays(step.decisions), to_number(step.relative_error),
                     to_number(step.regret));
   };
-  TrackSummary summary;
-  unlocked([&] {
-    summary = track(input.problem, options);
-    messages.close();
-    if (folder) folder->write(summary);
-  });
+  TrackSummary summary = carry_out(request, control, given);
   if (summary.status == TrackStatus::kDiverged || trail.last != summary.steps) trail = {};
   return nb::make_tuple(std::move(summary), std::move(trail));
 }
@@ -220,18 +214,7 @@ void bind_results(nb::module_& module) {
 }  // namespace
 
 TrackOptions track_options(const TrackingInput& input, const Given& given) {
-  TrackOptions options = input.options;
-  if (const Given steps = given["steps"])
-    options.steps = static_cast<int>(steps.integer(1, INT32_MAX));
-  if (const Given seed = given["seed"]) options.seed = seed.integer(0, std::int64_t{1} << 53);
-  given["regret"].read(options.regret);
-  if (const Given file = given["checkpoint"])
-    options.checkpoint.file = std::filesystem::current_path() / file.path();
-  if (const Given seconds = given["checkpoint_every"]) {
-    if (!given["checkpoint"]) fail("", "`checkpoint_every` needs a `checkpoint`. Name its file.");
-    options.checkpoint.seconds = seconds.number();
-  }
-  return options;
+  return overridden(input.options, track_request(input, given));
 }
 
 std::vector<std::size_t> step_sizes(const TrackingProblem& problem) {
@@ -284,7 +267,7 @@ void bind_tracking(nb::module_& module) {
       });
 
   bind_results(module);
-  module.def("track", run_track);
+  bind_command<jobs::TrackRequest>(module, "track", run_track);
   module.def("check_gradient", compare_gradient);
 }
 

@@ -6,7 +6,7 @@
 
 namespace covey::python {
 
-// The problem's own, with the steps, seed, regret and checkpoint that are given.
+// The problem's own, with the options of `track` that are given.
 TrackOptions track_options(const TrackingInput& input, const Given& given);
 
 // How many numbers one step's decisions are, for each kind.

@@ -10,10 +10,10 @@ Keywords have the names of the files' keys and the command line's options. Bad i
 
 from . import charge
 from ._calls import Interrupted
+from ._certify import certify, samples
 from ._core import InputError, __version__
 from ._fleet import Agent, Agents, Fleet, Plan
 from ._functions import GradientCheck, check_gradient
-from ._jobs import SolveProgress, certify, samples, solve
 from ._results import (
     Certificate,
     CertifyResult,
@@ -23,6 +23,7 @@ from ._results import (
     SolveResult,
     TrackResult,
 )
+from ._solve import SolveProgress, solve
 from ._tracker import Device, Questions, Receipt, Tracker
 from ._tracking import Step, TrackingProblem, TrackProgress, track
 

@@ -7,6 +7,7 @@ import contextvars
 import functools
 import inspect
 import os
+import shutil
 import sys
 import threading
 import time
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from ._core import Control, InputError, suggest
+from ._core import Control, Display, InputError, suggest
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -148,38 +149,37 @@ def run(
 
 @contextmanager
 def showing(
-    progress: bool | Callable[[T], object], make: Callable[[int, float | None, float | None], T]
+    progress: bool | Callable[[T], object], make: Callable[..., T]
 ) -> Iterator[Callable[[Control], None] | None]:
     """A `watch` that hands each new state to a function, or writes it to standard error."""
     progress = False if progress is None else progress
     if not isinstance(progress, bool) and not callable(progress):
         raise InputError(f"`progress` is {progress!r}. Give True, False or a function.")
-    # A terminal or a notebook redraws one line. A log gets a line now and then.
-    redraws = progress is True and (
-        bool(sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-    )
     last = None
-    due = 0.0
-    width = 0
+    display: Display | None = None
 
     def watch(control: Control) -> None:
-        nonlocal last, due, width
-        now = control.progress()
-        if now is None or now == last or time.monotonic() < due:
-            return
-        last = now
-        if callable(progress):
-            progress(make(*now))
-        elif redraws:
-            line = str(make(*now)).ljust(width)
-            width = len(line)
-            print("\r" + line, end="", file=sys.stderr, flush=True)
-        else:
-            due = time.monotonic() + 5
-            print(make(*now), file=sys.stderr, flush=True)
+        nonlocal last, display
+        if not callable(progress):
+            display = display or control.display(_columns())
+            _write(display.next())
+        elif (now := control.progress()) not in (None, last):
+            last = now
+            progress(make(*now or ()))
 
     try:
         yield None if progress is False else watch
     finally:
-        if width:
-            print("\r" + " " * width, end="\r", file=sys.stderr, flush=True)
+        if display:
+            _write(display.last())
+
+
+def _columns() -> int:
+    """0 unless a line can be drawn over, as in a terminal or a notebook."""
+    redraws = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+    return shutil.get_terminal_size().columns if redraws else 0
+
+
+def _write(text: str) -> None:
+    if text:
+        print(text, end="", file=sys.stderr, flush=True)

@@ -181,8 +181,6 @@ class Fleet:
 
         With `need_samples=False`, an uncertain agent may lack its file of samples.
         """
-        if is_path(file) and os.fspath(file).lower().endswith(".toml") == (blocks is not None):
-            raise InputError(f"{file}: give a fleet file (.toml) alone, or a model with `blocks`.")
         options = {"file": file, "blocks": blocks, "need_samples": need_samples, "threads": threads}
         return cls._holding(run(lambda _: _core.Fleet.read(options)))
 
@@ -198,15 +196,12 @@ class Fleet:
         A limit that is named takes both of its sides from here; a side left out is open.
         """
         fleet = self._holding(self._core.copy())
-        fleet._change(coupling, certificate)
-        return fleet
-
-    def _change(self, coupling: Groups | None, certificate: Mapping[str, Any] | None) -> None:
         if certificate is None or isinstance(certificate, Mapping):
             certificate = {**self.certificate, **(certificate or {})}
         with scratch() as files:
             settings = files.settings({"certificate": certificate})
-            self._core.change({"settings": settings, "coupling": _limits(coupling)})
+            fleet._core.change({"settings": settings, "coupling": _limits(coupling)})
+        return fleet
 
     @cached_property
     def agents(self) -> tuple[str, ...]:
@@ -249,6 +244,18 @@ class Fleet:
             f"<covey.Fleet: {len(self):,} agents, {variables:,} variables, "
             f"{len(self.limits):,} limits>"
         )
+
+
+def fleet_of(fleet: Fleet | Path, blocks: Path | None = None, **reading: Any) -> Fleet:
+    if is_path(fleet):
+        return Fleet.read(fleet, blocks, **reading)
+    if not isinstance(fleet, Fleet):
+        raise InputError(
+            f"`fleet` is of type {type(fleet).__name__}. Give a covey.Fleet or a file."
+        )
+    if blocks is not None:
+        raise InputError("a Fleet has its agents already. Drop `blocks`.")
+    return fleet
 
 
 class Plan:

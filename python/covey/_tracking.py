@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._arrays import Array, Path, decisions_of, is_path, length
-from ._calls import keywords, run, showing
+from ._calls import run, showing
 from ._core import InputError
 from ._fleet import cores_of
 from ._functions import Adapter
+from ._options import command
 from ._results import TrackResult
 from ._settings import Places, Scratch, columns, scratch
 
@@ -193,47 +194,31 @@ class TrackProgress(NamedTuple):
     step: int
     steps: int
 
-    def __str__(self) -> str:
-        return f"step {self.step} of {self.steps}"
 
-
-@keywords
+@command
 def track(
     problem: TrackingProblem | Path,
     *,
-    steps: int | None = None,
-    seed: int | None = None,
-    regret: bool | None = None,
     trajectory: bool | None = None,
     on_step: Callable[[Step], object] | None = None,
-    checkpoint: Path | None = None,
-    checkpoint_every: float | None = None,
     log_messages: Path | Callable[[str], object] | None = None,
-    threads: int | None = None,
-    out: Path | None = None,
     progress: bool | Callable[[TrackProgress], object] = False,
+    **options: Any,
 ) -> TrackResult:
     """Follows the moving optimum of a problem whose users are all simulated.
 
     Args:
         problem: A `TrackingProblem` or a tracking file.
-        steps: It and the next two replace the problem's own.
-        seed: For the graph, random parameters, questions and noise.
-        regret: False skips finding each step's optimum centrally, to compare with.
         trajectory: Whether the result keeps every step. By default it does up to 2**24 numbers.
         on_step: Gets each `Step`, on another thread. If it raises, the run ends with that error.
-        checkpoint: A file in which the run is saved, and from which it goes on if that exists.
-        checkpoint_every: Seconds between saves. The default is 60.
         log_messages: A file or a function for every message between agents, as JSON.
-        threads: The default is all. The result does not depend on it.
-        out: A folder for the result files, which is checked before the run.
         progress: True writes it to standard error. A function gets it up to ten times a second.
 
     Raises:
         InputError: For bad input. A run that diverges is a status.
         Interrupted: On Ctrl-C, with the result up to the last finished step.
     """
-    options = dict(locals())
+    options.update(trajectory=trajectory, log_messages=log_messages)
     loaded = problem_of(problem)
     layout = loaded._core.layout()
     if callable(on_step):
@@ -246,8 +231,5 @@ def track(
     def work(control: _core.Control) -> TrackResult:
         return TrackResult(*_core.track(loaded._core, options, control), loaded._core)
 
-    def state(step: int, *_: object) -> TrackProgress:
-        return TrackProgress(step, steps or loaded._core.steps())
-
-    with showing(progress, state) as watch, loaded._places.naming():
+    with showing(progress, TrackProgress) as watch, loaded._places.naming():
         return run(work, watch, stops=True)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Path, Table, is_path
-from ._calls import keywords, run, showing
+from ._calls import run, showing
+from ._options import command
 from ._results import PlainResult, Record
 from ._settings import Places, scratch
 
@@ -74,9 +75,6 @@ class BacktestProgress(NamedTuple):
     done: int
     stays: int
 
-    def __str__(self) -> str:
-        return f"stay {self.done} of {self.stays}"
-
 
 def _run(
     options: dict[str, Any],
@@ -102,7 +100,7 @@ def _run(
     return made
 
 
-@keywords
+@command
 def plan(
     history: Table | Path,
     prices: Table | Path,
@@ -110,17 +108,8 @@ def plan(
     cars: Table | Path | None = None,
     now: str | datetime.datetime | None = None,
     previous: PlanResult | Path | None = None,
-    on_arrival: bool | None = None,
-    limit: float | None = None,
-    power: float | None = None,
     at: str | datetime.time | None = None,
-    epsilon: float | None = None,
-    beta: float | None = None,
-    columns: Mapping[str, str] | None = None,
-    zone: str | None = None,
-    dates: Literal["month-first", "day-first"] | None = None,
-    threads: int | None = None,
-    out: Path | None = None,
+    **options: Any,
 ) -> PlanResult:
     """Schedules the cars that are plugged in. Each table is a data frame, a dict or a CSV file.
 
@@ -130,45 +119,31 @@ def plan(
         cars: user, arrival and energy_kwh. The default is the history's unfinished stays.
         now: When to plan from. The default is the latest arrival.
         previous: An earlier plan or its folder, whose promises stand. The default is one in `out`.
-        on_arrival: Declares that you plan whenever a car arrives, which certifies more stays.
-        limit: The site's, in kW. The default is none.
-        power: Of each charger, in kW. The default is 7.2.
         at: Plan once a day at this time, such as "23:00". The default is as cars arrive.
-        epsilon: Each stay's risk. The default is 0.1.
-        beta: 1 - confidence. The default is 0.05.
-        columns: The tables' own names for those columns, as in `{"user": "driver"}`.
-        zone: The site's time zone, such as "Europe/Oslo". The default is as the times show.
-        dates: For a table in which 01/02 is in doubt.
-        threads: The default is all. The result does not depend on it.
-        out: A folder for the result files.
     """
-    options = dict(locals())
+    options.update(history=history, prices=prices, cars=cars, now=now, at=at)
     if isinstance(previous, PlanResult):
-        options["previous"] = previous._summary
-    return _run(options, PlanResult, _core.plan_charging)
+        options["earlier"] = previous._summary
+    else:
+        options["previous"] = previous
+    return _run(options, PlanResult, _core.plan)
 
 
-@keywords
+@command
 def backtest(
     history: Table | Path,
     prices: Table | Path,
     *,
-    limit: float | None = None,
-    power: float | None = None,
     at: str | datetime.time | None = None,
-    epsilon: float | None = None,
-    beta: float | None = None,
-    columns: Mapping[str, str] | None = None,
-    zone: str | None = None,
-    dates: Literal["month-first", "day-first"] | None = None,
-    threads: int | None = None,
-    out: Path | None = None,
     progress: bool | Callable[[BacktestProgress], object] = False,
+    **options: Any,
 ) -> BacktestResult:
     """Replays the history in time order, planning each stay from what was known by then.
 
-    The arguments are those of `plan`, and `progress` is as for `covey.solve`.
+    Args:
+        history: As for `plan`, and so are `prices` and `at`.
+        progress: As for `covey.solve`.
     """
-    options = dict(locals())
-    with showing(progress, lambda done, stays, _: BacktestProgress(done, int(stays or 0))) as watch:
-        return _run(options, BacktestResult, _core.backtest_charging, watch)
+    options.update(history=history, prices=prices, at=at)
+    with showing(progress, BacktestProgress) as watch:
+        return _run(options, BacktestResult, _core.backtest, watch)

@@ -1,6 +1,5 @@
 # What `covey` and `covey-mpi` share.
-add_library(covey_commands STATIC charge.cpp live.cpp message_file.cpp options.cpp program.cpp
-  progress.cpp run_certify.cpp run_solve.cpp run_track.cpp)
+add_library(covey_commands STATIC flags.cpp live.cpp program.cpp terminal.cpp)
 target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(covey_commands PUBLIC covey covey_jobs
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

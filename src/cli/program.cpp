@@ -1,142 +1,124 @@
 #include "cli/program.h"
 
 #include <iostream>
+#include <memory>
 #include <sstream>
 
-#include "cli/charge.h"
-#include "cli/options.h"
-#include "covey/error.h"
-#include "jobs/requests.h"
+#include "base/fail.h"
+#include "cli/flags.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+#include "covey/report.h"
+#include "jobs/certify.h"
+#include "jobs/charge.h"
+#include "jobs/samples.h"
+#include "jobs/solve.h"
+#include "jobs/track.h"
 
 namespace covey::cli {
 namespace {
 
-CLI::App& add_solve(CLI::App& app, CommonArguments& common, SolveArguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("solve", "Plan a fleet under shared limits, and certify it");
-  SolveOptions& options = arguments.options;
-  command.add_option("file", common.file, "FLEET.toml, or MODEL.mps or MODEL.lp")->required();
-  command.add_option("--blocks", arguments.blocks, "The model's .dec file")->type_name("FILE");
-  add_choice<SolveMethod>(command, "--method", options.method, "How to solve it",
-                          jobs::solve_method_names());
-  command.add_option("--gap", options.gap, "Relative gap at which to stop")
-      ->check(at_least(0))
-      ->capture_default_str();
-  command.add_option("--absolute-gap", options.absolute_gap, "Or this absolute gap")
-      ->check(at_least(0));
-  command.add_option("--time-limit", options.time_limit, "Seconds (default: none)")
-      ->check(at_least(0));
-  command.add_option("--start", arguments.start, "An earlier run's multipliers.csv")
-      ->type_name("FILE");
-  command.add_option("--rounds", options.rounds, "Rounds of a published method")
-      ->check(at_least(1));
-  command.add_option("--step", options.step, "Factor on a published method's steps");
-  command.add_option("--graph", arguments.graph,
-                     "ring, complete, grid or EDGES.csv (default: random)");
-  return command;
-}
+// What Ctrl-C does to a command.
+enum class OnSignal { kEnds, kStopsEarly };
 
-CLI::App& add_certify(CLI::App& app, CommonArguments& common, CertifyArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("certify", "Certify a plan from any solver");
-  command.add_option("file", common.file, "FLEET.toml")->required();
-  command.add_option("--plan", arguments.plan, "A table of agent,variable,value")->required();
-  command
-      .add_option("--holdout", arguments.holdout, "Judge it on the unseen samples in this folder")
-      ->check(CLI::ExistingDirectory);
-  command.add_flag("--local-only", arguments.local_only, "Do not check the shared limits");
-  return command;
-}
-
-CLI::App& add_samples(CLI::App& app, CommonArguments& common, SamplesArguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("samples", "Samples for a risk, or the risk for some samples");
-  CLI::Option* file = command.add_option("file", common.file, "FLEET.toml, in place of the counts");
-  for (CLI::Option* count :
-       {command.add_option("--continuous", arguments.continuous,
-                           "Continuous variables of an agent"),
-        command.add_option("--rows", arguments.rows, "Its uncertain rows that hold one"),
-        command.add_option("--combinations", arguments.combinations,
-                           "Of its integers, such as 2^24 (default: 1)"),
-        command.add_option("--agents", arguments.agents, "Identical agents (default: 1)"),
-        command.add_option("--samples", arguments.samples, "Samples that each has")}) {
-    count->excludes(file);
+class Program {
+ public:
+  explicit Program(Ranks* ranks)
+      : app_("Coordinates many agents whose data stay private.", ranks ? "covey-mpi" : "covey"),
+        ranks_(ranks) {
+    app_.set_version_flag("--version", "covey " COVEY_VERSION);
+    app_.require_subcommand(1);
+    offer<jobs::SolveRequest>(app_, "solve", "Plan a fleet under shared limits, and certify it",
+                              OnSignal::kStopsEarly);
+    auto& track = offer<jobs::TrackRequest>(
+        app_, "track", "Follow a moving optimum, learning from ratings", OnSignal::kStopsEarly);
+    track.drive = [this](Tracker& tracker) {
+      live_ = true;
+      return run_live(tracker, std::cin, std::cout, host_.interrupt);
+    };
+    if (ranks) {
+      host_.link = &ranks->link;
+      return;
+    }
+    offer<jobs::CertifyRequest>(app_, "certify", "Certify a plan from any solver");
+    offer<jobs::SamplesRequest>(app_, "samples",
+                                "Samples for a risk, or the risk for some samples");
+    CLI::App& charge = *app_.add_subcommand("charge", "Charge vehicles by certified deadlines");
+    charge.require_subcommand(1);
+    offer<jobs::PlanRequest>(charge, "plan", "Schedule the cars that are plugged in");
+    offer<jobs::BacktestRequest>(charge, "backtest", "Replay a log against simpler policies",
+                                 OnSignal::kStopsEarly);
   }
-  command.add_option("--epsilon", arguments.epsilon, "The fleet's risk");
-  command.add_option("--beta", arguments.beta, "1 - confidence (default: 1e-6)");
-  add_choice<Bound>(command, "--bound", arguments.bound, "Which bound", bound_names());
-  add_choice<Datasets>(command, "--datasets", arguments.datasets, "How the agents' samples relate",
-                       datasets_names());
-  return command;
-}
 
-CLI::App& add_track(CLI::App& app, CommonArguments& common, TrackArguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("track", "Follow a moving optimum, learning from ratings");
-  command.add_option("file", common.file, "PROBLEM.toml")->required();
-  command.add_option("--steps", arguments.steps, "Steps to run, instead of the file's")
-      ->check(at_least(1));
-  command.add_option("--seed", arguments.seed, "Seed, instead of the file's")->check(at_least(0));
-  command.add_flag("--live", arguments.live, "Step over JSON lines, even with no real user");
-  command.add_flag("--no-regret", arguments.no_regret, "Skip the comparison with the optimum");
-  CLI::Option* checkpoint = command
-                                .add_option("--checkpoint", arguments.checkpoint,
-                                            "Save the run here, and go on from it if it exists")
-                                ->type_name("FILE")
-                                ->check(not_empty());
-  command
-      .add_option("--checkpoint-every", arguments.checkpoint_seconds,
-                  "Seconds between saves (default: 60; live, 0)")
-      ->check(at_least(0))
-      ->needs(checkpoint);
-  return command;
-}
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      std::ostringstream unheard;
+      const int code = host_.leads() ? app_.exit(error) : app_.exit(error, unheard, unheard);
+      return code == 0 ? kUsable : kBadInput;
+    }
+    return chosen_();
+  }
+
+ private:
+  template <class Request>
+  Request& offer(CLI::App& parent, const char* name, const char* purpose,
+                 OnSignal on_signal = OnSignal::kEnds) {
+    const auto request = std::make_shared<Request>();
+    CLI::App& command = *parent.add_subcommand(name, purpose);
+    add_flags(command, options_of(*request));
+    CLI::Option* const json = command.add_flag("--json", json_, "Print the summary as JSON");
+    if (ranks_) {
+      command.add_flag("--traffic", ranks_->traffic, "Say what each rank sent and held")
+          ->excludes(json);
+    }
+    command.callback([this, request, on_signal] {
+      if (on_signal == OnSignal::kStopsEarly) host_.interrupt = catch_signals();
+      if (ranks_ && request->threads == 0) request->threads = ranks_->threads;
+      chosen_ = [this, request] { return carry_out(*request); };
+    });
+    return *request;
+  }
+
+  template <class Request>
+  ExitCode carry_out(Request& request) {
+    if (!host_.leads()) {
+      jobs::run(request, host_);
+      return kUsable;
+    }
+    std::jthread shower = show_progress(progress_);
+    const auto summary = jobs::run(request, host_);
+    shower = {};
+    print(json_ || live_ ? to_json(summary) : to_text(summary));
+    return summary.usable() ? kUsable : kUnusable;
+  }
+
+  void print(std::string text) const {
+    if (live_) {
+      std::erase(text, '\n');
+      text = "{\"summary\":" + text + "}\n";
+    }
+    fmt::print("{}", text);
+    if (std::fflush(stdout) != 0) fail("", "cannot write to standard output. Make room.");
+  }
+
+  CLI::App app_;
+  Ranks* ranks_;
+  jobs::ProgressBoard progress_;
+  jobs::Host host_{progress_};
+  std::function<ExitCode()> chosen_;
+  bool json_ = false;
+  bool live_ = false;  // Then the summary is one more line of the exchange.
+};
 
 }  // namespace
 
 int run_program(int argc, char** argv, Ranks* ranks) {
-  CLI::App app("Coordinates many agents whose data stay private.", ranks ? "covey-mpi" : "covey");
-  app.set_version_flag("--version", "covey " COVEY_VERSION);
-  app.require_subcommand(1);
-  CommonArguments common;
-  common.link = ranks ? &ranks->link : nullptr;
-  SolveArguments solving;
-  CertifyArguments certifying;
-  SamplesArguments sampling;
-  TrackArguments tracking;
-  Action action;
-  const auto offer = [&](CLI::App& command, const Action& run) {
-    add_common(command, common);
-    command.callback([&action, run] { action = run; });
-  };
-  const auto offer_job = [&](CLI::App& command, const Action& run) {
-    command
-        .add_option("--log-messages", common.messages, "Write every message here, as JSON lines")
-        ->type_name("FILE")
-        ->check(not_empty());
-    offer(command, [&common, run] {
-      common.interrupt = catch_signals();
-      return run();
-    });
-    if (!ranks) return;
-    command.add_flag("--traffic", ranks->traffic, "Say what each rank sent and held")
-        ->excludes("--json");
-  };
-  offer_job(add_solve(app, common, solving), [&] { return run_solve(common, solving); });
-  offer_job(add_track(app, common, tracking), [&] { return run_track(common, tracking); });
-  if (!ranks) {
-    offer(add_certify(app, common, certifying), [&] { return run_certify(common, certifying); });
-    offer(add_samples(app, common, sampling), [&] { return run_samples(common, sampling); });
-    add_charge(app, common, action);
-  }
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    std::ostringstream unheard;
-    const int code = common.leads() ? app.exit(error) : app.exit(error, unheard, unheard);
-    return code == 0 ? kUsable : kBadInput;
-  }
-  if (ranks && common.threads == 0) common.threads = ranks->threads;
-  return action();
+  // Kept to the end of the process, which frees a large fleet faster than its destructors would.
+  static Program* program = nullptr;
+  program = new Program(ranks);
+  return program->run(argc, argv);
 }
 
 Failure current_failure() {

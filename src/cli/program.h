@@ -2,9 +2,11 @@
 
 #include <string>
 
-#include "cli/commands.h"
+#include "base/communicator.h"
 
 namespace covey::cli {
+
+enum ExitCode { kUsable = 0, kUnusable = 1, kBadInput = 2 };
 
 struct Ranks {
   Link& link;

@@ -372,11 +372,11 @@ def test_a_terminal_gets_a_bar_that_fits_and_is_erased(covey, columns, monkeypat
         while piece := os.read(screen, 4096):
             shown += piece.decode()
     os.close(screen)
-    first, *frames, last = shown.split("\r")
-    assert (first, last) == ("", "\x1b[K")
+    first, *frames, wipe, last = shown.split("\r")
+    assert (first, wipe, last) == ("", " " * max(map(len, frames)), "")
     for frame in frames:
-        assert re.fullmatch(r"\[=* *\] \d+:\d\d  (working|step \d[\d of]*)\x1b\[K", frame)
-        assert len(frame.removesuffix("\x1b[K")) < columns
+        assert re.fullmatch(r"\[=* *\] \d+:\d\d  step \d[\d of]*", frame)
+        assert len(frame) < columns
 
 
 def test_a_pipe_gets_plain_lines_and_a_short_run_none(covey):

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import operator
 import re
 import runpy
 import subprocess
@@ -82,7 +83,7 @@ def test_the_stub_has_the_modules_names():
         return own.union(*bases) - {"__init__"}
 
     real = {name for name, node in nodes.items() if not node.decorator_list}
-    assert real == public(covey._core)
+    assert real | {"tables"} == public(covey._core)
     for name in real:
         if isinstance(nodes[name], ast.ClassDef):
             assert members(name) == public(getattr(covey._core, name)), name
@@ -96,6 +97,26 @@ def test_a_type_checker_sees_through_the_package(tmp_path):
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert re.search(r'Revealed type is "(builtins.)?float"', output), output
     assert 'Unexpected keyword argument "gapp"' in output
+
+
+@pytest.mark.parametrize(
+    "name", ["solve", "certify", "samples", "track", "charge.plan", "charge.backtest"]
+)
+def test_both_fronts_and_the_manual_have_each_option(program, name):
+    function = operator.attrgetter(name)(covey)
+    usage = program.run(*name.split("."), "--help").stdout
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    for option in covey._core.tables[function.__name__]:
+        flag = option["name"].replace("_", "-")
+        assert f"--{flag}" in usage
+        assert re.search(f"--(no-)?{flag}", manual), flag
+        assert option["name"] in inspect.signature(function).parameters
+        assert re.search(rf"\b{option['name']}\b", function.__doc__)
+
+
+def test_signatures_show_the_real_defaults():
+    assert inspect.signature(covey.solve).parameters["gap"].default == 1e-3
+    assert inspect.signature(covey.charge.plan).parameters["power"].default == 7.2
 
 
 @pytest.mark.parametrize("module", [covey, covey.charge])

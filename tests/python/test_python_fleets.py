@@ -379,9 +379,9 @@ def test_bad_agents_are_refused(change, message):
     ("call", "message"),
     [
         (lambda f: covey.solve(f, timelimit=1), "Did you mean 'time_limit'"),
-        (lambda f: covey.solve(f, gap=math.nan), "gap is nan"),
+        (lambda f: covey.solve(f, gap=math.nan), "`gap` is nan"),
         (lambda f: covey.solve(f, gap="1%"), "`gap` is '1%'. Give a number"),
-        (lambda f: covey.solve(f, time_limit=-1), "the time limit is -1"),
+        (lambda f: covey.solve(f, time_limit=-1), "`time_limit` is -1"),
         (lambda f: covey.solve(f, threads=1.5), "`threads` is 1.5"),
         (lambda f: covey.solve(f, method="centrl"), "Did you mean 'central'"),
         (lambda f: covey.solve(f, start=[1]), "one finite price for each limit"),

@@ -105,7 +105,7 @@ def test_ctrl_c_stops_a_run_that_shows_its_progress(python):
             assert stop.result.status == "interrupted" and len(stop.result.decisions["x"]) == 100
             print(stop.result.steps)
     """)
-    shown = re.fullmatch(r"step (\d+) of 1000000000\n", result.stderr)
+    shown = re.fullmatch(r"0:00  step (\d+) of 1000000000\n", result.stderr)
     assert 0 < int(shown[1]) < int(result.stdout)
 
 

@@ -1,35 +1,35 @@
-#include "cli/message_file.h"
+#include "jobs/message_file.h"
 
 #include <algorithm>
 
 #include "base/fail.h"
 
-namespace covey::cli {
+namespace covey::jobs {
 
-MessageFile::MessageFile(const CommonArguments& common,
-                         const std::vector<std::filesystem::path>& inputs,
+Option log_messages_option(std::filesystem::path& file) {
+  return path("log_messages", "FILE", file, "Write every message here, as JSON lines");
+}
+
+MessageFile::MessageFile(std::filesystem::path file, const Host& host,
+                         std::vector<std::filesystem::path>& files,
                          const std::filesystem::path& checkpoint)
-    : flushes_(!checkpoint.empty()) {
-  if (!common.messages) return;
-  path_ = *common.messages;
-  if (!common.leads()) path_ += fmt::format(".{}", common.link->rank());
+    : path_(std::move(file)), log_(host.on_message) {
+  if (path_.empty()) return;
+  if (!host.leads()) path_ += fmt::format(".{}", host.link->rank());
   const auto same = [&](const std::filesystem::path& input) {
     std::error_code error;
     return equivalent(input, path_, error) ||
            absolute(input, error).lexically_normal() == absolute(path_, error).lexically_normal();
   };
-  if (std::ranges::any_of(inputs, same))
+  if (std::ranges::any_of(files, same))
     fail(path_.string(), "the log would replace this input. Write it elsewhere.");
   std::error_code ignored;
   out_.open(path_, exists(checkpoint, ignored) ? std::ios::app : std::ios::trunc);
   check();
-}
-
-MessageLog MessageFile::log() {
-  if (!out_.is_open()) return {};
-  return [this](std::string_view line) {
+  files.push_back(path_);
+  log_ = [this, flushes = !checkpoint.empty()](std::string_view line) {
     out_ << std::string(line) + '\n';
-    if (flushes_) out_.flush();
+    if (flushes) out_.flush();
     check();
   };
 }
@@ -44,4 +44,4 @@ void MessageFile::check() {
   if (!out_) fail(path_.string(), "cannot write the log. Make room, or choose another folder.");
 }
 
-}  // namespace covey::cli
+}  // namespace covey::jobs

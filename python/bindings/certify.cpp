@@ -1,0 +1,51 @@
+// The commands `certify` and `samples`.
+#include "jobs/certify.h"
+
+#include "bind.h"
+#include "jobs/samples.h"
+
+namespace covey::python {
+namespace {
+
+Plan plan_of(const Given& given) {
+  Plan plan;
+  for (const Given& item : given.items()) {
+    const Numbers values(item);
+    if (values.axes() != 1) values.wrong_shape("one value for each of the agent's variables");
+    plan.emplace_back(values.values().begin(), values.values().end());
+  }
+  return plan;
+}
+
+CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments, Control& control) {
+  const Given given(arguments, "");
+  auto request = request_of<jobs::CertifyRequest>(given, {"plan", "holdout"});
+  request.source.held = &input;
+  if (const Given holdout = given["holdout"]; holdout && !holdout.is_path()) {
+    request.options.holdout = holdout.tables();
+    if (request.options.holdout.empty()) holdout.wrong("samples for each agent");
+  }
+  if (!given["plan"].is_path()) request.plan = plan_of(given["plan"]);
+  return carry_out(request, control, given);
+}
+
+SamplesSummary run_samples(const nb::dict& arguments, Control& control) {
+  const Given given(arguments, "");
+  auto request = request_of<jobs::SamplesRequest>(given, {"combinations"});
+  if (const Given fleet = given["fleet"])
+    request.source.held = &nb::cast<const FleetInput&>(fleet.value());
+  if (const Given logarithm = given["log_combinations"])
+    request.log_combinations = logarithm.number();
+  return carry_out(request, control, given);
+}
+
+}  // namespace
+
+void bind_certify(nb::module_& module) {
+  bind_plain_summary<CertifySummary, ResultFolder>(module, "CertifySummary");
+  bind_plain_summary<SamplesSummary, ResultFolder>(module, "SamplesSummary");
+  bind_command<jobs::CertifyRequest>(module, "certify", run_certify);
+  bind_command<jobs::SamplesRequest>(module, "samples", run_samples);
+}
+
+}  // namespace covey::python

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "covey/solve.h"
+#include "jobs/fleet_source.h"
+#include "jobs/request.h"
+
+namespace covey::jobs {
+
+struct SolveRequest : Request {
+  FleetSource source;
+  SolveOptions options;
+  std::filesystem::path start, graph, log_messages;
+  double seconds_spent = 0;  // By the caller, on reading a fleet that it holds.
+};
+
+Options options_of(SolveRequest& request);
+SolveSummary run(SolveRequest& request, const Host& host);
+
+}  // namespace covey::jobs

@@ -19,6 +19,8 @@ dependencies:
   - nlohmann_json >=3.11,<4
   - cli11 >=2.4,<3
   - fmt >=11,<13
+  - libiconv >=1.17,<2
+  - tzdata
   - libutf8proc >=2.9,<3
   - mimalloc >=2.2,<4
   - openmpi >=5,<6
@@ -35,6 +37,7 @@ dependencies:
   - scipy >=1.13,<2
   - pandas >=2.2,<4
   - pyarrow-core
+  - jsonschema >=4,<5
   - highspy
   - pyomo >=6.8,<7
   - pulp >=2.8,<4

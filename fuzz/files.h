@@ -6,19 +6,30 @@
 #include "formats/settings_file.h"
 #include "formats/sheet.h"
 #include "formats/text_file.h"
+#include "formats/times.h"
 #include "target.h"
 
 namespace covey::fuzz {
 
 // A value is its cell's number, or else its column says why not. An empty cell is never one.
 inline bool accepts_table(std::string_view input) {
+  succeeds("t.csv:", [&] {
+    const io::Sheet padded(io::decode_text(std::string(input), "t.csv"), "t.csv",
+                           io::Sheet::ShortRows::kPad);
+    const int last = std::ssize(padded.headers()) - 1;
+    const std::optional<bool> day_first = io::find_date_order(padded, last, std::nullopt);
+    for (std::size_t row = 0; row < padded.rows(); ++row) {
+      const std::optional<io::Stamp> stamp = io::parse_time(padded.text(row, last), day_first);
+      check(!stamp || stamp->wall >= 0);
+    }
+  });
   std::optional<io::Sheet> read;
   Table table;
   const bool accepted = succeeds("t.csv:", [&] {
     table = read.emplace(io::decode_text(std::string(input), "t.csv"), "t.csv").to_table();
   });
   if (!accepted || !read) return false;
-  check(table.lines.size() == table.rows && read->rows() - table.rows <= 1);
+  check(table.lines.size() == table.rows && table.rows <= read->rows());
   check(std::ranges::adjacent_find(table.lines, std::greater_equal()) == table.lines.end());
   succeeds("t.csv:", [&] { check(read->require("Need kWh") < std::ssize(table.columns)); });
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
@@ -50,6 +61,8 @@ inline std::vector<std::string> table_seeds() {
                   "1\0\t\0"
                   "2\0",
                   16),
+      "a,b\nx,1\ny,3\nTotal,4\nMean kWh,2.0\nMax,3\n",
+      "a,t\n1,13.02.2024 06:00 PM+01\n2\n",
       "need_kwh\n1,5\n\"\"\n"};
 }
 

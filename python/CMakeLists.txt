@@ -15,6 +15,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/covey)
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(covey_python PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(covey_python PRIVATE covey covey_jobs tomlplusplus::tomlplusplus)
+target_link_libraries(covey_python PRIVATE covey_zone_data)
 target_link_options(covey_python PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/bindings/exports.map)
 if(TARGET mimalloc AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")

@@ -107,6 +107,7 @@ struct Problem {
   // From a reader, for the summary.
   std::vector<Skipped> skipped{};
   std::vector<std::string> warnings{};
+  std::vector<std::string> readings{};  // Each file's columns, units and zones.
   bool now_guessed = false;  // Whether `now` came from the files, for want of a given time.
 
   // From carry_over().
@@ -139,6 +140,7 @@ struct Summary {
   std::string rule;  // Which stays count as "like this one".
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
+  std::vector<std::string> readings;
   std::vector<Skipped> skipped;
 
   std::size_t certified = 0;

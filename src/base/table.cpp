@@ -14,12 +14,13 @@ constexpr int kTwice = -2;
 std::string header_key(std::string_view header) {
   header = trim(header);
   if (header.starts_with("# ")) header.remove_prefix(2);  // As NumPy writes the first.
-  if (header.ends_with(')')) header.remove_suffix(1);
+  if (header.ends_with(')') || header.ends_with(']')) header.remove_suffix(1);
   std::string key;
   for (std::size_t k = 0; k < header.size(); ++k) {
     const char c = header[k];
     const bool fixed_space = header.substr(k).starts_with("\u00A0");
-    if (fixed_space || is_space(c) || c == '-' || c == '.' || c == '/' || c == '(' || c == ')') {
+    if (fixed_space || is_space(c) ||
+        std::string_view("-./()[]").find(c) != std::string_view::npos) {
       if (!key.ends_with('_')) key += '_';
       k += fixed_space ? 1 : 0;
     } else {

@@ -131,6 +131,7 @@ std::vector<std::vector<Stay>> open_summary(const Problem& problem, const Option
     summary.assumptions.emplace_back(
         "Whether the limit has room for a car says nothing about when it leaves.");
   summary.warnings = problem.warnings;
+  summary.readings = problem.readings;
   summary.skipped = problem.skipped;
   History history = screen(problem.history, problem.drivers.size(), options);
   for (auto& [k, fault] : history.faults)

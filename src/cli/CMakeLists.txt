@@ -3,7 +3,7 @@ add_library(covey_commands STATIC flags.cpp live.cpp program.cpp terminal.cpp)
 target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(covey_commands PUBLIC covey covey_jobs
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(covey_commands INTERFACE covey_lazy_parquet)
+target_link_libraries(covey_commands INTERFACE covey_lazy_parquet covey_zone_data)
 # Sanitizers bring an allocator of their own.
 if(mimalloc_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   target_sources(covey_commands INTERFACE allocator.cpp)

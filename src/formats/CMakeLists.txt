@@ -1,3 +1,4 @@
+find_package(Iconv REQUIRED GLOBAL)
 find_package(utf8proc CONFIG REQUIRED GLOBAL)
 covey_library(formats
   SOURCES
@@ -14,13 +15,14 @@ covey_library(formats
     settings_file.cpp
     sheet.cpp
     sheet_layout.cpp
+    summary_rows.cpp
     table_file.cpp
     text_file.cpp
     times.cpp
     toml_text.cpp
     unicode.cpp
   LINKS PUBLIC covey_base PRIVATE Arrow::arrow_shared Parquet::parquet_shared
-    tomlplusplus::tomlplusplus utf8proc::utf8proc)
+    tomlplusplus::tomlplusplus utf8proc::utf8proc Iconv::Iconv)
 
 # A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
 # In a wheel a program has no sure path to a module, so there it changes nothing.

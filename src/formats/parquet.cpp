@@ -36,7 +36,9 @@ void check_size(const parquet::FileMetaData& data, const std::string& source) {
   }
 }
 
-arrow::Result<std::shared_ptr<arrow::Table>> decode(const std::string& file) {
+// Lists and records are left packed, and named in `nested`.
+arrow::Result<std::shared_ptr<arrow::Table>> decode(const std::string& file,
+                                                    std::vector<std::string>& nested) {
   // Not through Arrow's file systems, which would take some names for addresses on a network.
   ARROW_ASSIGN_OR_RAISE(const auto input, arrow::io::ReadableFile::Open(file));
   parquet::arrow::FileReaderBuilder builder;
@@ -48,7 +50,16 @@ arrow::Result<std::shared_ptr<arrow::Table>> decode(const std::string& file) {
   properties.set_pre_buffer(false);
   for (int c = 0; c < data->num_columns(); ++c) properties.set_read_dictionary(c, true);
   ARROW_ASSIGN_OR_RAISE(const auto reader, builder.properties(properties)->Build());
-  return reader->ReadTable();
+  std::vector<int> flat;
+  for (int c = 0; c < data->num_columns(); ++c) {
+    const parquet::schema::Node& field = *data->schema()->GetColumnRoot(c);
+    if (field.is_primitive() && !field.is_repeated()) {
+      flat.push_back(c);
+    } else if (nested.empty() || nested.back() != field.name()) {
+      nested.push_back(field.name());
+    }
+  }
+  return reader->ReadTable(flat);
 }
 
 // A dictionary's values are cast before they are looked up.
@@ -97,7 +108,8 @@ Column convert(const Table& table, const std::string& name,
 
 Table read_parquet(const std::filesystem::path& file) {
   open_file(file);
-  const auto decoded = decode(file.string());
+  std::vector<std::string> nested;
+  const auto decoded = decode(file.string(), nested);
   if (!decoded.ok()) {
     fail(file.string(), "cannot be read as Parquet ({}). Write it again, or use CSV.",
          decoded.status().message());
@@ -106,6 +118,13 @@ Table read_parquet(const std::filesystem::path& file) {
   Table table{static_cast<std::size_t>(source.num_rows()), {}, file.string()};
   for (int c = 0; c < source.num_columns(); ++c) {
     table.columns.push_back(convert(table, source.field(c)->name(), source.column(c)));
+  }
+  for (const std::string& name : nested) {
+    table.columns.push_back(
+        {name,
+         {},
+         fmt::format("{}: column {} holds lists or records. Store it as numbers.", table.source,
+                     quote(name))});
   }
   return table;
 }

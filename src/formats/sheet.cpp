@@ -1,16 +1,14 @@
 #include "formats/sheet.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <span>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/csv_records.h"
 #include "formats/sheet_layout.h"
+#include "formats/summary_rows.h"
 #include "formats/text_file.h"
-#include "formats/unicode.h"
 
 namespace covey::io {
 namespace {
@@ -31,6 +29,7 @@ std::string_view trim_all(std::string_view cell) {
 }
 
 inline std::string_view cell_at(const std::string& text, const std::uint32_t* edge) {
+  if (edge[0] == edge[1]) return {};  // A short row lacks it.
   const std::string_view cell(text.data() + edge[0], edge[1] - edge[0] - 1);
   const auto shows = [](char c) { return static_cast<signed char>(c) > ' '; };
   return cell.empty() || (shows(cell.front()) && shows(cell.back())) ? cell : trim_all(cell);
@@ -47,26 +46,19 @@ bool is_prose(std::string_view cell) {
          lower_case(cell[0]) <= 'z';
 }
 
-bool labels_a_total(std::string_view cell) {
-  constexpr auto kLabels = std::to_array<std::string_view>(
-      {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "totaal",
-       "totale", "totalt", "somme", "suma", "i alt"});
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return std::ranges::any_of(kLabels, [&](std::string_view label) { return is_word(cell, label); });
-}
-
 }  // namespace
 
-Sheet::Sheet(const std::filesystem::path& file) : Sheet(read_text(file), file.string()) {}
+Sheet::Sheet(const std::filesystem::path& file, ShortRows short_rows)
+    : Sheet(read_text(file), file.string(), short_rows) {}
 
-Sheet::Sheet(std::string text, std::string source)
-    : source_(std::move(source)), text_(std::move(text)), ascii_(is_ascii(text_)) {
+Sheet::Sheet(std::string text, std::string source, ShortRows short_rows)
+    : source_(std::move(source)), text_(std::move(text)) {
   const auto [delimiter, start, header_line] = find_layout(text_);
   if (header_line == 0) {
     fail(covey::place(source_, 1), "the file is empty. Write a header, then one line a row.");
   }
   CsvRecords records(text_, start, header_line, delimiter, source_);
-  const bool quoted = read_rows(records, delimiter);
+  const bool quoted = read_rows(records, delimiter, short_rows);
   marks_ = Marks(delimiter);
   // Only the mark that the delimiter does not suggest can raise a doubt.
   if (delimiter == ',' ? !quoted : text_.find(delimiter == ';' ? '.' : ',', start) > text_.size())
@@ -77,7 +69,7 @@ Sheet::Sheet(std::string text, std::string source)
 }
 
 // Columns after the last with a name are left out. Returns whether any cell was quoted.
-bool Sheet::read_rows(CsvRecords& records, char delimiter) {
+bool Sheet::read_rows(CsvRecords& records, char delimiter, ShortRows short_rows) {
   std::vector<std::uint32_t> edges;
   const auto blank = [&](std::size_t first, std::size_t last) {
     while (first < std::min(last, edges.size() - 1) && cell_at(text_, &edges[first]).empty())
@@ -116,12 +108,16 @@ bool Sheet::read_rows(CsvRecords& records, char delimiter) {
       continue;
     }
     if (widest == 0) widest = std::max(cells, width);
-    const bool fits =
+    bool fits =
         cells > width ? cells == widest && blank(named, cells) : cells >= named && widest == width;
     const std::string_view first = cell_at(text_, edges.data());
     const bool alone = blank(1, cells);
     const bool note =
         (alone || !fits) && (is_marked_as_note(first) || (alone && apart && is_prose(first)));
+    if (cells < named && !note && short_rows == ShortRows::kPad) {
+      fits = true;
+      edges.resize(named + 1, edges.back());
+    }
     if (!fits && !ragged_note) ragged_note = {records.line(), cells};
     if (ragged_note && !note) refuse(*ragged_note);
     if (fits) {
@@ -156,12 +152,7 @@ inline std::string_view Sheet::cell(std::size_t row, std::size_t column) const {
 }
 
 std::string_view Sheet::text(std::size_t row, std::size_t column) const {
-  const std::string_view found = cell(row, column);
-  if (!ascii_ && !is_utf8(found)) {
-    fail(place(row), "{} is not UTF-8 text. Save the file as UTF-8: in Excel, as \"CSV UTF-8\".",
-         quote(found));
-  }
-  return found;
+  return cell(row, column);
 }
 
 std::string Sheet::explain(std::size_t row, std::size_t column) const {
@@ -192,40 +183,11 @@ double Sheet::finite_number(std::size_t row, std::size_t column) const {
   return value;
 }
 
-// A total would pass for one more sample, agent or step. It is left out if both its label and its
-// numbers show what it is, and refused if only one of them does.
-bool Sheet::ends_in_totals(const Table& table) const {
-  constexpr int kBeyondChance = 8;  // Numbers that add up to the next.
-  if (rows() < 2) return false;
-  const std::size_t last = rows() - 1;
-  bool labelled = false;
-  for (std::size_t c = 0; c < headers_.size(); ++c) {
-    labelled = labelled || (labels_a_total(cell(last, c)) && !labels_a_total(cell(last - 1, c)));
-  }
-  bool sums = true;
-  int terms = 0;
-  for (std::size_t c = 0; sums && c < headers_.size(); ++c) {
-    const std::vector<double>& values = table.columns[c].values;
-    if (std::isnan(values[last])) continue;
-    double sum = 0;
-    double size = 0;
-    int count = 0;
-    for (const double value : std::span(values).first(last)) {
-      if (std::isnan(value) || value == 0) continue;
-      sum += value;
-      size += std::abs(value);
-      ++count;
-    }
-    sums = std::abs(sum - values[last]) <= 1e-6 * size;
-    // Numbers of both signs do add up to one of their own size.
-    if (labelled || std::abs(sum) > 0.9 * size) terms = std::max(terms, count);
-  }
-  if (labelled && sums && terms > 0) return true;
-  if (labelled || (sums && terms >= kBeyondChance)) {
-    fail(place(last),
-         "this last line looks like a total of those above. Remove it; if it is data, move it up.");
-  }
-  return false;
+std::optional<double> Sheet::number_if_any(std::size_t row, std::size_t column) const {
+  const double value = marks_.parse(cell(row, column));
+  if (std::isfinite(value)) return value;
+  if (may_be_thousands(cell(row, column))) throw InputError(explain(row, column));
+  return std::nullopt;
 }
 
 Table Sheet::to_table() const {
@@ -249,10 +211,14 @@ Table Sheet::to_table() const {
       }
     }
   }
-  if (ends_in_totals(table)) table.lines.resize(--table.rows);
+  for (std::size_t c = 0; c < headers_.size(); ++c) {
+    if (faults[c] < rows()) table.columns[c].fault = explain(faults[c], c);
+  }
+  table.rows = count_data_rows(table, [&](std::size_t row, std::size_t c) { return cell(row, c); });
+  table.lines.resize(table.rows);
   for (std::size_t c = 0; c < headers_.size(); ++c) {
     table.columns[c].values.resize(table.rows);
-    if (faults[c] < table.rows) table.columns[c].fault = explain(faults[c], c);
+    if (faults[c] >= table.rows) table.columns[c].fault.clear();
   }
   return table;
 }

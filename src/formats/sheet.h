@@ -20,8 +20,13 @@ class CsvRecords;
 // InputError.
 class Sheet {
  public:
-  explicit Sheet(const std::filesystem::path& file);
-  Sheet(std::string text, std::string source);  // The text is as decode_text() gives it.
+  // A row with fewer cells than the header may have lost any of them. Only where an empty cell
+  // cannot pass for a value is it safe to take them for the last.
+  enum class ShortRows { kRefuse, kPad };
+
+  explicit Sheet(const std::filesystem::path& file, ShortRows short_rows = ShortRows::kRefuse);
+  // The text is as decode_text() gives it.
+  Sheet(std::string text, std::string source, ShortRows short_rows = ShortRows::kRefuse);
 
   const std::string& source() const { return source_; }
   const std::vector<std::string>& headers() const { return headers_; }
@@ -31,22 +36,21 @@ class Sheet {
   int find(std::string_view header) const;     // −1 if absent.
   int require(std::string_view header) const;  // Throws if absent.
 
-  // Throws if it is not UTF-8, as it would then differ from the same name in another file.
-  std::string_view text(std::size_t row, std::size_t column) const;
+  std::string_view text(std::size_t row, std::size_t column) const;  // In any encoding.
   // Throws unless the cell is a number or an infinity, beyond doubt.
   double number(std::size_t row, std::size_t column) const;
   double finite_number(std::size_t row, std::size_t column) const;
+  // Absent unless it is a finite number. Throws for one such as 1,234 that may be either of two.
+  std::optional<double> number_if_any(std::size_t row, std::size_t column) const;
 
-  Table to_table() const;  // Without a last row of totals.
+  Table to_table() const;  // Without the last rows, if they sum up the others.
 
  private:
-  bool read_rows(CsvRecords& records, char delimiter);
+  bool read_rows(CsvRecords& records, char delimiter, ShortRows short_rows);
   std::string_view cell(std::size_t row, std::size_t column) const;
   std::string explain(std::size_t row, std::size_t column) const;
-  bool ends_in_totals(const Table& table) const;
 
   std::string source_, text_;
-  bool ascii_;
   Marks marks_;
   std::vector<std::string> headers_;
   mutable std::optional<HeaderIndex> index_;

@@ -71,7 +71,11 @@ std::string read_text(const std::filesystem::path& path, std::size_t most) {
 }
 
 std::string decode_text(std::string bytes, std::string_view source) {
-  if (is_utf16(bytes)) bytes = from_utf16(bytes);
+  if (is_utf16(bytes)) {
+    std::optional<std::string> text = from_utf16(std::move(bytes));
+    if (!text) fail(place(source, 1), "this UTF-16 text is cut off or broken. Save it again.");
+    bytes = std::move(*text);
+  }
   bytes.erase(0, check_encoding(bytes, source));
   if (bytes.ends_with('\x1A')) bytes.pop_back();  // DOS ends a file so.
   return composed(std::move(bytes));

@@ -128,8 +128,10 @@ std::optional<int> take_offset(Cursor& text) {
   if (text.done()) return std::nullopt;
   const bool universal = text.take('z') || text.take("utc") || text.take("gmt");
   Cursor rest = text;
+  rest.skip_spaces();
   const bool east = rest.take('+');
   if (!east && !rest.take('-')) return universal ? std::optional(0) : std::nullopt;
+  rest.skip_spaces();
   const Number hours = rest.number(2);
   rest.take(':');
   const int minutes = rest.number(2).value;
@@ -144,13 +146,25 @@ struct Witnesses {
   using Cell = std::pair<std::size_t, std::string_view>;
   std::optional<Cell> day_first, month_first, either;
 
-  void hear(std::size_t row, std::string_view cell) {
-    Cursor text(cell);
-    const std::optional<Date> date = take_date(text);
-    if (!date || !date->either_order || date->day == date->month) return;
-    auto& otherwise = date->month > 12 ? month_first : either;
-    auto& witness = date->day > 12 ? day_first : otherwise;
-    if (!witness && looks_like_time(cell)) witness = {row, cell};
+  // With a `mark`, only dates that have it between their parts.
+  void hear(const Sheet& sheet, int column, char mark = 0) {
+    for (std::size_t row = 0; row < sheet.rows(); ++row) {
+      const std::string_view cell = sheet.text(row, column);
+      if (cell.size() < 6 || (cell[4] == '-' && is_digit(cell[2]) && is_digit(cell[1]))) continue;
+      Cursor text(cell);
+      const std::optional<Date> date = take_date(text);
+      if (!date || !date->either_order || date->day == date->month) continue;
+      const auto [low, high] = std::minmax(date->day, date->month);
+      if (low < 1 || low > 12 || high > 31 || (mark != 0 && mark_of(cell) != mark)) continue;
+      auto& otherwise = date->month > 12 ? month_first : either;
+      auto& witness = date->day > 12 ? day_first : otherwise;
+      if (!witness) witness = {row, cell};
+    }
+  }
+
+  static char mark_of(std::string_view cell) {
+    const std::size_t at = cell.find_first_of("./-");
+    return at == std::string_view::npos ? ' ' : cell[at];
   }
 };
 
@@ -178,8 +192,10 @@ std::optional<Stamp> parse_time(std::string_view text, std::optional<bool> day_f
   return stamp;
 }
 
-bool looks_like_time(std::string_view text) {
-  return parse_time(text, true) || parse_time(text, false);
+std::optional<int> parse_offset(std::string_view text) {
+  Cursor cursor(text);
+  const std::optional<int> ahead = take_offset(cursor);
+  return cursor.done() ? ahead : std::nullopt;
 }
 
 std::optional<int> parse_time_of_day(std::string_view text) {
@@ -188,32 +204,35 @@ std::optional<int> parse_time_of_day(std::string_view text) {
   return seconds && cursor.done() ? std::optional(*seconds % kDay) : std::nullopt;
 }
 
-std::vector<Stamps> read_times(const Sheet& sheet, const std::vector<int>& columns,
-                               std::optional<bool> day_first) {
+std::optional<bool> find_date_order(const Sheet& sheet, int column, std::optional<bool> day_first,
+                                    const std::vector<const Sheet*>& others) {
   Witnesses seen;
-  for (const int column : columns) {
-    for (std::size_t row = 0; row < sheet.rows(); ++row) seen.hear(row, sheet.text(row, column));
-  }
+  seen.hear(sheet, column);
   if (seen.day_first && seen.month_first) {
     fail(sheet.place(seen.day_first->first),
          "{} has its day first, but {} at {} has its month first. Write every date as 2019-12-31.",
          quote(seen.day_first->second), quote(seen.month_first->second),
          sheet.place(seen.month_first->first));
   }
-  if (seen.day_first || seen.month_first) day_first = seen.day_first.has_value();
-  if (seen.either && !day_first) {
+  if (seen.day_first || seen.month_first) return seen.day_first.has_value();
+  if (!seen.either) return day_first;
+  const auto shown_by = [&, mark = Witnesses::mark_of(seen.either->second)](const auto& sheets) {
+    Witnesses all;
+    for (const Sheet* other : sheets) {
+      for (int c = 0; c < std::ssize(other->headers()); ++c) all.hear(*other, c, mark);
+    }
+    const bool agreed = all.day_first.has_value() != all.month_first.has_value();
+    return agreed ? std::optional(all.day_first.has_value()) : std::nullopt;
+  };
+  if (const std::optional<bool> own = shown_by(std::array{&sheet})) return own;
+  if (!day_first) day_first = shown_by(others);
+  if (!day_first) {
     fail(sheet.place(seen.either->first),
-         "{} may have its day or its month first, and no date in the file shows which. Give "
-         "--dates day-first or --dates month-first, or write dates as 2019-12-31.",
+         "{} may have its day or its month first, and no date that is written like it shows which. "
+         "Give --dates day-first or --dates month-first, or write dates as 2019-12-31.",
          quote(seen.either->second));
   }
-  std::vector<Stamps> result;
-  for (const int column : columns) {
-    Stamps& stamps = result.emplace_back(sheet.rows());
-    for (std::size_t row = 0; row < sheet.rows(); ++row)
-      stamps[row] = parse_time(sheet.text(row, column), day_first);
-  }
-  return result;
+  return day_first;
 }
 
 std::string to_text(const Stamp& stamp) {

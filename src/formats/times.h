@@ -21,17 +21,18 @@ struct Stamp {
 // such a date is absent too.
 std::optional<Stamp> parse_time(std::string_view text, std::optional<bool> day_first = {});
 
-bool looks_like_time(std::string_view text);  // In either order of day and month.
+// Seconds ahead of UTC, from Z, UTC, GMT+1 or -03:30.
+std::optional<int> parse_offset(std::string_view text);
 
 // Seconds since midnight, from 23:00 or 11 PM.
 std::optional<int> parse_time_of_day(std::string_view text);
 
 using Stamps = std::vector<std::optional<Stamp>>;
 
-// One for each row of each column. All their cells together decide the order of day and month; if
-// they do not, `day_first` does. Throws InputError if the order matters and is in doubt.
-std::vector<Stamps> read_times(const Sheet& sheet, const std::vector<int>& columns,
-                               std::optional<bool> day_first);
+// Whether a column's dates have the day first. Its own sheet's dates decide; then `day_first`; then
+// those of other sheets that are written alike. Throws InputError if it matters and is in doubt.
+std::optional<bool> find_date_order(const Sheet& sheet, int column, std::optional<bool> day_first,
+                                    const std::vector<const Sheet*>& others = {});
 
 // 2019-12-31T23:00, with the seconds if there are any, and the offset if there is one.
 std::string to_text(const Stamp& stamp);

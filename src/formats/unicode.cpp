@@ -1,9 +1,9 @@
 #include "formats/unicode.h"
 
+#include <iconv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 #include <cstdlib>
 #include <memory>
 
@@ -55,14 +55,22 @@ std::string decomposed(std::string text) {
   return normalized_words(std::move(text), UTF8PROC_DECOMPOSE);
 }
 
-std::string from_utf16(std::string_view bytes) {
-  const std::size_t low = bytes[0] == '\xFF' ? 0 : 1;
-  std::u16string units;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[at + low]) |
-                                   static_cast<unsigned char>(bytes[at + 1 - low]) << 8);
-  }
-  return boost::locale::conv::utf_to_utf<char>(units);
+std::string folded(std::string text) {
+  return normalized_words(std::move(text),
+                          static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD));
+}
+
+std::optional<std::string> from_utf16(std::string bytes) {
+  std::string text(bytes.size() / 2 * 3, '\0');  // Two bytes become at most three.
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &in, &unread, &out, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  return unread == 0 ? std::optional(std::move(text)) : std::nullopt;
 }
 
 }  // namespace covey::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +12,9 @@ bool is_ascii(std::string_view text);
 // that is read is composed, so that names match. Both leave alone what is not UTF-8.
 std::string composed(std::string text);
 std::string decomposed(std::string text);
+std::string folded(std::string text);  // Composed, and with accented letters in lower case.
 
-// As UTF-8. The text starts with its byte-order mark.
-std::string from_utf16(std::string_view bytes);
+// As UTF-8, from text that starts with its byte-order mark. Absent if it is broken.
+std::optional<std::string> from_utf16(std::string bytes);
 
 }  // namespace covey::io

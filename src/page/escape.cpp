@@ -3,26 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
+
+#include "base/text.h"
 
 namespace covey::report {
 namespace {
 
-// The bytes of the first character, or 0 if it is a control or not UTF-8 (Unicode, table 3-7).
+// The bytes of the first character, or 0 if it is a control or not UTF-8.
 std::size_t character_size(std::string_view text) {
-  const auto byte = [&](std::size_t k) {
-    return k < text.size() ? static_cast<unsigned char>(text[k]) : 0;
-  };
-  const int first = byte(0);
-  if (first < 0x7f) return first >= ' ' || first == '\t' || first == '\n' || first == '\r' ? 1 : 0;
-  if (first < 0xc2 || first > 0xf4) return 0;
-  const std::size_t size = 2 + (first >= 0xe0 ? 1 : 0) + (first >= 0xf0 ? 1 : 0);
-  for (std::size_t k = 1; k < size; ++k) {
-    if ((byte(k) & 0xc0) != 0x80) return 0;
-  }
-  const int lead = first << 8 | byte(1);
-  const bool overlong = (lead >= 0xe080 && lead < 0xe0a0) || (lead >= 0xf080 && lead < 0xf090);
-  const bool surrogate = lead >= 0xeda0 && lead <= 0xedbf;
-  return overlong || surrogate || lead >= 0xf490 ? 0 : size;
+  const unsigned char first = text[0];
+  if (first <= 0x7f)
+    return (first >= ' ' && first != 0x7f) || first == '\t' || first == '\n' || first == '\r' ? 1
+                                                                                              : 0;
+  const std::string_view character = text.substr(0, std::countl_one(first));
+  return is_utf8(character) ? character.size() : 0;
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_CASE("A whole file decides the order of day and month") {
   const Folder folder;
   const auto first = [&](const std::string& rows, std::optional<bool> day_first = {}) {
     const io::Sheet sheet(folder.write("t.csv", "a,b,n\n" + rows));
-    return io::to_text(io::read_times(sheet, {0, 1}, day_first)[0][0].value_or(io::Stamp{}));
+    return reread(sheet.text(0, 0), io::find_date_order(sheet, 0, day_first));
   };
   CHECK(first("01/02/2024 06:00,13/02/2024 06:00,1\n") == "2024-02-01T06:00");
   CHECK(first("01/02/2024 06:00,,1\n01/13/2024 06:00,,1\n", true) == "2024-01-02T06:00");

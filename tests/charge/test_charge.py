@@ -174,7 +174,7 @@ def test_rows_that_cannot_be_used_are_counted_and_listed(covey):
     covey.edit(CARS, "\nbaker", "\nlate,2025-11-12T20:00,\nbaker")
     assert "Warning: Only 9 of the 10 rows" in covey.run(*PLAN).stdout
     rewrite(covey, CARS, lambda row: [*row[:2], row[2] + (" kWh" if "." in row[2] else "")])
-    assert "no other row" in covey.refusal(*PLAN)
+    assert "cannot be used" in covey.refusal(*PLAN)
 
 
 def test_a_rerun_keeps_deadlines_and_counts_what_was_delivered(covey):

@@ -126,7 +126,7 @@ TEST_CASE("Numbers of any length are rounded as the standard library rounds them
 }
 
 TEST_CASE("No line is silently lost, and no total passes for data") {
-  CHECK_THAT(refusal("id,need_kwh\na,1\nb,2\nAverage,1.5\n"), ContainsSubstring("t.csv:4: this"));
+  CHECK_THAT(refusal("id,need_kwh\na,1\nb,2\nAverage,9\n"), ContainsSubstring("t.csv:4: this"));
   CHECK_THAT(refusal("need_kwh\n1\n2\n3\n4\n5\n6\n7\n8\n36\n"), ContainsSubstring("like a total"));
   CHECK(read("need_kwh\n1\n2\n3\n") == Values{1, 2, 3});
   CHECK_THAT(refusal("id,need_kwh\na,1\nb\n"), ContainsSubstring("t.csv:3: this line has 1"));
@@ -138,10 +138,32 @@ TEST_CASE("No line is silently lost, and no total passes for data") {
   CHECK_THAT(refusal("id,need_kwh\na,1\nb,\"2\n"), ContainsSubstring("t.csv:3: a quote"));
 }
 
+TEST_CASE("Rows that sum up the others are left out or refused, and never read") {
+  const std::string days = "day,need_kwh\nMon,10\nTue,20\nWed,30\nThu,22\n";
+  const Values wanted{10, 20, 30, 22};
+  for (const std::string end :
+       {"Total,82\nAverage,20.5\n", "\nMean:,21\nMax,30\nMin,10\nMedian,21\n", "Maximum,30\n",
+        "Total kWh,82\n", "Weekly average,20.50\nStd dev,8.23\nCount,4\n"}) {
+    CAPTURE(end);
+    CHECK(read(days + end) == wanted);
+  }
+  for (const std::string end :
+       {"Total,99\n", "Max,30\n", ",82\n", ",20.5\n", "Subtotal,82\nFri,5\n"}) {
+    CAPTURE(end);
+    CHECK_THAT(refusal(days + end), ContainsSubstring("t.csv:6: this line looks like a total"));
+  }
+  CHECK(read(",day,need_kwh\n0,Mon,10\n1,Tue,20\n2,Sum,30\n") == Values{10, 20});
+  CHECK(read("name,need_kwh\nAnn,10\nMax,7\n") == Values{10, 7});
+  CHECK(read("name,need_kwh\nAnn,10\nTotal Energies,7\n") == Values{10, 7});
+  CHECK(read("kind,need_kwh\nmax,9\nlow,1\nmax,9\nmax,9\n") == Values{9, 1, 9, 9});
+  CHECK(read("kind,need_kwh\nmean,10\nmean,10\n") == Values{10, 10});
+}
+
 TEST_CASE("Accents match however they are stored") {
   CHECK(read("id,E\u0301nergie\na,1\n", "\u00E9nergie") == Values{1});
   CHECK(read(std::string("\xFF\xFE\xE9\0\n\0\x37\0", 8), "\u00E9") == Values{7});
   CHECK(read(std::string("\xFE\xFF\0\xE9\0\n\0\x37", 8), "\u00E9") == Values{7});
+  CHECK_THAT(refusal(std::string("\xFF\xFE\x61\0\0\xD8", 6)), ContainsSubstring("UTF-16"));
 }
 
 TEST_CASE("Lines are counted through a long table") {

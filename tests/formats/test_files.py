@@ -75,7 +75,10 @@ def site(covey):
 
 def results(covey):
     summaries = [covey.json(*command, "--threads", 1) for command in COMMANDS]
-    return [{k: v for k, v in each.items() if "seconds" not in k} for each in summaries]
+    return [
+        {k: v for k, v in each.items() if "seconds" not in k and k != "readings"}
+        for each in summaries
+    ]
 
 
 def written(rows, **dialect):
@@ -151,6 +154,19 @@ def test_parquet_gives_the_same_result_as_csv(site):
         pd.read_csv(file, dtype=kind).to_parquet(file.with_suffix(".parquet"))
         file.unlink()
     assert results(site) == clean
+
+
+@pytest.mark.parametrize("spare", [["a", "b"], {"x": 1, "note": "b"}], ids=["list", "record"])
+def test_nested_parquet_columns_matter_only_if_they_are_used(site, spare):
+    clean = results(site)
+    file = site.folder / "vans/dairy.csv"
+    table = pa.table(pd.read_csv(file))
+    table = table.add_column(0, "tags", pa.array([spare] * len(table)))
+    pq.write_table(table, file.with_suffix(".parquet"))
+    file.unlink()
+    assert results(site) == clean
+    pq.write_table(table.rename_columns(["énergie_kwh", "a", "b"]), file.with_suffix(".parquet"))
+    assert "lists or records" in site.refusal("solve", "fleet.toml")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ FLAGS = ["--history", HISTORY, "--prices", PRICES, "--limit=15", "--at=23:00"]
 
 
 def figures(summary):
-    return {key: value for key, value in summary.items() if key != "seconds"}
+    return {key: value for key, value in summary.items() if key not in ("seconds", "readings")}
 
 
 def tables(*folders):
@@ -94,3 +94,15 @@ def test_messages_name_a_frames_rows(program):
         covey.charge.backtest(history, PRICES)
     with pytest.raises(covey.InputError, match=r"^at: '23:05' is not a quarter hour"):
         covey.charge.backtest(HISTORY, PRICES, at="23:05")
+
+
+@pytest.mark.parametrize("zone", ["America/Edmonton", "America/Vancouver", "Africa/Casablanca"])
+def test_python_and_the_program_know_the_same_time_zones(program, zone):
+    """These zones changed their rules lately, so editions of the data differ on them."""
+    files = {
+        "history": "user,arrival,departure,energy_kwh\na,2027-01-02T01:00Z,,10\n",
+        "prices": "time,price\n2027-01-02T00:00Z,10\n2027-01-03T12:00Z,20\n",
+    }
+    given = {key: program.write(f"{key}.csv", text) for key, text in files.items()} | {"zone": zone}
+    expected = program.json("charge", "plan", *(f"--{key}={value}" for key, value in given.items()))
+    assert covey.charge.plan(**given).to_dict()["start"] == expected["start"]

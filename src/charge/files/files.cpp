@@ -7,29 +7,15 @@
 #include "base/fail.h"
 #include "charge/checks.h"
 #include "charge/clock.h"
-#include "charge/files/price_file.h"
+#include "charge/files/drivers.h"
+#include "charge/files/series_file.h"
+#include "charge/files/time_column.h"
 
 namespace covey::charging {
 namespace {
 
 // A row that has been open for longer has lost its departure, and is no car waiting.
 constexpr Time kLongestOpen = 7 * kDay;
-
-// Numbers the drivers. It refers to the files' text.
-class Drivers {
- public:
-  explicit Drivers(std::vector<std::string>& names) : names_(names) {}
-
-  int number(std::string_view name) {
-    const auto [entry, added] = numbers_.try_emplace(name, static_cast<int>(names_.size()));
-    if (added) names_.emplace_back(name);
-    return entry->second;
-  }
-
- private:
-  std::vector<std::string>& names_;
-  std::unordered_map<std::string_view, int> numbers_;
-};
 
 // The history, or the cars.
 class StayFile {
@@ -41,14 +27,16 @@ class StayFile {
     double energy_kwh = 0;
   };
 
-  StayFile(const std::filesystem::path& path, const Files& files, bool history)
-      : file(path, files), user_(file.require("user")) {
-    if (history || file.find("arrival") >= 0 || files.columns.contains("arrival"))
-      columns_.push_back(file.require("arrival"));
-    if (history) columns_.push_back(file.require("departure"));
-    energy_ = file.require("energy_kwh");
-    times = file.times(columns_);
-    for (std::size_t c = 0; c < columns_.size(); ++c) require_hours(c);
+  StayFile(TableFile& table, const Files& files, bool history)
+      : file(table), times{table.sheet().source(), {}}, user_(file.require("user")) {
+    file.record("user", user_);
+    const auto add = [&](const std::string& role) {
+      columns_.push_back(file.require(role));
+      times.columns.push_back(charging::read_times(file, role, columns_.back(), Times::kEvents));
+    };
+    if (history || file.find("arrival") >= 0 || files.columns.contains("arrival")) add("arrival");
+    if (history) add("departure");
+    energy_ = file.numbers("energy_kwh", file.require("energy_kwh"), Quantity::kEnergy);
   }
 
   // Those whose cells can be read. Only a departure may be empty. This uses up the times.
@@ -57,10 +45,11 @@ class StayFile {
     rows.reserve(file.sheet().rows());
     for (std::size_t r = 0; r < file.sheet().rows(); ++r) {
       const std::string_view name = file.sheet().text(r, user_);
-      if (name.empty()) file.skip_cell(r, user_, "a name");
+      if (name.empty()) file.skip(r, file.fault(r, user_, "a name"));
       Row row{r};
       const bool timed = read_times(clock, row);
       const std::optional<double> kwh = file.number(r, energy_);
+      if (!kwh) file.skip(r, file.fault(r, energy_.column, "a number"));
       if (name.empty() || !timed || !kwh) continue;
       row.driver = drivers.number(name);
       row.energy_kwh = *kwh;
@@ -70,22 +59,12 @@ class StayFile {
     return rows;
   }
 
-  void skip_open(const Row& row) { file.skip_cell(row.row, columns_[1], "a time"); }
+  void skip_open(const Row& row) { file.skip(row.row, file.fault(row.row, columns_[1], "a time")); }
 
-  TableFile file;
+  TableFile& file;
   FileTimes times;
 
  private:
-  void require_hours(std::size_t c) const {
-    const io::Stamps& stamps = times.columns[c];
-    const auto first = std::ranges::find(stamps, true, &io::Stamps::value_type::has_value);
-    const auto timed = [](const auto& stamp) { return stamp && stamp->timed; };
-    if (first == stamps.end() || std::ranges::any_of(stamps, timed)) return;
-    fail(file.sheet().place(first - stamps.begin()),
-         "column {} has dates but no times of day. Write both in it, as 2019-12-31T23:00.",
-         quote(file.sheet().headers()[columns_[c]]));
-  }
-
   bool read_times(const Clock& clock, Row& row) {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (const std::optional<io::Stamp>& stamp = times.columns[c][row.row]) {
@@ -95,7 +74,7 @@ class StayFile {
           time = second_instant(clock, stamp->wall);
         (c == 0 ? row.arrival : row.departure) = time;
       } else if (c == 0 || !file.sheet().text(row.row, columns_[c]).empty()) {
-        file.skip_cell(row.row, columns_[c], "a time");
+        file.skip(row.row, file.fault(row.row, columns_[c], "a time"));
         return false;
       }
     }
@@ -103,7 +82,7 @@ class StayFile {
   }
 
   int user_ = 0;
-  int energy_ = 0;
+  TableFile::Numbers energy_;
   std::vector<int> columns_;  // Of the times.
 };
 
@@ -157,15 +136,13 @@ Rows plugged_in(const Rows& rows, Time start, std::size_t drivers) {
 
 void take_cars(StayFile& list, const Rows& rows, Time start, const Options& options,
                Problem& problem) {
-  const int delivered = list.file.find("delivered_kwh");
+  const TableFile::Numbers delivered =
+      list.file.numbers("delivered_kwh", list.file.find("delivered_kwh"), Quantity::kEnergy);
   std::set<std::pair<int, std::optional<Time>>> seen;
   for (const auto& [row, driver, arrival, departure, kwh] : rows) {
     Car car{driver, arrival, kwh};
     // In a finished row of a log it is what the car had in the end, which no plan could know.
-    if (delivered >= 0 && !departure && !list.file.sheet().text(row, delivered).empty()) {
-      car.delivered_kwh = list.file.number(row, delivered);
-      if (!car.delivered_kwh) continue;
-    }
+    if (!departure) car.delivered_kwh = list.file.number(row, delivered);
     std::optional<std::string> fault = energy_fault(kwh, options);
     if (!fault) fault = energy_fault(car.delivered_kwh.value_or(0), options);
     if (arrival > start) fault = kNotYetThere;
@@ -202,18 +179,28 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
   check(options);
   check_roles(files);
   const FileTimes now = for_plan ? read_now(files) : FileTimes{};
-  PriceFile prices(files);
-  StayFile log(files.history, files, true);
+  if (!files.zone.empty()) zone_clock(files.zone);
+  TableFile price_table(read_sheet(files.prices), files);
+  TableFile log_table(read_sheet(files.history), files);
+  price_table.consult(log_table);
+  log_table.consult(price_table);
+  std::optional<TableFile> car_table;
   std::optional<StayFile> list;
-  if (for_plan && !files.cars.empty()) list.emplace(files.cars, files, false);
+  if (for_plan && !files.cars.empty()) {
+    car_table.emplace(read_sheet(files.cars), files).consult(log_table);
+    list.emplace(*car_table, files, false);
+  }
+  SeriesFile prices(price_table, files, "price", Quantity::kPrice);
+  StayFile log(log_table, files, true);
 
   Problem problem;
   const std::array others{&now, list ? &list->times : &now};
   problem.clock = files.zone.empty()
                       ? find_clock(prices.times(), log.times, others, problem.warnings)
                       : zone_clock(files.zone);
-  prices.add_to(problem);
-  Drivers drivers(problem.drivers);
+  for (const auto& [from, per_mwh] : prices.place(problem))
+    problem.prices.push_back({from, per_mwh});
+  Drivers drivers(problem);
   Rows rows = log.rows(problem.clock, drivers);
   take_history(log, rows, options, problem);
 
@@ -228,7 +215,7 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
     const Rows there = plugged_in(rows, start, problem.drivers.size());
     for (const auto& row : there) waiting.insert(row.row);
     take_cars(list ? *list : log, list ? cars : there, start, options, problem);
-    if (list) list->file.close(problem.skipped);
+    if (list) list->file.close(problem);
     if (list && problem.cars.size() < list->file.sheet().rows()) {
       problem.warnings.push_back(fmt::format("Only {} of the {} rows of {} could be planned.",
                                              problem.cars.size(), list->file.sheet().rows(),
@@ -238,7 +225,8 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
   for (const auto& row : rows) {
     if (!row.departure && !waiting.contains(row.row)) log.skip_open(row);
   }
-  log.file.close(problem.skipped);
+  log.file.close(problem);
+  drivers.finish();
   return problem;
 }
 

@@ -1,31 +1,48 @@
 #include "charge/files/table_file.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/text_file.h"
+#include "formats/times.h"
 
 namespace covey::charging {
-namespace {
 
-io::Sheet read_csv(const std::filesystem::path& file) {
+io::Sheet read_sheet(const std::filesystem::path& file) {
   if (io::extension(file) == ".parquet")
     fail(file.string(), "names and times cannot be read from Parquet. Save the table as CSV.");
-  return io::Sheet(file);
+  return io::Sheet(file, io::Sheet::ShortRows::kPad);
 }
 
-}  // namespace
+TableFile::TableFile(io::Sheet sheet, const Files& files)
+    : files_(files), sheet_(std::move(sheet)), zones_(files.zone), used_(sheet_.headers().size()) {}
 
-TableFile::TableFile(const std::filesystem::path& file, const Files& files)
-    : files_(files), sheet_(read_csv(file)) {}
-
-// The history and the cars share their options, and need not share their names.
+// The files share their options, and need not share their names.
 int TableFile::find(const std::string& role) const {
-  const auto named = files_.columns.find(role);
-  const int column = named == files_.columns.end() ? -1 : sheet_.find(named->second);
-  return column >= 0 ? column : sheet_.find(role);
+  std::vector<std::string> names;
+  if (const auto named = files_.columns.find(role); named != files_.columns.end())
+    names = {named->second, named->second.substr(0, named->second.rfind('+'))};
+  names.push_back(role);
+  if (const std::size_t unit = role.rfind("_kw"); unit != std::string::npos) {
+    for (const auto* prefix : {"_w", "_mw"})
+      names.push_back(role.substr(0, unit) + prefix + role.substr(unit + 3));
+  }
+  for (const std::string& name : names) {
+    if (const int column = sheet_.find(name); column >= 0) return column;
+  }
+  // "Arrival (UTC)", or "Price [ct/kWh]".
+  int found = -1;
+  for (int column = 0; column < std::ssize(sheet_.headers()); ++column) {
+    const std::string& header = sheet_.headers()[column];
+    const std::size_t bracket = header.find_first_of("([");
+    if (bracket == std::string::npos || !is_word(trim(header.substr(0, bracket)), role)) continue;
+    if (found >= 0) return -1;
+    found = column;
+  }
+  return found;
 }
 
 int TableFile::require(const std::string& role) const {
@@ -36,56 +53,90 @@ int TableFile::require(const std::string& role) const {
        quote(name), suggest(name, sheet_.headers()), role);
 }
 
-FileTimes TableFile::times(const std::vector<int>& columns) const {
-  FileTimes times{sheet_.source(), io::read_times(sheet_, columns, files_.day_first)};
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    if (lower_case(sheet_.headers()[columns[c]]).find("utc") == std::string::npos) continue;
-    for (std::optional<io::Stamp>& stamp : times.columns[c]) {
-      if (stamp) stamp->ahead = stamp->ahead.value_or(0);
-    }
-  }
-  return times;
+int TableFile::second_column(const std::string& role) const {
+  const auto named = files_.columns.find(role);
+  if (named == files_.columns.end() || sheet_.find(named->second) >= 0) return -1;
+  const std::size_t plus = named->second.rfind('+');
+  if (plus == std::string::npos || sheet_.find(named->second.substr(0, plus)) < 0) return -1;
+  return sheet_.require(named->second.substr(plus + 1));
 }
 
-std::optional<double> TableFile::number(std::size_t row, int column) {
-  try {
-    const double value = sheet_.text(row, column).empty() ? kInfinity : sheet_.number(row, column);
-    if (std::isfinite(value)) return value;
-  } catch (const InputError&) {
-    // One that may be 1.234 or 1,234 is not missing: the user can say which.
-    const std::string_view cell = sheet_.text(row, column);
-    if (cell.size() > 4 && !is_digit(cell[cell.size() - 4]) && is_digit(cell[cell.size() - 5]) &&
-        cell.find_first_not_of("0123456789.,-") == std::string_view::npos) {
-      throw;
-    }
+std::optional<bool> TableFile::date_order(int column) const {
+  return io::find_date_order(sheet_, column, files_.day_first, others_);
+}
+
+TableFile::Numbers TableFile::numbers(const std::string& role, int column, Quantity quantity) {
+  if (column < 0) return {};
+  const std::string& header = sheet_.headers()[column];
+  Numbers numbers{column, quantity, unit_in(header, quantity)};
+  if (!numbers.unit && quantity == Quantity::kPower && unit_in(header, Quantity::kEnergy))
+    fail(sheet_.source(), "column {} holds energy. Give the mean power, in kW.", quote(header));
+  for (const int other :
+       columns_that([&](std::string_view cell) { return unit_in(cell, quantity).has_value(); })) {
+    if (Words(sheet_.headers()[other]).any_of("unit units uom currency measure enhet einheit"))
+      numbers.unit_column = other;
   }
-  skip_cell(row, column, "a number");
-  return std::nullopt;
+  if (numbers.unit_column < 0) {
+    record(role, column, ", " + numbers.unit.value_or(usual_unit(quantity)).name);
+  } else {
+    use(numbers.unit_column);
+    record(role, column, ", in the units of " + quote(sheet_.headers()[numbers.unit_column]));
+  }
+  return numbers;
+}
+
+std::optional<double> TableFile::number(std::size_t row, const Numbers& numbers) const {
+  if (numbers.column < 0) return std::nullopt;
+  const std::optional<double> value = sheet_.number_if_any(row, numbers.column);
+  if (!value) return std::nullopt;
+  if (numbers.unit_column < 0) return *value * (numbers.unit ? numbers.unit->scale : 1);
+  const std::string_view cell = sheet_.text(row, numbers.unit_column);
+  const std::optional<Unit> unit = unit_in(cell, numbers.quantity);
+  if (!unit || (numbers.unit && numbers.unit->scale != unit->scale)) {
+    fail(sheet_.place(row), "the unit {} does not fit column {}. Correct one of them.", quote(cell),
+         quote(sheet_.headers()[numbers.column]));
+  }
+  return *value * unit->scale;
+}
+
+void TableFile::record(const std::string& role, int column, std::string_view how) {
+  use(column);
+  const std::string& header = sheet_.headers()[column];
+  readings_.push_back(header == role ? fmt::format("{}{}", role, how)
+                                     : fmt::format("{} from {}{}", role, quote(header), how));
+}
+
+std::string TableFile::fault(std::size_t row, int column, std::string_view expected) const {
+  const std::string_view cell = sheet_.text(row, column);
+  const std::string header = "column " + quote(sheet_.headers()[column]);
+  return cell.empty() ? header + " is empty"
+                      : fmt::format("{} holds {}, which is not {}", header, quote(cell), expected);
 }
 
 void TableFile::skip(std::size_t row, std::string reason) {
   skipped_.emplace_back(row, std::move(reason));
 }
 
-void TableFile::skip_cell(std::size_t row, int column, std::string_view expected) {
-  const std::string_view cell = sheet_.text(row, column);
-  const std::string header = "column " + quote(sheet_.headers()[column]);
-  skip(row, cell.empty()
-                ? header + " is empty"
-                : fmt::format("{} holds {}, which is not {}", header, quote(cell), expected));
-}
-
-void TableFile::close(std::vector<Skipped>& skipped) {
+void TableFile::close(Problem& problem) {
   const auto row_of = [](const auto& entry) { return entry.first; };
   std::ranges::stable_sort(skipped_, {}, row_of);
   skipped_.erase(std::ranges::unique(skipped_, {}, row_of).begin(), skipped_.end());
-  if (!skipped_.empty() && skipped_.size() == sheet_.rows()) {
-    fail(sheet_.place(0),
-         "{}, and no other row can be used either. Write times as 2019-12-31T23:00, and numbers "
-         "without their unit.",
-         skipped_[0].second);
+  if (2 * skipped_.size() > sheet_.rows()) {
+    fail(sheet_.place(skipped_[0].first),
+         "{}, and in all {} of the {} rows cannot be used. Write times as 2019-12-31T23:00, and "
+         "numbers with their unit in the header, as in 'Energy (Wh)'; or pick other columns with "
+         "--columns.",
+         skipped_[0].second, skipped_.size(), sheet_.rows());
   }
-  for (auto& [row, reason] : skipped_) skipped.push_back({sheet_.place(row), std::move(reason)});
+  for (auto& [row, reason] : skipped_)
+    problem.skipped.push_back({sheet_.place(row), std::move(reason)});
+  std::vector<std::string> unused;
+  for (std::size_t c = 0; c < used_.size(); ++c) {
+    if (!used_[c] && !sheet_.headers()[c].empty()) unused.push_back(quote(sheet_.headers()[c]));
+  }
+  problem.readings.push_back(
+      fmt::format("{}: {}.{}", sheet_.source(), fmt::join(readings_, "; "),
+                  unused.empty() ? "" : " Not used: " + listed(unused) + '.'));
 }
 
 }  // namespace covey::charging

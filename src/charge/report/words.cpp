@@ -59,6 +59,7 @@ std::string uncertified_text(const std::array<std::size_t, 4>& verdicts) {
 
 void describe(const Summary& summary, report::ReportContent& content) {
   std::vector<std::string>& notes = content.notes;
+  for (const std::string& reading : summary.readings) notes.push_back("Read " + reading);
   notes.push_back(summary.rule);
   notes.emplace_back("The certificates assume:");
   for (const std::string& assumption : summary.assumptions) notes.push_back("  - " + assumption);
@@ -95,6 +96,7 @@ void describe(const Summary& summary, report::Json& json) {
                          {"rule", summary.rule},
                          {"assumptions", summary.assumptions}};
   json["warnings"] = summary.warnings;
+  json["readings"] = summary.readings;
   json["seconds"] = summary.seconds;
   json["skipped"] = summary.skipped.size();
   Json& rows = json["skipped_rows"] = Json::array();

@@ -1,0 +1,279 @@
+#include "charge/files/time_column.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "charge/clock.h"
+
+namespace covey::charging {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+// Seconds since 1970, or their thousandths, millionths or billionths: from 2001 on, each has its
+// own number of digits.
+std::optional<io::Stamp> parse_epoch(std::string_view cell) {
+  if (cell.ends_with(".0")) cell.remove_suffix(2);
+  if (cell.size() < 10 || cell.size() > 19 || cell.size() % 3 != 1 ||
+      !std::ranges::all_of(cell, is_digit))
+    return std::nullopt;
+  Time seconds = 0;
+  std::from_chars(cell.data(), cell.data() + 10, seconds);
+  if (seconds >= kLastTime) return std::nullopt;
+  return io::Stamp{seconds, 0};
+}
+
+// "A - B" gives A. Any other text is left whole.
+std::string_view interval_start(std::string_view cell) {
+  for (const std::string_view mark : {" - ", " \u2013 ", "\u00A0-\u00A0", " \x96 ", " to "}) {
+    if (const std::size_t at = cell.find(mark); at != kNowhere) return trim(cell.substr(0, at));
+  }
+  constexpr std::size_t kDate = 10;  // ISO 8601 has a slash between the two.
+  if (cell.size() > kDate && cell[4] == '-') return cell.substr(0, cell.find('/', kDate));
+  return cell;
+}
+
+// A time, and the name of a zone after it: "23:00 CET", "23:00 (CET)" or "23:00[Europe/Oslo]".
+struct Written {
+  std::optional<io::Stamp> stamp;
+  std::string_view zone{};
+};
+
+Written parse_zoned(std::string_view cell, std::optional<bool> day_first) {
+  if (const auto stamp = io::parse_time(cell, day_first)) return {stamp};
+  const std::size_t at = cell.find_last_of(" ([");
+  if (at == kNowhere || at + 1 == cell.size() || is_digit(cell[at + 1])) return {};
+  std::string_view zone = cell.substr(at + 1);
+  if (zone.ends_with(')') || zone.ends_with(']')) zone.remove_suffix(1);
+  return {io::parse_time(cell.substr(0, at), day_first), zone};
+}
+
+Written parse_cell(std::string_view cell, std::optional<bool> day_first) {
+  if (const Written whole = parse_zoned(cell, day_first); whole.stamp) return whole;
+  if (const auto epoch = parse_epoch(cell)) return {epoch};
+  Written start = parse_zoned(interval_start(cell), day_first);
+  if (start.stamp && start.zone.empty() && !is_digit(cell.back())) {
+    const std::string_view end = trim(cell.substr(interval_start(cell).size()));
+    start.zone = parse_zoned(end.substr(std::min(end.size(), end.find(' '))), day_first).zone;
+  }
+  return start;
+}
+
+// Seconds after midnight, up to a whole day, from "6:15", "6" or "06 - 07".
+std::optional<int> parse_hour(std::string_view cell) {
+  cell = interval_start(cell);
+  if (cell.size() > 2 && cell.find('-') != kNowhere) cell = trim(cell.substr(0, cell.find('-')));
+  if (cell.size() > 2 && cell.find_first_of(":.mM") == kNowhere) return std::nullopt;
+  const std::optional<int> seconds = io::parse_time_of_day(cell);
+  return seconds == 0 && cell.starts_with("24") ? kDay : seconds;
+}
+
+class TimeColumn {
+ public:
+  TimeColumn(TableFile& file, const std::string& role, int column, Times kind)
+      : file_(file), sheet_(file.sheet()), role_(role), column_(column), kind_(kind) {}
+
+  io::Stamps read() {
+    const std::optional<bool> day_first = file_.date_order(column_);
+    std::vector<std::pair<std::size_t, std::string_view>> zoned;
+    stamps_.resize(sheet_.rows());
+    for (std::size_t row = 0; row < sheet_.rows(); ++row) {
+      const auto [stamp, zone] = parse_cell(sheet_.text(row, column_), day_first);
+      stamps_[row] = stamp;
+      if (stamp && !zone.empty()) zoned.emplace_back(row, zone);
+    }
+    const int hours = add_hours();
+    if (kind_ == Times::kSeries && holds_ends(hours >= 0 ? hours : column_, hours >= 0))
+      move_to_starts();
+    for (const auto& [row, zone] : zoned) place(row, file_.zones().find(zone), true);
+    if (!zoned.empty()) notes_ += ", in the zones beside the times";
+    add_stated_zone(hours);
+    file_.record(role_, column_, notes_);
+    return std::move(stamps_);
+  }
+
+ private:
+  const std::string& header(int column) const { return sheet_.headers()[column]; }
+
+  // Of some columns, those that belong to the same end of a stay or an interval as this one.
+  std::vector<int> beside(std::vector<int> columns) const {
+    Side side = side_of(header(column_));
+    if (side == Side::kNeither) side = role_ == "departure" ? Side::kEnd : Side::kStart;
+    const auto differs = [&](int other) { return side_of(header(other)) != side; };
+    std::erase(columns, column_);
+    if (!std::ranges::all_of(columns, differs)) {
+      std::erase_if(columns, differs);
+    } else if (kind_ == Times::kEvents) {
+      std::erase_if(columns, [&](int other) { return side_of(header(other)) != Side::kNeither; });
+    }
+    return columns;
+  }
+
+  // Returns the column of the times of day, or −1 if they stand with their dates.
+  int add_hours() {
+    int hours = file_.second_column(role_);
+    const auto timed = [](const auto& stamp) { return stamp && stamp->timed; };
+    const auto past_midnight = [](const auto& stamp) { return stamp && stamp->wall % kDay != 0; };
+    const auto read = [](const auto& stamp) { return stamp.has_value(); };
+    if (hours < 0) {
+      if (std::ranges::any_of(stamps_, past_midnight) || std::ranges::none_of(stamps_, read))
+        return -1;
+      std::vector<int> found = file_.columns_that(parse_hour);
+      std::erase_if(found, [&](int other) {
+        const Words words(header(other));
+        return !(words.any_of("time hour hours hr he hb tid uhrzeit heure hora von bis from to") ||
+                 words.contains("hour") || words.contains("time")) ||
+               words.any_of("duration total charging");
+      });
+      found = beside(std::move(found));
+      const bool whole_days = kind_ == Times::kSeries || std::ranges::any_of(stamps_, timed);
+      if (found.empty() && whole_days) return -1;
+      if (found.size() != 1) {
+        fail(sheet_.place(std::ranges::find_if(stamps_, read) - stamps_.begin()),
+             "column {} has dates but no times of day. Write both in it, as 2019-12-31T23:00, or "
+             "name both columns, as in --columns '{}={}+Time'.",
+             quote(header(column_)), role_, header(column_));
+      }
+      hours = found[0];
+    }
+    for (std::size_t row = 0; row < sheet_.rows(); ++row) {
+      const std::optional<int> seconds = parse_hour(sheet_.text(row, hours));
+      std::optional<io::Stamp>& stamp = stamps_[row];
+      if (!seconds) stamp.reset();
+      if (stamp && seconds) stamp = {round_down(stamp->wall, kDay) + *seconds, stamp->ahead};
+    }
+    file_.use(hours);
+    notes_ += fmt::format(" with {}", quote(header(hours)));
+    return hours;
+  }
+
+  // Hours that are numbered up to 24 are named for their ends, and those from 0 for their starts.
+  bool holds_ends(int column, bool hours_apart) const {
+    const std::string_view first = sheet_.text(0, column);
+    if (interval_start(first) != first || (hours_apart && first.find('-') != kNowhere))
+      return false;
+    const Side side = side_of(header(column));
+    if (side != Side::kNeither || !hours_apart) return side == Side::kEnd;
+    bool zero = false;
+    bool last = false;
+    for (std::size_t row = 0; row < sheet_.rows(); ++row) {
+      const std::optional<int> seconds = parse_hour(sheet_.text(row, column));
+      zero = zero || seconds == 0;
+      last = last || seconds == kDay;
+    }
+    if (zero == last && (zero || first.size() <= 2)) {
+      fail(sheet_.source(),
+           "column {} may hold each hour's start or its end. Name it 'Hour Beginning' or 'Hour "
+           "Ending'.",
+           quote(header(column)));
+    }
+    return last;
+  }
+
+  // An interval starts where the one before it ends, unless a gap lies between them.
+  void move_to_starts() {
+    std::vector<Time> ends;
+    for (const auto& stamp : stamps_) {
+      if (stamp) ends.push_back(stamp->wall);
+    }
+    std::ranges::sort(ends);
+    ends.erase(std::ranges::unique(ends).begin(), ends.end());
+    for (auto& stamp : stamps_) {
+      if (!stamp) continue;
+      const auto k = std::ranges::lower_bound(ends, stamp->wall) - ends.begin();
+      const auto step = [&](std::ptrdiff_t to) {
+        return to > 0 && to < std::ssize(ends) ? ends[to] - ends[to - 1] : 0;
+      };
+      const Time around = std::max(step(k - 1), step(k + 1));
+      const Time length = std::min(step(k) > 0 ? step(k) : around, around > 0 ? around : step(k));
+      stamp->wall -= length > 0 ? length : kHour;
+    }
+    notes_ += ", as the end of each interval";
+  }
+
+  void add_stated_zone(int hours) {
+    std::vector<int> columns;
+    for (int other = 0; other < std::ssize(sheet_.headers()); ++other) {
+      const Words words(header(other));
+      if (words.any_of("tz timezone offset") || (words.any_of("zone") && words.any_of("time")))
+        columns.push_back(other);
+    }
+    columns = beside(std::move(columns));
+    if (!columns.empty()) return add_zones_from(columns[0]);
+    for (const int column : {column_, hours}) {
+      if (column < 0) continue;
+      const std::string name = file_.zones().in_header(header(column), sheet_.source());
+      if (name.empty()) continue;
+      const Clock* const zone = file_.zones().find(name);
+      // Of two rows for a repeated hour, the file's order tells which came first.
+      const auto wall = [](const auto& stamp) { return stamp ? stamp->wall : 0; };
+      const bool backwards = !stamps_.empty() && wall(stamps_.front()) > wall(stamps_.back());
+      std::set<Time> seen;
+      for (std::size_t k = 0; k < stamps_.size(); ++k) {
+        const std::size_t row = backwards ? stamps_.size() - 1 - k : k;
+        place(row, zone, kind_ == Times::kSeries && !seen.insert(wall(stamps_[row])).second);
+      }
+      notes_ += ", in " + name;
+      return;
+    }
+  }
+
+  void add_zones_from(int column) {
+    for (std::size_t row = 0; row < stamps_.size(); ++row) {
+      const std::optional<io::Stamp>& stamp = stamps_[row];
+      const std::string_view name = sheet_.text(row, column);
+      if (!stamp || stamp->ahead || is_word(name, "local")) continue;
+      const Clock* const zone = file_.zones().find(name);
+      if (!zone && !name.empty()) {
+        fail(sheet_.place(row),
+             "column {} holds {}, which is no time zone that covey knows. Write one such as "
+             "Europe/Oslo or UTC+1, or give --zone if it is the site's.",
+             quote(header(column)), quote(name));
+      }
+      // A winter's abbreviation marks the second pass through a repeated hour.
+      place(row, zone, name.find('/') == kNowhere);
+    }
+    file_.use(column);
+    notes_ += fmt::format(", in the zones of {}", quote(header(column)));
+  }
+
+  // An offset that is written with the time stands.
+  void place(std::size_t row, const Clock* zone, bool second) {
+    std::optional<io::Stamp>& stamp = stamps_[row];
+    if (!stamp || stamp->ahead) return;
+    if (!zone) return stamp.reset();
+    const Time time = second ? second_instant(*zone, stamp->wall) : zone->instant(stamp->wall);
+    if (zone->local(time) != stamp->wall && kind_ == Times::kSeries) return stamp.reset();
+    stamp = {zone->local(time), static_cast<int>(zone->local(time) - time)};
+  }
+
+  TableFile& file_;
+  const io::Sheet& sheet_;
+  const std::string& role_;
+  int column_;
+  Times kind_;
+  io::Stamps stamps_;
+  std::string notes_;
+};
+
+}  // namespace
+
+bool holds_times(const TableFile& file, int column) {
+  const std::string& header = file.sheet().headers()[column];
+  const Words words(header);
+  const bool timely = side_of(header) != Side::kNeither || words.contains("time") ||
+                      words.any_of("date epoch unix ts t utc");
+  return file.mostly(column, [&](std::string_view cell) {
+    if (parse_epoch(cell)) return timely;
+    return parse_cell(cell, true).stamp || parse_cell(cell, false).stamp;
+  });
+}
+
+io::Stamps read_times(TableFile& file, const std::string& role, int column, Times kind) {
+  return TimeColumn(file, role, column, kind).read();
+}
+
+}  // namespace covey::charging

@@ -155,6 +155,11 @@ def test_a_chargers_export_gives_the_clean_plan(site, name):
     assert (replayed["stays"], replayed["cost"]) == (45, pytest.approx(clean["cost"]))
 
 
+def test_a_row_of_units_is_honoured(site):
+    write_prices(site, "time,price\n-,EUR/kWh", lambda t, p: f"{t},{p / 1000}")
+    assert site.json(*PLAN)["cost"] == pytest.approx(0.288)
+
+
 def test_the_summary_names_each_column_unit_and_zone(site):
     write_prices(site, "Start (CET),c/kWh,Area", lambda t, p: f"{t - HOUR},{p / 10},FI")
     [reading] = [text for text in check_plan(site, *ZONE)["readings"] if "prices.csv" in text]

@@ -69,6 +69,10 @@ TableFile::Numbers TableFile::numbers(const std::string& role, int column, Quant
   if (column < 0) return {};
   const std::string& header = sheet_.headers()[column];
   Numbers numbers{column, quantity, unit_in(header, quantity)};
+  // Some exports have a row of units below the header.
+  if (const std::string_view first = sheet_.rows() > 0 ? sheet_.text(0, column) : "";
+      !numbers.unit && std::ranges::none_of(first, is_digit))
+    numbers.unit = unit_in(first, quantity);
   if (!numbers.unit && quantity == Quantity::kPower && unit_in(header, Quantity::kEnergy))
     fail(sheet_.source(), "column {} holds energy. Give the mean power, in kW.", quote(header));
   for (const int other :

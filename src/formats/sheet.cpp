@@ -41,9 +41,11 @@ bool is_marked_as_note(std::string_view cell) {
          (cell.find(": ") != std::string_view::npos && !is_digit(cell[0]));
 }
 
-bool is_prose(std::string_view cell) {
-  return cell.find(' ') != std::string_view::npos && lower_case(cell[0]) >= 'a' &&
-         lower_case(cell[0]) <= 'z';
+// A cell that is alone on its line. After a blank row, any sentence is one.
+bool is_note(std::string_view cell, bool apart) {
+  const bool prose = cell.find(' ') != std::string_view::npos && lower_case(cell[0]) >= 'a' &&
+                     lower_case(cell[0]) <= 'z';
+  return is_marked_as_note(cell) || (apart && prose);
 }
 
 }  // namespace
@@ -112,8 +114,7 @@ bool Sheet::read_rows(CsvRecords& records, char delimiter, ShortRows short_rows)
         cells > width ? cells == widest && blank(named, cells) : cells >= named && widest == width;
     const std::string_view first = cell_at(text_, edges.data());
     const bool alone = blank(1, cells);
-    const bool note =
-        (alone || !fits) && (is_marked_as_note(first) || (alone && apart && is_prose(first)));
+    const bool note = alone ? is_note(first, apart) : !fits && is_marked_as_note(first);
     if (cells < named && !note && short_rows == ShortRows::kPad) {
       fits = true;
       edges.resize(named + 1, edges.back());

@@ -129,7 +129,10 @@ void SeriesFile::find_times(const Files& files) {
                return io::parse_time(cell, true).value_or(io::Stamp{}).ahead.has_value();
              });
     };
-    if (any_offset(times_.columns[0]) || in_utc(other)) return add_offsets(time_column_, other);
+    if (any_offset(times_.columns[0]) || in_utc(other)) {
+      add_offsets(time_column_, other);
+      return;
+    }
     if (!named) refuse_doubt(sheet, "time", columns);
   }
 }

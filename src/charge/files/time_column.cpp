@@ -1,7 +1,6 @@
 #include "charge/files/time_column.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "base/fail.h"
@@ -21,7 +20,7 @@ std::optional<io::Stamp> parse_epoch(std::string_view cell) {
       !std::ranges::all_of(cell, is_digit))
     return std::nullopt;
   Time seconds = 0;
-  std::from_chars(cell.data(), cell.data() + 10, seconds);
+  for (const char digit : cell.substr(0, 10)) seconds = 10 * seconds + (digit - '0');
   if (seconds >= kLastTime) return std::nullopt;
   return io::Stamp{seconds, 0};
 }
@@ -202,7 +201,10 @@ class TimeColumn {
         columns.push_back(other);
     }
     columns = beside(std::move(columns));
-    if (!columns.empty()) return add_zones_from(columns[0]);
+    if (!columns.empty()) {
+      add_zones_from(columns[0]);
+      return;
+    }
     for (const int column : {column_, hours}) {
       if (column < 0) continue;
       const std::string name = file_.zones().in_header(header(column), sheet_.source());
@@ -244,10 +246,12 @@ class TimeColumn {
   void place(std::size_t row, const Clock* zone, bool second) {
     std::optional<io::Stamp>& stamp = stamps_[row];
     if (!stamp || stamp->ahead) return;
-    if (!zone) return stamp.reset();
-    const Time time = second ? second_instant(*zone, stamp->wall) : zone->instant(stamp->wall);
-    if (zone->local(time) != stamp->wall && kind_ == Times::kSeries) return stamp.reset();
-    stamp = {zone->local(time), static_cast<int>(zone->local(time) - time)};
+    const Time wall = stamp->wall;
+    stamp.reset();
+    if (!zone) return;
+    const Time time = second ? second_instant(*zone, wall) : zone->instant(wall);
+    if (zone->local(time) == wall || kind_ == Times::kEvents)
+      stamp = {zone->local(time), static_cast<int>(zone->local(time) - time)};
   }
 
   TableFile& file_;

@@ -185,7 +185,10 @@ inline Bytes checkpoint_for(const Bytes& journal) {
     rest = rest.subspan(8 + size);
   }
   std::string body = original;
-  std::ranges::copy(pack(mark), body.begin() + 37);
+  // The mark follows the header, the identity with its size, and a flag.
+  constexpr std::size_t kHeader = 36;
+  const auto identity = unpack<std::uint64_t>(Bytes(&body[kHeader], &body[kHeader + 8]));
+  std::ranges::copy(pack(mark), body.begin() + kHeader + 8 + identity + 1);
   return sealed(body);
 }
 

@@ -24,6 +24,7 @@ covey_library(track_core
     learn/network.cpp
     learn/quadratic.cpp
     learn/votes.cpp
+    state/identity.cpp
     state/state_envelope.cpp
     transport/fault_simulator.cpp
     transport/message_router.cpp

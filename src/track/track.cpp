@@ -49,7 +49,10 @@ class Run {
     checkpoint_.emplace(
         options.checkpoint, kCheckpointSeconds, run_.communicator(),
         network::StateEnvelope(network::StateEnvelope::Of::kRun, problem, options, run_),
-        [this](Archive& archive) { archive("run", run_)("judge", meter_); },
+        [this](Archive& archive, int format) {
+          run_.keep(archive, format);
+          archive("regret", meter_);
+        },
         disclose && options.on_step);
   }
 

@@ -7,6 +7,26 @@
 
 namespace covey {
 
+void keep(Archive& archive, Rating& rating) {
+  archive("agent", rating.agent)("step", rating.step)("question", rating.question);
+  archive("value", rating.value);
+}
+
+void keep(Archive& archive, ParameterValue& given) {
+  archive("name", given.name)("agent", given.agent)("value", given.value);
+}
+
+namespace {
+
+// A checkpoint takes each step's input, from which a restart takes the steps again. It is written
+// whole once there are so many of those steps, or they would take so long.
+constexpr int kMostStepsRetaken = 1000;
+constexpr double kMostSecondsRetaken = 10;
+
+using News = std::vector<std::pair<std::vector<Rating>, std::vector<ParameterValue>>>;
+
+}  // namespace
+
 struct Tracker::State {
   State(const TrackingProblem& problem, const TrackOptions& options)
       : threads(options.threads),
@@ -18,41 +38,86 @@ struct Tracker::State {
     if (!options.file.empty()) {
       checkpoint.emplace(
           options, 0, session.run().communicator(), envelope,
-          [this](Archive& archive) { session.keep(archive); }, options.replay && on_step);
-      if (checkpoint->resume(on_step)) resumed_at = session.run().steps_taken();
+          [this](Archive& archive, int format) { session.keep(archive, format); },
+          options.replay && on_step);
+      if (checkpoint->resume(on_step)) {
+        retake(options.file);
+        return;
+      }
     }
-    if (!resumed_at) publish();
+    publish();
+  }
+
+  // The state is then written whole, in this release's format.
+  void retake(const std::filesystem::path& file) {
+    for (const Bytes& piece : checkpoint ? checkpoint->take_news() : std::vector<Bytes>()) {
+      try {
+        for (const auto& [ratings, parameters] : unpack<News>(piece)) {
+          session.advance(ratings, parameters);
+          show(record());
+        }
+      } catch (const Malformed&) {
+        network::fail_as_damaged(file.string());
+      }
+    }
+    resumed_at = session.run().steps_taken();
+    flush();
+  }
+
+  void advance(std::span<const Rating> ratings, std::span<const ParameterValue> parameters) {
+    const Stopwatch watch;
+    session.advance(ratings, parameters);
+    if (checkpoint) {
+      news.push_back({{ratings.begin(), ratings.end()}, {parameters.begin(), parameters.end()}});
+      seconds_to_retake += watch.seconds();
+    }
+    publish();
   }
 
   // The same bytes as a checkpoint without a journal.
   Bytes save() {
-    return envelope.close(session.run().steps_taken(),
-                          [&](Archive& out) { session.keep(out.put("journal", false)); });
+    return envelope.close(session.run().steps_taken(), [&](Archive& out, int format) {
+      session.keep(out.put("journal", false), format);
+    });
   }
 
   void restore(std::span<const std::uint8_t> saved) {
-    envelope.open(saved, "", [&](Archive& in) {
+    envelope.open(saved, "", [&](Archive& in, int format) {
       std::optional<std::array<std::uint64_t, 2>> journal;
-      session.keep(in("journal", journal));
+      session.keep(in("journal", journal), format);
     });
     resumed_at = session.run().steps_taken();
   }
 
-  void publish() {
-    if (session.run().diverged()) return;
+  TrackStep record() {
     const TrackStep step{session.run().steps_taken(), session.run().decisions()};
-    if (checkpoint) {
-      checkpoint->record(step);
-      unsaved = true;
-      if (checkpoint->due() || step.step == 0) flush();
-    }
+    if (checkpoint) checkpoint->record(step);
+    return step;
+  }
+
+  void show(const TrackStep& step) const {
     if (on_step) on_step(step);
   }
 
+  void publish() {
+    if (session.run().diverged()) return;
+    const TrackStep step = record();
+    if (step.step == 0 || step.step - saved_step >= kMostStepsRetaken ||
+        seconds_to_retake >= kMostSecondsRetaken) {
+      flush();
+    } else if (checkpoint && checkpoint->due()) {
+      checkpoint->extend(pack(std::exchange(news, {})));
+    }
+    show(step);
+  }
+
   void flush() {
-    if (!checkpoint || !unsaved || session.run().diverged()) return;
-    checkpoint->save(session.run().steps_taken());
-    unsaved = false;
+    const int step = session.run().steps_taken();
+    if (!checkpoint || step == saved_step || session.run().diverged()) return;
+    checkpoint->save(step);
+    saved_step = step;
+    seconds_to_retake = 0;
+    news.clear();
   }
 
   Threads threads;
@@ -61,7 +126,9 @@ struct Tracker::State {
   network::StateEnvelope envelope;
   std::function<void(const TrackStep&)> on_step;
   std::optional<tracking::Checkpoint> checkpoint;
-  bool unsaved = false;
+  News news;            // That the checkpoint does not have yet.
+  int saved_step = -1;  // Of its whole state.
+  double seconds_to_retake = 0;
 };
 
 Tracker::Tracker(const TrackingProblem& problem, const TrackOptions& options)
@@ -89,8 +156,7 @@ Learner Tracker::learner(int agent) const {
 }
 
 void Tracker::advance(std::span<const Rating> ratings, std::span<const ParameterValue> parameters) {
-  state_->session.advance(ratings, parameters);
-  state_->publish();
+  state_->advance(ratings, parameters);
 }
 
 TrackSummary Tracker::summary() const {

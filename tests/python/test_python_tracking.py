@@ -415,3 +415,20 @@ def test_a_functions_own_error_comes_through(threads):
         tracker.advance()
     with pytest.raises(RuntimeError, match="within a step"):
         tracker.advance()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        lambda target: {"cost": lambda x: (x - target) ** 2},
+        lambda target: {"cost": lambda x, t: (x - np.where(t < 50, 2, target)) ** 2},
+        lambda target: {"user": {"simulated": lambda x: (x - target) ** 2}},
+    ],
+    ids=["cost", "later steps", "user"],
+)
+def test_a_checkpoint_of_another_function_is_refused(tmp_path, changes):
+    file = tmp_path / "run.ckpt"
+    covey.track(problem(**changes(2)), checkpoint=file)
+    with pytest.raises(covey.InputError, match="differs in the function"):
+        covey.track(problem(**changes(8)), checkpoint=file)
+    assert covey.track(problem(**changes(2)), checkpoint=file).resumed_at == 150

@@ -167,3 +167,11 @@ def test_questions_range_wider_until_the_stars_differ(covey, problem):
             answers = [{**q, "value": stars(2, q["decision"][0] - 1)} for q in state["questions"]]
             state = exchange({"ratings": answers})
     assert ends(state) == pytest.approx([26] * 3, abs=1)
+
+
+@pytest.mark.parametrize("word", ["warmer", "too cold", "2"])
+def test_a_history_with_other_words_for_votes_is_told_the_right_ones(covey, problem, word):
+    covey.edit(problem, 'better = "higher"', 'learner = "votes"\nhistory = "votes.csv"')
+    covey.write("votes.csv", f"agent,x,vote\n0,23,Fine\n0,20,{word}\n")
+    message = covey.refusal("track", problem)
+    assert all(part in message for part in ("votes.csv:3", f"'{word}'", "more", "fine", "less"))

@@ -141,3 +141,43 @@ def test_stored_checkpoints_of_format_1_still_open(covey, name):
         for file in (covey.folder / "out/trajectory.csv", STORED / f"{name}.csv")
     )
     assert got == pytest.approx(wanted, abs=1e-3)  # Processors round the network differently.
+
+
+def test_a_refusal_names_the_setting_that_differs(covey):
+    covey.json(*COOLING)
+    assert "'seed'" in covey.refusal(*COOLING, "--seed", 9)
+    covey.edit(COOLING[1], "0.8 * load", "0.9 * load")
+    assert "'cost'" in covey.refusal(*COOLING)
+
+
+def test_a_live_checkpoint_grows_by_its_news_and_goes_on_from_it(covey):
+    text = (STORED / "live.toml").read_text()
+    covey.write("p.toml", text.replace("agents = 2\n", "agents = 200\n"))
+    rating = {"agent": 1, "step": 0, "value": 2.25}
+    lines = [
+        json.dumps({"ratings": [rating | {"step": step}], "parameters": {"price": step / 9}}) + "\n"
+        for step in range(12)
+    ]
+    command = [covey.program, "track", "p.toml"]
+    options = {"cwd": covey.folder, "stdout": subprocess.PIPE, "text": True}
+    whole = subprocess.run(command, input="".join(lines), **options).stdout.splitlines()
+
+    command += ["--checkpoint", "run.ckpt"]
+    file = covey.folder / "run.ckpt"
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **options) as process:
+        process.stdout.readline()
+        start = file.read_bytes()
+        for line in lines[:8]:
+            print(line, end="", file=process.stdin, flush=True)
+            process.stdout.readline()
+        process.kill()
+    grown = file.read_bytes()
+    assert grown.startswith(start)
+    assert len(grown) - len(start) < 8 * 150
+    assert file.stat().st_mode & 0o077 == 0
+
+    file.write_bytes(grown[: len(start) + 30] + b"?" + grown[len(start) + 31 :])
+    assert "damaged" in covey.refusal(*command[1:])
+    file.write_bytes(grown[:-5])  # As a kill in the middle of the eighth write leaves it.
+    again = subprocess.run(command, input="".join(lines[7:]), **options).stdout.splitlines()
+    assert again[:-1] == whole[7:-1]

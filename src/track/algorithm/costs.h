@@ -72,6 +72,8 @@ class Costs {
   void rate(std::span<const Lanes> groups, std::vector<double>& results,
             CostScratch& scratch) const;
 
+  bool has_functions() const { return kind.cost_function || known_call_ || user_call_; }
+
   // The live parameter or agents' column of this name, if a formula uses it.
   Parameter* find_parameter(const std::string& name);
 

@@ -44,9 +44,8 @@ class Probe {
         const double lower = box[k];
         const double upper = box[size + k];
         const double width = extent(x[k], lower, upper);
-        x[k] = std::min(std::max(x[k], lower), upper);
-        if (number > 0)
-          x[k] = random.uniform(std::max(lower, x[k] - width), std::min(upper, x[k] + width));
+        x[k] = number > 0 ? draw_near(x[k], lower, upper, random)
+                          : std::min(std::max(x[k], lower), upper);
         reach_[i] = std::min(reach_[i], 1e-3 * width);
         move[k] = random.uniform(-1, 1);
       }

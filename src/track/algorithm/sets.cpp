@@ -44,6 +44,12 @@ double extent(double start, double lower, double upper) {
   return start != 0 ? std::abs(start) : 1;
 }
 
+double draw_near(double start, double lower, double upper, Random& random) {
+  const double width = extent(start, lower, upper);
+  const double inside = std::min(std::max(start, lower), upper);
+  return random.uniform(std::max(lower, inside - width), std::min(upper, inside + width));
+}
+
 Sets::Sets(const Costs& costs, std::span<const scenario::SampledRows> sampled, double tolerance)
     : costs_(costs), tolerance_(tolerance) {
   for (const scenario::SampledRows& rows : sampled) {

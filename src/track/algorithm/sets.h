@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/random.h"
 #include "risk/scenario/reduce.h"
 #include "track/algorithm/costs.h"
 #include "track/algorithm/polytope.h"
@@ -53,5 +54,7 @@ class Sets {
 
 // The size of a component's range: its box, or where that is open, its start or 1.
 double extent(double start, double lower, double upper);
+// A uniform draw from the box, within its extent of the start.
+double draw_near(double start, double lower, double upper, Random& random);
 
 }  // namespace covey::tracking

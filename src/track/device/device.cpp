@@ -46,7 +46,7 @@ struct Device::State {
       out.put("", static_cast<std::uint64_t>(kind.costs.aggregate_sizes[k]));
     }
     identity = checksum(out.bytes(),
-                        device.fleet.empty() ? network::shared_identity(problem, options) : 0);
+                        device.fleet.empty() ? network::Identity(problem, options).hash() : 0);
   }
 
   int agent;
@@ -65,7 +65,8 @@ Device::Device(TrackingProblem problem, const TrackOptions& options, const Devic
 Device::Device(TrackingProblem problem, const TrackOptions& options, const DeviceOptions& device,
                std::span<const std::uint8_t> saved)
     : Device(std::move(problem), options, device) {
-  state_->envelope.open(saved, "", [&](Archive& in) { state_->session.keep(in); });
+  state_->envelope.open(saved, "",
+                        [&](Archive& in, int format) { state_->session.keep(in, format); });
 }
 
 Device::~Device() = default;
@@ -130,7 +131,8 @@ void Device::connect(int agent) {
 void Device::disconnect(int agent) { state_->flows.disconnect(0, agent); }
 
 Bytes Device::save() const {
-  return state_->envelope.close(step(), [&](Archive& out) { state_->session.keep(out); });
+  return state_->envelope.close(
+      step(), [&](Archive& out, int format) { state_->session.keep(out, format); });
 }
 
 TrackSummary Device::summary() const { return state_->session.summary(); }

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/sheet.h"
+#include "formats/text_file.h"
 
 namespace covey::io {
 
@@ -46,10 +47,17 @@ std::vector<PastRating> read_history(const std::filesystem::path& file, const Ag
     PastRating& past = history.emplace_back(static_cast<int>(number));
     for (const int column : columns) past.point.push_back(sheet.finite_number(row, column));
     const std::optional<double> vote = votes ? parse_vote(sheet.text(row, rating)) : std::nullopt;
-    past.value = vote ? *vote : sheet.finite_number(row, rating);
-    if (votes && past.value != 0 && std::abs(past.value) != 1) {
-      fail(sheet.place(row), "{} is not a vote. Write more, fine or less.", past.value);
+    if (votes && !vote) {
+      // Whether "warmer" asks for more depends on whether the decision is a set-point or cooling.
+      const double given = parse_number(sheet.text(row, rating)).value_or(kInfinity);
+      if (given != 0 && std::abs(given) != 1) {
+        fail(sheet.place(row),
+             "{} is not a vote. Write more (or 1) to ask for a higher value, fine (0), or less "
+             "(-1).",
+             quote(sheet.text(row, rating)));
+      }
     }
+    past.value = vote ? *vote : sheet.finite_number(row, rating);
   }
   return history;
 }

@@ -9,7 +9,7 @@
 #include "track/files/history_file.h"
 #include "track/files/tracking_file.h"
 #include "track/files/user_settings.h"
-#include "track/state/state_envelope.h"
+#include "track/state/identity.h"
 
 namespace covey {
 namespace {
@@ -260,7 +260,7 @@ io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, L
   shared.put("", placement.ranks).put("", options.steps).put("", options.regret);
   if (communicator.size() > 1 &&
       !communicator.agrees("settings",
-                           checksum(shared.bytes(), network::shared_identity(problem, options)))) {
+                           checksum(shared.bytes(), network::Identity(problem, options).hash()))) {
     fail(file.string(),
          "the ranks' copies of this file, its series, graph or roster differ. Give all the same.");
   }

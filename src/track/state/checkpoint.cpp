@@ -62,7 +62,8 @@ Checkpoint::Checkpoint(const CheckpointOptions& options, double usual_seconds,
 }
 
 bool Checkpoint::resume(const std::function<void(const TrackStep&)>& replay) {
-  const std::optional<Bytes> current = read_if_present(file_);
+  std::optional<Bytes> current = read_if_present(file_);
+  if (current) split_news(*current);
   const std::optional<Bytes> next =
       communicator_.size() > 1 ? read_if_present(next_) : std::nullopt;
   const int current_step = current ? envelope_.step_of(*current, file_.string()) : -1;
@@ -79,7 +80,7 @@ bool Checkpoint::resume(const std::function<void(const TrackStep&)>& replay) {
   if (step >= 0) {
     const fs::path& source = from_next ? next_ : file_;
     envelope_.open((from_next ? next : current).value_or(Bytes()), source.string(),
-                   [&](Archive& in) { keep_(in("journal", mark_)); });
+                   [&](Archive& in, int format) { keep_(in("journal", mark_), format); });
     if (journals_ && !mark_) {
       fail(file_.string(),
            "the run that wrote this kept no record of its steps. Go on without results for each "
@@ -95,6 +96,39 @@ bool Checkpoint::resume(const std::function<void(const TrackStep&)>& replay) {
   wait_for_all(communicator_);
   watch_ = {};
   return step >= 0;
+}
+
+// A piece of news is its size, that size's complement, its bytes and their checksum. A kill can
+// leave only the last one short, and its step was then never shown.
+void Checkpoint::split_news(Bytes& bytes) {
+  const std::size_t state = length_ = envelope_.length_of(bytes);
+  constexpr std::size_t kWord = sizeof(std::uint64_t);
+  for (auto rest = std::span(bytes).subspan(state); rest.size() >= 2 * kWord;) {
+    const auto [size, complement] = unpack<std::array<std::uint64_t, 2>>(rest.first(2 * kWord));
+    rest = rest.subspan(2 * kWord);
+    if (complement == ~size && (size > rest.size() || rest.size() - size < kWord)) break;
+    if (complement != ~size ||
+        unpack<std::uint64_t>(rest.subspan(size, kWord)) != checksum(rest.first(size))) {
+      network::fail_as_damaged(file_.string());
+    }
+    news_.emplace_back(rest.begin(), rest.begin() + size);
+    rest = rest.subspan(size + kWord);
+    length_ = bytes.size() - rest.size();
+  }
+  bytes.resize(state);
+}
+
+void Checkpoint::extend(const Bytes& news) {
+  const std::uint64_t size = news.size();
+  Archive piece;
+  piece.put("size", size).put("complement", ~size);
+  piece.bytes().insert(piece.bytes().end(), news.begin(), news.end());
+  piece.put("checksum", checksum(news));
+  DurableFile out(file_, length_);
+  out.append(piece.bytes());
+  out.sync();
+  length_ += piece.bytes().size();
+  watch_ = {};
 }
 
 // Each entry has its size before it. The checksum runs on from one to the next.
@@ -141,7 +175,9 @@ void Checkpoint::record(const TrackStep& step) {
 
 void Checkpoint::save(int step) {
   if (journal_) journal_->sync();
-  const Bytes bytes = envelope_.close(step, [&](Archive& out) { keep_(out("journal", mark_)); });
+  const Bytes bytes = envelope_.close(
+      step, [&](Archive& out, int format) { keep_(out("journal", mark_), format); });
+  length_ = bytes.size();
   const fs::path draft = with_suffix(file_, ".draft");
   try {
     DurableFile out(draft, 0);

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "base/durable_file.h"
 #include "covey/track.h"
@@ -24,6 +26,11 @@ class Checkpoint {
   bool resume(const std::function<void(const TrackStep&)>& replay);
   void save(int step);
 
+  // For a live run, whose state is large and whose news is small. extend() stores a step's input
+  // after the state, in place of a new state; resume() leaves those that it found to take_news().
+  void extend(const Bytes& news);
+  std::vector<Bytes> take_news() { return std::exchange(news_, {}); }
+
   void record(const TrackStep& step);
   bool has_journal() const { return journal_.has_value(); }
   bool due() const { return watch_.seconds() >= seconds_; }
@@ -36,6 +43,7 @@ class Checkpoint {
     void keep(Archive& archive) { archive("bytes", bytes)("checksum", checksum); }
   };
 
+  void split_news(Bytes& bytes);
   void read_journal(const Mark& mark, int last,
                     const std::function<void(const TrackStep&)>& replay) const;
 
@@ -48,6 +56,8 @@ class Checkpoint {
   FileLock lock_;
   std::optional<Mark> mark_;
   std::optional<DurableFile> journal_;
+  std::vector<Bytes> news_;
+  std::uint64_t length_ = 0;  // Of the file's state and its whole pieces of news.
   Stopwatch watch_;
 };
 

@@ -1,133 +1,79 @@
-// An identity is stored, so what goes into it, and in which order, is part of the format.
 #include "track/state/state_envelope.h"
 
 #include "base/fail.h"
-#include "base/model_archive.h"
 
-namespace covey {
-
-void keep(Archive& archive, Formula& formula) { archive("", formula.text); }
-void keep(Archive& archive, Definition& named) { archive("", named.name)("", named.formula); }
-void keep(Archive& archive, Decision& x) {
-  archive("", x.name)("", x.size)("", x.start)("", x.min)("", x.max)("", x.centre)("", x.radius);
-}
-void keep(Archive& archive, Constraint& row) { archive("", row.row)("", row.min)("", row.max); }
-void keep(Archive& archive, RandomParameter& drawn) {
-  archive("", drawn.name)("", drawn.min)("", drawn.max)("", drawn.size);
-}
-void keep(Archive& archive, LiveParameter& live) { archive("", live.name)("", live.values); }
-void keep(Archive& archive, Edge& edge) { archive("", edge.from)("", edge.to)("", edge.weight); }
-void keep(Archive& archive, Column& column) { archive("", column.name)("", column.values); }
-void keep(Archive& archive, Uncertain& at) { archive("", at.row)("", at.term)("", at.formula); }
-void keep(Archive& archive, Faults::Change& change) { archive("", change.step)("", change.agents); }
-void keep(Archive& archive, PastRating& past) {
-  archive("", past.agent)("", past.point)("", past.value);
-}
-void keep(Archive& archive, Faults& faults) {
-  archive("", faults.loss)("", faults.duplication)("", faults.delay)("", faults.outage);
-  archive("", faults.outage_steps)("", faults.patience)("", faults.joins)("", faults.leaves);
-}
-void keep(Archive& archive, User& user) {
-  archive("", user.simulated)("", user.noise)("", user.response)("", user.weight);
-  archive("", user.higher_is_better)("", user.learner)("", user.prior)("", user.about);
-  auto& [centre, spread, tolerance, blur] = user.vote_prior;
-  archive("", centre)("", spread)("", tolerance)("", blur);
-  archive("", user.queries)("", user.every)("", user.budget)("", user.radius)("", user.confine);
-  archive("", user.vary_aggregate)("", user.hidden)("", user.train_steps)("", user.learning_rate);
-}
-
-namespace network {
+namespace covey::network {
 namespace {
 
-// Of what only this site knows.
-std::uint64_t own_identity(const Kind& kind, std::uint64_t seed) {
-  const tracking::Roll& roll = kind.costs.roll;
-  const AgentKind& given = kind.costs.kind;
-  Archive out;
-  out.put("", roll.numbers);
-  for (const tracking::Parameter& parameter : kind.costs.parameters()) {
-    if (!parameter.by_step) out.put("", parameter.values);
-  }
-  for (const PastRating& past :
-       given.user ? std::span(given.user->history) : std::span<const PastRating>()) {
-    if (roll.lane(roll.first + past.agent)) out.put("", past);
-  }
-  for (std::size_t lane = 0; !given.sets.empty() && lane < roll.size(); ++lane) {
-    const Agent& set = given.sets[roll.row(lane)];
-    out.put("", set.model).put("", set.uncertain).put("", set.formulas);
-    for (const Column& column : set.samples.columns) {
-      if (column.fault.empty()) out.put("", column);
-    }
-    seed = checksum(std::exchange(out.bytes(), {}), seed);
-  }
-  return checksum(out.bytes(), seed);
+constexpr std::size_t kHeaderBytes = 36;
+constexpr std::size_t kChecksumBytes = 8;
+
+[[noreturn]] void fail_as_foreign(std::string_view place, std::string_view difference) {
+  fail(place,
+       "this checkpoint is of another run, which differs in {}. Undo the change, or start again "
+       "with another checkpoint.",
+       difference);
 }
 
 }  // namespace
 
-std::uint64_t shared_identity(const TrackingProblem& problem, const TrackOptions& options) {
-  Archive out;
-  out.put("", options.method).put("", options.alpha).put("", options.delta).put("", options.drift);
-  for (const AgentKind& kind : problem.kinds) {
-    out.put("", static_cast<std::uint64_t>(kind.agents.rows)).put("", kind.random);
-    out.put("", kind.definitions).put("", kind.decisions).put("", kind.constraints);
-    out.put("", kind.aggregates).put("", kind.known_cost).put("", kind.user);
-  }
-  for (const Column& column : problem.series.columns) {
-    if (column.fault.empty()) out.put("", column);
-  }
-  const Network& network = problem.network;
-  out.put("", network.shape).put("", network.probability).put("", network.edges);
-  out.put("", network.weighted).put("", problem.faults).put("", problem.parameters);
-  return checksum(out.put("", problem.certificate).bytes(), options.seed);
+void fail_as_damaged(std::string_view place) {
+  fail(place, "this checkpoint is damaged. Restore it from a copy, or remove it to start again.");
 }
 
 void StateEnvelope::Header::keep(Archive& archive) {
-  archive("magic", magic)("version", version)("of", of)("identity", identity);
+  archive("magic", magic)("version", version)("of", of)("length", length);
   archive("ranks", ranks)("rank", rank)("step", step);
 }
 
 StateEnvelope::StateEnvelope(Of of, const TrackingProblem& problem, const TrackOptions& options,
                              const NetworkRun& run)
-    : header_{.of = of, .ranks = run.communicator().size(), .rank = run.communicator().rank()} {
-  header_.identity = shared_identity(problem, options);
-  for (const Kind& kind : run.kinds()) {
-    header_.identity = own_identity(kind, header_.identity);
+    : run_(run),
+      header_{.of = of, .ranks = run.communicator().size(), .rank = run.communicator().rank()},
+      identity_(problem, options),
+      format_1_identity_(format_1_identity(problem, options, run)) {
+  identity_.add_own(run);
+  for (const Kind& kind : run.kinds())
     decision_sizes_.push_back(kind.costs.n * kind.costs.kind.agents.rows);
-  }
 }
 
 Bytes StateEnvelope::close(int step, const Keep& keep) const {
   Header header = header_;
   header.step = step;
   Archive out;
-  keep(out("header", header));
+  keep(out("header", header).put("identity", pack(identity_)), static_cast<int>(header.version));
+  header.length = out.put("functions", FunctionProbe(run_)).bytes().size() + kChecksumBytes;
+  std::ranges::copy(pack(header), out.bytes().begin());
   return std::move(out.put("checksum", checksum(out.bytes())).bytes());
 }
 
+std::size_t StateEnvelope::length_of(std::span<const std::uint8_t> bytes) const {
+  if (bytes.size() < kHeaderBytes) return bytes.size();
+  const auto stored = unpack<Header>(bytes.first(kHeaderBytes));
+  const bool extended = stored.magic == header_.magic && stored.version == header_.version &&
+                        stored.of == Of::kTracker;
+  return extended ? std::min<std::size_t>(stored.length, bytes.size()) : bytes.size();
+}
+
 int StateEnvelope::step_of(std::span<const std::uint8_t> bytes, std::string_view place) const {
-  const std::size_t least = pack(header_).size() + sizeof(std::uint64_t);
   const std::size_t start = std::min(bytes.size(), header_.magic.size());
   if (!std::ranges::equal(bytes.first(start), std::span(header_.magic).first(start)))
     fail(place, "this is not a checkpoint of covey's. Name another file.");
-  if (bytes.size() < least ||
-      unpack<std::uint64_t>(bytes.last(8)) != checksum(bytes.first(bytes.size() - 8))) {
-    fail(place, "this checkpoint is damaged. Restore it from a copy, or remove it to start again.");
+  if (bytes.size() < kHeaderBytes + kChecksumBytes ||
+      unpack<std::uint64_t>(bytes.last(kChecksumBytes)) !=
+          checksum(bytes.first(bytes.size() - kChecksumBytes))) {
+    fail_as_damaged(place);
   }
-  const auto stored = unpack<Header>(bytes.first(least - 8));
-  if (stored.version != header_.version) {
-    fail(place, "this checkpoint has format {}, and this covey reads format {}. Upgrade covey.",
+  const auto stored = unpack<Header>(bytes.first(kHeaderBytes));
+  if (stored.version < 1 || stored.version > header_.version) {
+    fail(place, "this checkpoint has format {}, and this covey reads up to {}. Upgrade covey.",
          stored.version, header_.version);
   }
   if (stored.ranks != header_.ranks || stored.rank != header_.rank) {
     fail(place, "this checkpoint is of rank {} of {}, not rank {} of {}. Run it as it was run.",
          stored.rank, stored.ranks, header_.rank, header_.ranks);
   }
-  if (stored.of != header_.of || stored.identity != header_.identity) {
-    fail(place,
-         "this checkpoint is of another run: the problem, its data, the seed, the step sizes or "
-         "being live differ. Undo the change, or start again with another checkpoint.");
-  }
+  if (stored.of != header_.of) fail_as_foreign(place, "being live or a device's");
   return stored.step;
 }
 
@@ -136,8 +82,23 @@ void StateEnvelope::open(std::span<const std::uint8_t> bytes, std::string_view p
   step_of(bytes, place);
   try {
     Header stored;
-    Archive in(bytes.first(bytes.size() - 8));
-    keep(in("header", stored));
+    Archive in(bytes.first(bytes.size() - kChecksumBytes));
+    in("header", stored);
+    if (stored.version == 1) {
+      if (stored.length != format_1_identity_)
+        fail_as_foreign("", "its problem, data, seed or step sizes");
+      keep(in, 1);
+    } else {
+      Bytes identity;
+      in("identity", identity);
+      if (const std::string name = identity_.difference(unpack<Identity>(identity)); !name.empty())
+        fail_as_foreign("", "its " + quote(name));
+      keep(in, static_cast<int>(stored.version));
+      FunctionProbe functions;
+      in("functions", functions);
+      if (!FunctionProbe(run_).matches(functions))
+        fail_as_foreign("", "the function that gives its cost or simulates its users");
+    }
     in.expect(in.rest().empty());
   } catch (const Malformed&) {
     fail(place, "this checkpoint does not fit its problem. Remove it to start again.");
@@ -146,5 +107,4 @@ void StateEnvelope::open(std::span<const std::uint8_t> bytes, std::string_view p
   }
 }
 
-}  // namespace network
-}  // namespace covey
+}  // namespace covey::network

@@ -4,25 +4,26 @@
 #include <functional>
 #include <string_view>
 
-#include "base/archive.h"
-#include "track/transport/network_run.h"
+#include "track/state/identity.h"
 
 namespace covey::network {
 
-// Of all that the ranks, or devices, of one run must have in common: never a table of agents.
-std::uint64_t shared_identity(const TrackingProblem& problem, const TrackOptions& options);
+[[noreturn]] void fail_as_damaged(std::string_view place);
 
 // Says whose state some bytes are, so that no other run takes them for its own.
 class StateEnvelope {
  public:
   enum class Of : std::uint32_t { kRun = 1, kTracker = 2, kDevice = 3 };
-  using Keep = std::function<void(Archive&)>;
+  using Keep = std::function<void(Archive&, int format)>;
 
-  // The run must not have taken a step.
+  // The run must not have taken a step, and must outlive it.
   StateEnvelope(Of of, const TrackingProblem& problem, const TrackOptions& options,
                 const NetworkRun& run);
 
   Bytes close(int step, const Keep& keep) const;
+
+  // Of the state with which the bytes start. A live checkpoint has more after it.
+  std::size_t length_of(std::span<const std::uint8_t> bytes) const;
 
   // These throw InputError, starting with `place`, unless the bytes are whole and this run's.
   int step_of(std::span<const std::uint8_t> bytes, std::string_view place) const;
@@ -34,14 +35,17 @@ class StateEnvelope {
  private:
   struct Header {
     std::array<char, 8> magic{'c', 'o', 'v', 'e', 'y', '\r', '\n', '\0'};
-    std::uint32_t version = 1;
+    std::uint32_t version = 2;
     Of of = Of::kRun;
-    std::uint64_t identity = 0;
+    std::uint64_t length = 0;  // In format 1, the identity.
     std::int32_t ranks = 1, rank = 0, step = 0;
     void keep(Archive& archive);
   };
 
+  const NetworkRun& run_;
   Header header_;
+  Identity identity_;
+  std::uint64_t format_1_identity_;
   std::vector<std::size_t> decision_sizes_;
 };
 

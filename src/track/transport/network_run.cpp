@@ -307,7 +307,7 @@ TrackSummary NetworkRun::summary() {
 }
 
 // The steps' sizes are stored, and not chosen again, as the state is only good with those.
-void NetworkRun::keep(Archive& archive) {
+void NetworkRun::keep(Archive& archive, int /*format*/) {
   int planned = steps_;
   tracking::Stepping stepping = stepping_;
   archive("planned", planned)("stepping", stepping)("taken", taken_)("seconds", seconds_);

@@ -64,7 +64,7 @@ class NetworkRun {
 
   TrackSummary summary();  // Every rank calls it. It has no regret.
 
-  void keep(Archive& archive);
+  void keep(Archive& archive, int format);
 
  private:
   struct Job {

@@ -219,9 +219,10 @@ void Session::check(const Moment& moment, const Archive& archive) const {
   }
 }
 
-void Session::keep(Archive& archive) {
+void Session::keep(Archive& archive, int format) {
   auto moments = static_cast<std::uint32_t>(past_.size());
-  archive("run", run_)("dropped", dropped_)("moments", moments);
+  run_.keep(archive, format);
+  archive("dropped", dropped_)("moments", moments);
   archive.expect(moments >= 1 && moments <= Tracker::kPatience + 1 && dropped_ < INT64_MAX / 2);
   past_.resize(moments);
   for (Moment& moment : past_) {

@@ -24,7 +24,7 @@ class Session {
   void advance(std::span<const Rating> ratings, std::span<const ParameterValue> parameters);
   TrackSummary summary();
 
-  void keep(Archive& archive);
+  void keep(Archive& archive, int format);
 
  private:
   struct Moment {

@@ -79,7 +79,9 @@ inline bool accepts_dec(std::string_view input) {
   };
   std::istringstream stream{std::string(input)};
   return succeeds("m.dec:", [&] {
-    const Fleet fleet = io::split_by_blocks(whole, stream, "m.dec");
+    const Fleet fleet = split(whole, io::parse_dec(whole, stream, "m.dec"));
+    const Split counts = fleet.split.value_or(Split{});
+    const std::size_t copies = fleet.limits.size() - counts.shared_rows;
     std::size_t variables = 0;
     std::size_t rows = fleet.limits.size();
     for (const Agent& agent : fleet.agents) {
@@ -87,7 +89,8 @@ inline bool accepts_dec(std::string_view input) {
       variables += agent.model.variables.size();
       rows += agent.model.rows.size();
     }
-    check(variables == whole.variables.size() && rows == whole.rows.size());
+    check(variables == whole.variables.size() + copies && rows == whole.rows.size() + copies);
+    if (copies > 0) return;  // They have no cost, by which the sums below tell variables apart.
     for (const Row& original : whole.rows) {
       double value = 0;
       for (const auto& agent : fleet.agents) {

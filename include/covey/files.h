@@ -21,8 +21,9 @@ struct FleetInput {
   std::vector<Table> holdout{};              // If asked for.
 };
 
-// One model, split into agents by a .dec file.
-FleetInput read_blocks(const std::filesystem::path& model, const std::filesystem::path& blocks);
+// One model, split into agents by a .dec file or, without one, by the blocks that are found.
+FleetInput read_blocks(const std::filesystem::path& model,
+                       const std::filesystem::path& blocks = {});
 
 struct FleetFileOptions {
   int threads = 0;           // 0: all.

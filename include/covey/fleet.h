@@ -4,6 +4,7 @@
 //                                       x_i satisfies agent i's rows under each of its samples.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,12 +46,21 @@ struct Agent {
   Table samples{};                  // One a row.
 };
 
+// How one model became a fleet: see covey/blocks.h.
+struct Split {
+  bool found = false;   // Whether covey chose the blocks.
+  int blocks = 0;       // They are the first agents.
+  int shared_rows = 0;  // They are the first limits.
+  int linking_variables = 0;
+};
+
 struct Fleet {
   std::vector<Agent> agents;  // All with the same sense.
   std::vector<Limit> limits{};
   CertificateOptions certificate{};
   // Whether nothing is private, so that the default method may put all the models in one place.
   bool may_pool = false;
+  std::optional<Split> split{};
 };
 
 // The value of each variable of each agent.

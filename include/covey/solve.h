@@ -74,7 +74,8 @@ struct SolveSummary {
   std::vector<double> prices;
   // If the limits are infeasible: a rise of each max (> 0) or fall of each min (< 0) that would do.
   std::vector<double> relaxation;
-  bool pooled = false;  // Whether HiGHS was given all the models at once.
+  bool pooled = false;         // Whether HiGHS was given all the models at once.
+  std::optional<Split> split;  // The fleet's.
   Certificate certificate;
   std::vector<SolveProgress> history;  // Each round that moved the objective or the bound.
   int rounds = 0;

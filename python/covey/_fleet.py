@@ -177,7 +177,7 @@ class Fleet:
         need_samples: bool = True,
         threads: int | None = None,
     ) -> Fleet:
-        """Reads a fleet file, or an MPS or LP model with the .dec file of its `blocks`.
+        """Reads a fleet file, or an MPS or LP model. Without a .dec file, its `blocks` are found.
 
         With `need_samples=False`, an uncertain agent may lack its file of samples.
         """

@@ -1,4 +1,4 @@
-// Splits one model into agents by a .dec file, GCG's format for the rows of each block.
+// Reads a .dec file, GCG's format for the rows of each block.
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -12,7 +12,7 @@
 namespace covey {
 namespace {
 
-constexpr int kCoupling = -1;
+constexpr int kCoupling = Blocks::kShared;
 
 struct Decomposition {
   std::vector<std::string> names;   // Of the blocks.
@@ -134,85 +134,11 @@ class DecReader {
   Decomposition result_;
 };
 
-// The block of each variable, or kCoupling.
-std::vector<int> find_owners(const Model& model, const Decomposition& blocks,
-                             const std::string& source) {
-  std::vector<int> first_row(model.variables.size(), -1);
-  for (int r = 0; r < std::ssize(model.rows); ++r) {
-    if (blocks.block[r] == kCoupling) continue;
-    for (const auto [index, coefficient] : model.rows[r].terms) {
-      if (coefficient == 0) continue;
-      if (first_row[index] < 0) first_row[index] = r;
-      const int other = first_row[index];
-      if (blocks.block[other] == blocks.block[r]) continue;
-      fail(place(source, blocks.line[r]),
-           "the variable {} is in block {} (row {}, line {}) and in block {} (row {}). Move one of "
-           "those rows under MASTERCONSS, or join the blocks.",
-           quote(model.variables[index].name), blocks.names[blocks.block[other]],
-           quote(model.rows[other].name), blocks.line[other], blocks.names[blocks.block[r]],
-           quote(model.rows[r].name));
-    }
-  }
-  for (int& row : first_row) row = row < 0 ? kCoupling : blocks.block[row];
-  return first_row;
-}
-
-void add_limit(Row& row, const std::vector<int>& owners, const std::vector<int>& places,
-               Fleet& fleet) {
-  const int limit = static_cast<int>(fleet.limits.size());
-  fleet.limits.push_back({std::move(row.name), row.lower, row.upper});
-  for (const auto [index, coefficient] : row.terms) {
-    std::vector<Share>& shares = fleet.agents[owners[index]].shares;
-    if (shares.empty() || shares.back().limit != limit) shares.push_back({limit, {}});
-    shares.back().terms.push_back({places[index], coefficient});
-  }
-}
-
-Fleet split(Model model, const Decomposition& blocks, std::vector<int> owners) {
-  Fleet fleet{.agents = {}, .may_pool = true};
-  for (const std::string& name : blocks.names) fleet.agents.push_back({name, {}});
-  // A variable in no block answers prices on its own.
-  for (int& owner : owners) {
-    if (owner != kCoupling) continue;
-    owner = static_cast<int>(fleet.agents.size());
-    fleet.agents.push_back({"master", {}});
-  }
-  std::vector<int> places(owners.size());
-  std::vector<int> variables(fleet.agents.size());
-  std::vector<int> rows(fleet.agents.size());
-  for (std::size_t k = 0; k < owners.size(); ++k) places[k] = variables[owners[k]]++;
-  int limits = 0;
-  for (const int block : blocks.block) ++(block == kCoupling ? limits : rows[block]);
-  for (std::size_t i = 0; i < fleet.agents.size(); ++i) {
-    fleet.agents[i].model.variables.reserve(variables[i]);
-    fleet.agents[i].model.rows.reserve(rows[i]);
-    fleet.agents[i].model.sense = model.sense;
-    fleet.agents[i].shares.reserve(std::min<std::size_t>(limits, variables[i]));
-  }
-  fleet.agents[0].model.constant = model.constant;
-  for (std::size_t k = 0; k < owners.size(); ++k) {
-    fleet.agents[owners[k]].model.variables.push_back(std::move(model.variables[k]));
-  }
-  model.variables = std::vector<Variable>();  // Frees them before the rows are moved.
-  for (std::size_t r = 0; r < model.rows.size(); ++r) {
-    Row& row = model.rows[r];
-    std::erase_if(row.terms, [](Term term) { return term.coefficient == 0; });
-    if (blocks.block[r] == kCoupling) {
-      add_limit(row, owners, places, fleet);
-      continue;
-    }
-    for (Term& term : row.terms) term.index = places[term.index];
-    fleet.agents[blocks.block[r]].model.rows.push_back(std::move(row));
-  }
-  return fleet;
-}
-
 }  // namespace
 
-Fleet io::split_by_blocks(Model model, std::istream& dec, const std::string& source) {
-  const Decomposition decomposition = DecReader(dec, source, model).read();
-  std::vector<int> owners = find_owners(model, decomposition, source);
-  return split(std::move(model), decomposition, std::move(owners));
+Blocks io::parse_dec(const Model& model, std::istream& stream, const std::string& source) {
+  Decomposition listed = DecReader(stream, source, model).read();
+  return {std::move(listed.names), std::move(listed.block)};
 }
 
 }  // namespace covey

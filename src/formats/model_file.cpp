@@ -16,9 +16,4 @@ Model read_model(const std::filesystem::path& file) {
   return io::parse_mps(stream, file.string());
 }
 
-FleetInput read_blocks(const std::filesystem::path& model, const std::filesystem::path& blocks) {
-  std::ifstream stream = io::open_file(blocks);
-  return {io::split_by_blocks(read_model(model), stream, blocks.string()), {model, blocks}};
-}
-
 }  // namespace covey

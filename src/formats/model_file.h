@@ -4,14 +4,14 @@
 #include <string>
 #include <string_view>
 
-#include "covey/fleet.h"
+#include "covey/blocks.h"
 
 namespace covey::io {
 
 // `source` names the input in messages. MPS files grow large, so they are read as a stream.
 Model parse_mps(std::istream& stream, const std::string& source);
 Model parse_lp(std::string_view text, const std::string& source);
-Fleet split_by_blocks(Model model, std::istream& dec, const std::string& source);
+Blocks parse_dec(const Model& model, std::istream& stream, const std::string& source);
 
 // Solvers refuse larger coefficients, or take them for infinite.
 inline constexpr double kLargestCoefficient = 1e15;

@@ -29,11 +29,6 @@ io::Spread<FleetInput> FleetSource::read(const FleetFileOptions& options, Link* 
     if (!blocks.empty()) fail(file.string(), "a fleet file names its own agents. Drop the blocks.");
     return io::read_fleet(file, options, link);
   }
-  if (blocks.empty()) {
-    fail(file.string(),
-         "a single model needs its agents. Give a fleet file (.toml), or a model with `blocks` "
-         "(--blocks FILE.dec).");
-  }
   return deal_blocks(read_blocks(file, blocks), link);
 }
 

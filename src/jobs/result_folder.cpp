@@ -5,8 +5,9 @@
 namespace covey {
 namespace {
 
-std::vector<std::string> file_names(ResultFolder::Job job) {
-  if (job == ResultFolder::Job::kSolve) return report::solve_table_names();
+std::vector<std::string> file_names(ResultFolder::Job job,
+                                    const std::vector<std::filesystem::path>& inputs) {
+  if (job == ResultFolder::Job::kSolve) return report::solve_table_names(inputs);
   if (job == ResultFolder::Job::kTrack) return report::TrackTables::names();
   return {};
 }
@@ -21,7 +22,7 @@ struct ResultFolder::State {
 
 ResultFolder::ResultFolder(const std::filesystem::path& folder, Job job,
                            const std::vector<std::filesystem::path>& inputs)
-    : state_(new State{{folder, file_names(job), inputs}}) {}
+    : state_(new State{{folder, file_names(job, inputs), inputs}}) {}
 
 ResultFolder::~ResultFolder() = default;
 

@@ -18,7 +18,7 @@ Options options_of(SolveRequest& request) {
       path("file", "FILE", request.source.file, "FLEET.toml, or an MPS or LP model")
           .positional()
           .required(),
-      path("blocks", "FILE", request.source.blocks, "The model's .dec file"),
+      path("blocks", "FILE", request.source.blocks, "The model's .dec file").otherwise("found"),
       choice("method", options.method, methods, "How to solve it"),
       number("gap", "G", options.gap, kNotNegative,
              "Stop once the plan is within this fraction of the bound"),
@@ -54,7 +54,8 @@ Progress progress_of(const SolveProgress& now, double target) {
 struct Part {
   std::vector<std::string> variables;
   std::vector<double> values;
-  void keep(Archive& archive) { archive("variables", variables)("values", values); }
+  std::vector<std::string> rows;  // Only of blocks that were found, for blocks.dec.
+  void keep(Archive& archive) { archive("variables", variables)("values", values)("rows", rows); }
 };
 
 // Gives the leader's summary the whole plan, and returns a fleet with just the names for it.
@@ -67,12 +68,16 @@ Fleet gather_plan(const Fleet& own, const Placement& placement, const MessageLog
     for (const Variable& x : own.agents[i].model.variables) parts[i].variables.push_back(x.name);
     parts[i].values = std::move(summary.plan[i]);
   }
-  Fleet names{{}, own.limits, own.certificate};
+  for (std::size_t i = 0; own.split && own.split->found && i < parts.size(); ++i) {
+    for (const Row& row : own.agents[i].model.rows) parts[i].rows.push_back(row.name);
+  }
+  Fleet names{{}, own.limits, own.certificate, own.may_pool, own.split};
   summary.plan.clear();
   for (Part& part : communicator.collect("plan", std::move(parts))) {
     Agent& agent = names.agents.emplace_back(placement.names[names.agents.size()], Model{});
     agent.model.variables.reserve(part.variables.size());
     for (std::string& name : part.variables) agent.model.variables.push_back({std::move(name)});
+    for (std::string& name : part.rows) agent.model.rows.push_back({std::move(name), {}});
     if (summary.objective) summary.plan.push_back(std::move(part.values));
   }
   return names;

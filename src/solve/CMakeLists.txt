@@ -4,6 +4,9 @@ covey_library(solve
     coordinator.cpp
     infeasible.cpp
     solve.cpp
+    blocks/detect.cpp
+    blocks/row_groups.cpp
+    blocks/split.cpp
     branch/search.cpp
     files/fleet_file.cpp
     files/fleet_members.cpp

@@ -196,6 +196,7 @@ SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Place
   }
   if (summary.objective || !agent_pool.communicator().leads())
     summary.plan = agent_pool.take_plan();
+  summary.split = fleet.split;
   summary.seconds = watch.seconds();
   return summary;
 }

@@ -213,9 +213,6 @@ TEST_CASE("dec: mistakes name both sides") {
   const auto refusal = [](const std::string& dec) {
     return error_of([&] { blocks(kTwoBlocks, dec); });
   };
-  CHECK_THAT(refusal("NBLOCKS 2\nBLOCK 1\na\nBLOCK 2\nb\nboth\n"),
-             ContainsSubstring("m.dec:6: the variable 'x' is in block 1 (row 'a', line 3) and in "
-                               "block 2 (row 'both')"));
   CHECK_THAT(
       refusal("NBLOCKS 1\nBLOCK 1\nboht\n"),
       ContainsSubstring("m.dec:3: block 1 lists the row 'boht'") && ContainsSubstring("'both'"));
@@ -235,7 +232,7 @@ TEST_CASE("dec: variables outside every block are solved and in the plan") {
   const SolveSummary summary = solve(fleet);
   CHECK(summary.status == SolveStatus::kOptimal);
   CHECK_THAT(value_of(summary.objective), WithinAbs(3 * 4.5 + 2 + 4 - 2 + 5, 1e-6));
-  CHECK(summary.plan.size() == 6);
+  CHECK((summary.plan.size() == 3 && summary.plan[2].size() == 4));
 }
 
 TEST_CASE("dec: a block that only the coupling rows bound is solved") {

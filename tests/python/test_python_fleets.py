@@ -388,7 +388,7 @@ def test_bad_agents_are_refused(change, message):
         (lambda f: covey.solve(f, method="primal", graph=[[0, 9]]), "unknown agent"),
         (lambda f: covey.solve(f, out="a\0b"), "Give a path"),
         (lambda f: covey.solve([f]), "Give a covey.Fleet or a file"),
-        (lambda f: covey.solve("model.mps"), "or a model with `blocks`"),
+        (lambda f: covey.solve("model.mps"), "model.mps: cannot be read"),
         (lambda f: covey.Fleet([]), "the fleet has no agents"),
         (lambda f: covey.Fleet([f]), "holds a Fleet"),
         (

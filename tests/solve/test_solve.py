@@ -197,7 +197,7 @@ def test_bad_input_names_the_place_and_the_cure(covey, file, old, new, expected)
 
 
 def test_missing_files_and_bad_flags_are_refused(covey):
-    assert "--blocks" in covey.refusal("solve", MODEL)
+    assert "Drop the blocks" in covey.refusal("solve", FLEET, "--blocks", MODEL)
     for flag in ("--gap=-1", "--gap=nan", "--threads=-2", "--time-limit=x", "--method=best"):
         assert flag.split("=")[0] in covey.refusal("solve", FLEET, flag)
     (covey.folder / SAMPLES).unlink()

@@ -19,6 +19,28 @@ std::string answer(const SolveSummary& summary) {
   return plan + quality + (certified ? "." : ", but not certified to the requested risk.");
 }
 
+std::string counted(int count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string in_words(const Split& split) {
+  if (split.found && split.blocks == 1 && split.shared_rows == 0)
+    return "none of use was found, so HiGHS gets the whole model";
+  return fmt::format("{} {}, with {}{}", split.blocks, split.found ? "found" : "given",
+                     counted(split.shared_rows, "shared row"),
+                     split.linking_variables > 0
+                         ? " and " + counted(split.linking_variables, "linking variable")
+                         : "");
+}
+
+Json describe_split(const std::optional<Split>& split) {
+  if (!split) return nullptr;
+  return {{"found", split->found},
+          {"blocks", split->blocks},
+          {"shared_rows", split->shared_rows},
+          {"linking_variables", split->linking_variables}};
+}
+
 }  // namespace
 
 std::string_view name(SolveStatus status) {
@@ -35,6 +57,7 @@ ReportContent content(const SolveSummary& summary) {
   add(result, "stopped by", name(summary.stopped_by));
   add(result, "objective", summary.objective, 10);
   add(result, "bound", summary.bound, 10);
+  if (summary.split) add(result, "blocks", in_words(*summary.split));
   add(result, "rounds", std::to_string(summary.rounds));
   add(result, "seconds", summary.seconds, 3);
   if (summary.pooled && summary.rounds > 0) {
@@ -64,6 +87,7 @@ std::string to_json(const SolveSummary& summary) {
                {"gap", or_null(summary.gap)},
                {"rounds", summary.rounds},
                {"pooled", summary.pooled},
+               {"split", report::describe_split(summary.split)},
                {"seconds", summary.seconds},
                {"certificate", describe(summary.certificate)}});
 }

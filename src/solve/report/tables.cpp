@@ -1,6 +1,9 @@
 #include "solve/report/tables.h"
 
+#include <algorithm>
+
 #include "page/csv.h"
+#include "solve/blocks/split.h"
 
 namespace covey::report {
 namespace {
@@ -8,6 +11,7 @@ namespace {
 constexpr auto kPlan = "plan.csv";
 constexpr auto kPrices = "multipliers.csv";
 constexpr auto kRounds = "rounds.csv";
+constexpr auto kBlocks = "blocks.dec";
 
 void write_plan(Folder& folder, const Fleet& fleet, const Plan& plan) {
   Csv csv(folder, kPlan, {"agent", "variable", "value"});
@@ -33,12 +37,19 @@ void write_rounds(Folder& folder, const std::vector<SolveProgress>& history) {
 
 }  // namespace
 
-std::vector<std::string> solve_table_names() { return {kPlan, kPrices, kRounds}; }
+std::vector<std::string> solve_table_names(const std::vector<std::filesystem::path>& inputs) {
+  std::vector<std::string> names{kPlan, kPrices, kRounds};
+  // A run that is given its blocks writes none, and may be given those of the run before.
+  if (std::ranges::count(inputs, kBlocks, &std::filesystem::path::filename) == 0)
+    names.emplace_back(kBlocks);
+  return names;
+}
 
 void write_tables(Folder& folder, const Fleet& fleet, const SolveSummary& summary) {
   if (summary.objective) write_plan(folder, fleet, summary.plan);
   if (!summary.prices.empty()) write_prices(folder, fleet, summary.prices);
   if (!summary.history.empty()) write_rounds(folder, summary.history);
+  if (fleet.split && fleet.split->found) folder.append(kBlocks, blocks::dec_text(fleet));
 }
 
 }  // namespace covey::report

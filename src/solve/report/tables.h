@@ -6,7 +6,8 @@
 
 namespace covey::report {
 
-std::vector<std::string> solve_table_names();  // All that may be written.
+// All that a run on these inputs may write.
+std::vector<std::string> solve_table_names(const std::vector<std::filesystem::path>& inputs);
 void write_tables(Folder& folder, const Fleet& fleet, const SolveSummary& summary);
 
 }  // namespace covey::report

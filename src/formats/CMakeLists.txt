@@ -1,3 +1,8 @@
+# A sanitizer has an iconv of its own, which would pass for the C library's.
+find_library(COVEY_ICONV_LIBRARY iconv)
+if(COVEY_ICONV_LIBRARY)
+  set(Iconv_IS_BUILT_IN FALSE)
+endif()
 find_package(Iconv REQUIRED GLOBAL)
 find_package(utf8proc CONFIG REQUIRED GLOBAL)
 covey_library(formats

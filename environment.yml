@@ -22,6 +22,7 @@ dependencies:
   - libiconv >=1.17,<2
   - tzdata
   - libutf8proc >=2.9,<3
+  - zlib >=1.3,<2
   - mimalloc >=2.2,<4
   - openmpi >=5,<6
   # The Python module

@@ -21,6 +21,7 @@ if(NOT covey_FIND_COMPONENTS STREQUAL "device")
   find_dependency(Parquet CONFIG)
   find_dependency(TBB CONFIG)
   find_dependency(utf8proc CONFIG)
+  find_dependency(ZLIB)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/covey-targets.cmake)

@@ -18,7 +18,7 @@ function(covey_part name folder)
   target_link_libraries(${name} PUBLIC covey_base)
 endfunction()
 
-covey_part(readers formats dec.cpp lp.cpp lp_tokens.cpp mps.cpp text_file.cpp unicode.cpp)
+covey_part(readers formats dec.cpp lp.cpp lp_sections.cpp lp_tokens.cpp mps.cpp text_file.cpp unicode.cpp)
 target_link_libraries(readers PRIVATE utf8proc::utf8proc Iconv::Iconv)
 covey_part(tables formats cell_numbers.cpp csv_records.cpp settings_file.cpp sheet.cpp sheet_layout.cpp
            summary_rows.cpp times.cpp toml_text.cpp)

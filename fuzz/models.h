@@ -11,15 +11,15 @@
 namespace covey::fuzz {
 
 inline void check_model(const Model& model) {
-  const auto check_named = [](const auto& items) {
+  const auto check_named = [](const auto& items, bool unique) {
     std::set<std::string_view> names;
     for (const auto& item : items) {
-      check(!item.name.empty() && names.insert(item.name).second);
+      check(!item.name.empty() && (!unique || names.insert(item.name).second));
       check(kInfinity > item.lower && item.upper > -kInfinity);
     }
   };
-  check_named(model.variables);
-  check_named(model.rows);
+  check_named(model.variables, /*unique=*/true);
+  check_named(model.rows, /*unique=*/false);
   check(std::isfinite(model.constant));
   for (const Variable& x : model.variables) check(std::abs(x.cost) < io::kLargestCoefficient);
   for (const Row& row : model.rows) {
@@ -46,7 +46,10 @@ inline std::vector<std::string> mps_seeds() {
       " LI b z -1\n UI b z 3\n FR b x\n PL b x\n LO b x -inf\nENDATA\n",
       "NAME          fixed\r\nROWS\r\n N  the cost\r\n L  a row\r\nCOLUMNS\r\n"
       "    my x      the cost  1.5            a row     2\r\nRHS\r\n"
-      "    set       a row     4\r\nBOUNDS\r\n UP bnd       my x      3\r\nENDATA\r\n"};
+      "    set       a row     4\r\nBOUNDS\r\n UP bnd       my x      3\r\nENDATA\r\n",
+      "* Format:     Free MPS\nROWS\n N c\nLAZYCONS\n L $r 1\nCOLUMNS\n w $r 0 $ empty\nRHS\n r c "
+      "1\n"
+      "ENDATA\nIMPORTANCES\n"};
 }
 
 inline bool accepts_lp(std::string_view input) {
@@ -59,7 +62,12 @@ inline std::vector<std::string> lp_seeds() {
       " R3: -1 <= x - z <= 1e30\n c: 9e14 x + 1 - x >= -inf\n x + z = 2\nBounds\n -inf <= z <= 3\n"
       " y[-1,a] free\n x >= 1\nGenerals\n x\nBinaries\n b\nsemi-continuous\nEnd\n",
       "min\r\n gen + bin\r\ns.t.\r\n c_u_a_:\r\n+1 gen\r\n+2 bin\r\n=< 5\r\nlazy constraints\r\n"
-      " 0 >= -2\r\nbounds\r\n 2 >= gen\r\nend"};
+      " 0 >= -2\r\nbounds\r\n 2 >= gen\r\nend",
+      "\\* p *\\\nMinimize\nOBJ: 3 gen + p(2025-01-01)#0 + end + q_00:30\nSubject To\na:2 gen >= "
+      "1\n"
+      "a: end <= 3\nBounds\ngen <= -1\n gen Free\nGenerals\ngen\nend\nBinaries\nq_00:30\nEnd\n",
+      "\\* Problem: m *\\\n\nMinimize\n x\n\\* constant term = 5 *\\\nLazy Constraints 2\n x >= "
+      "1\nEnd\n"};
 }
 
 // A split keeps every row, and the value of each at a point where no two variables are equal.

@@ -5,12 +5,15 @@ if(COVEY_ICONV_LIBRARY)
 endif()
 find_package(Iconv REQUIRED GLOBAL)
 find_package(utf8proc CONFIG REQUIRED GLOBAL)
+find_package(ZLIB REQUIRED GLOBAL)
 covey_library(formats
   SOURCES
     cell_numbers.cpp
     csv_records.cpp
     dec.cpp
+    gzip_file.cpp
     lp.cpp
+    lp_sections.cpp
     lp_tokens.cpp
     model_file.cpp
     mps.cpp
@@ -27,7 +30,7 @@ covey_library(formats
     toml_text.cpp
     unicode.cpp
   LINKS PUBLIC covey_base PRIVATE Arrow::arrow_shared Parquet::parquet_shared
-    tomlplusplus::tomlplusplus utf8proc::utf8proc Iconv::Iconv)
+    tomlplusplus::tomlplusplus utf8proc::utf8proc ZLIB::ZLIB Iconv::Iconv)
 
 # A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
 # In a wheel a program has no sure path to a module, so there it changes nothing.

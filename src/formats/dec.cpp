@@ -1,7 +1,10 @@
 // Reads a .dec file, GCG's format for the rows of each block.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <deque>
 #include <set>
+#include <unordered_map>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -20,6 +23,37 @@ struct Decomposition {
   std::vector<std::uint32_t> line;  // On which each row was listed, or 0.
 };
 
+enum class Keyword {
+  kNone,
+  kSetting,
+  kCount,
+  kBlockRows,
+  kSharedRows,
+  kBlockVariables,
+  kVariables
+};
+
+// The settings say what becomes of rows that are not listed. Sharing them is always right.
+constexpr auto kKeywords = std::to_array<std::pair<std::string_view, Keyword>>({
+    {"presolved", Keyword::kSetting},
+    {"incomplete", Keyword::kSetting},
+    {"consdefaultmaster", Keyword::kSetting},
+    {"nblocks", Keyword::kCount},
+    {"block", Keyword::kBlockRows},
+    {"blockcons", Keyword::kBlockRows},
+    {"blockconss", Keyword::kBlockRows},
+    {"mastercons", Keyword::kSharedRows},
+    {"masterconss", Keyword::kSharedRows},
+    {"blockvar", Keyword::kBlockVariables},
+    {"blockvars", Keyword::kBlockVariables},
+    {"mastervar", Keyword::kVariables},
+    {"mastervars", Keyword::kVariables},
+    {"staticvar", Keyword::kVariables},
+    {"staticvars", Keyword::kVariables},
+    {"linkingvar", Keyword::kVariables},
+    {"linkingvars", Keyword::kVariables},
+});
+
 class DecReader {
  public:
   DecReader(std::istream& stream, const std::string& source, const Model& model)
@@ -32,33 +66,32 @@ class DecReader {
 
   Decomposition read() {
     std::optional<int> declared;
-    std::optional<int> block;
-    bool in_variables = false;
+    std::set<int> mentioned;
+    Keyword section = Keyword::kNone;
+    int block = kCoupling;
     for (std::string_view word = next(); !word.empty(); word = next()) {
-      if (is_word(word, "presolved") || is_word(word, "consdefaultmaster")) {
-        number(std::string(word));
-      } else if (is_word(word, "nblocks")) {
-        declared = number(std::string(word));
-      } else if (is_word(word, "block") || is_word(word, "blockconss")) {
-        block = start_block(number(std::string(word)));
-        in_variables = false;
-      } else if (is_word(word, "masterconss") || is_word(word, "mastercons")) {
-        block = kCoupling;
-        in_variables = false;
-      } else if (is_word(word, "blockvars") || is_word(word, "mastervars") ||
-                 is_word(word, "linkingvars")) {
-        in_variables = true;  // A variable's block follows from its rows.
-      } else if (!in_variables) {
-        if (!block) fail(here(), "{} is outside any block. Put BLOCK 1 before it.", quote(word));
-        assign(word, *block);
+      const Keyword keyword = keyword_of(word, section);
+      if (keyword == Keyword::kNone) {
+        take_name(word, section, block);
+        continue;
       }
+      section = keyword;
+      block = kCoupling;
+      if (keyword == Keyword::kSharedRows || keyword == Keyword::kVariables) continue;
+      const int value = number(std::string(word));
+      if (keyword == Keyword::kCount) declared = value;
+      if (keyword == Keyword::kBlockRows) block = start_block(value);
+      if (keyword == Keyword::kBlockRows || keyword == Keyword::kBlockVariables)
+        mentioned.insert(value);
     }
-    if (!declared || *declared != std::ssize(result_.names) || *declared == 0) {
+    if (result_.names.empty() ||
+        (declared != std::ssize(result_.names) && declared != std::ssize(mentioned))) {
       fail(here(),
            "the file lists {} blocks and declares {}. Give at least one, after NBLOCKS and "
            "their number.",
            result_.names.size(), declared.value_or(0));
     }
+    check_repeated_names();
     return std::move(result_);
   }
 
@@ -75,6 +108,44 @@ class DecReader {
     if (word.size() < rest_.size() && find(rest_) >= 0) word = rest_;
     rest_ = trim(rest_.substr(word.size()));
     return word;
+  }
+
+  // A row or a variable may be called block or incomplete. Then it stands alone on its line, and
+  // is not in capitals as GCG's keywords are.
+  Keyword keyword_of(std::string_view word, Keyword section) {
+    const auto* const found = std::ranges::find_if(
+        kKeywords, [&](const auto& keyword) { return is_word(word, keyword.first); });
+    if (found == kKeywords.end()) return Keyword::kNone;
+    if (!rest_.empty() || word.back() != lower_case(word.back())) return found->second;
+    const bool rows = section == Keyword::kBlockRows || section == Keyword::kSharedRows;
+    const bool variables = section == Keyword::kBlockVariables || section == Keyword::kVariables;
+    const bool named =
+        (rows && find(word) >= 0) ||
+        (variables && std::ranges::count(model_.variables, word, &Variable::name) > 0);
+    return named ? Keyword::kNone : found->second;
+  }
+
+  // A variable's block follows from its rows. What comes before the first keyword is a title.
+  void take_name(std::string_view word, Keyword section, int block) {
+    if (section == Keyword::kBlockRows || section == Keyword::kSharedRows) {
+      assign(word, block);
+    } else if (section == Keyword::kSetting || section == Keyword::kCount) {
+      fail(here(), "{} is outside any block. Put BLOCK 1 before it.", quote(word));
+    }
+  }
+
+  // Rows of one name are listed in their order. If only some are, nobody can tell which.
+  void check_repeated_names() const {
+    io::NameIndex<Row> unlisted(model_.rows);
+    for (int r = 0; r < std::ssize(model_.rows); ++r) {
+      if (result_.line[r] == 0) unlisted.add(r);
+    }
+    for (int r = 0; unlisted.size() > 0 && r < std::ssize(model_.rows); ++r) {
+      if (result_.block[r] == kCoupling || unlisted.find(model_.rows[r].name) < 0) continue;
+      fail(place(source_, result_.line[r]),
+           "the model has several rows named {}. Give each its own name, or list it once for each.",
+           quote(model_.rows[r].name));
+    }
   }
 
   int number(const std::string& keyword) {
@@ -95,14 +166,21 @@ class DecReader {
 
   int find(std::string_view name) {
     // Rows mostly come in the model's order, and then no index is needed.
-    if (following_ < std::ssize(model_.rows) && model_.rows[following_].name == name) {
+    if (following_ < std::ssize(model_.rows) && model_.rows[following_].name == name &&
+        result_.line[following_] == 0) {
       return following_;
     }
     if (name.find(' ') != std::string_view::npos && is_word(name.substr(0, 6), "block ")) return -1;
     if (index_.size() == 0) {
-      for (int r = 0; r < std::ssize(model_.rows); ++r) index_.add(r);
+      for (int r = 0; r < std::ssize(model_.rows); ++r) {
+        if (!index_.add(r)) namesakes_[index_.find(model_.rows[r].name)].push_back(r);
+      }
     }
-    return index_.find(name);
+    const int first = index_.find(name);
+    if (first < 0 || result_.line[first] == 0) return first;
+    std::deque<int>& others = namesakes_[first];
+    while (!others.empty() && result_.line[others.front()] != 0) others.pop_front();
+    return others.empty() ? first : others.front();
   }
 
   void assign(std::string_view name, int block) {
@@ -129,6 +207,7 @@ class DecReader {
   io::Lines lines_;
   std::string_view rest_;
   io::NameIndex<Row> index_{model_.rows};
+  std::unordered_map<int, std::deque<int>> namesakes_;  // Of the first row with a name.
   int following_ = 0;
   std::set<int> numbers_;
   Decomposition result_;

@@ -1,11 +1,10 @@
-// The LP format of CPLEX, as Pyomo, JuMP, PuLP and linopy write it.
-#include <array>
+// The LP format of CPLEX, as modelling tools, other solvers and people write it.
 #include <cmath>
 #include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "formats/lp_tokens.h"
+#include "formats/lp_sections.h"
 #include "formats/model_file.h"
 #include "formats/name_index.h"
 #include "formats/text_file.h"
@@ -14,61 +13,14 @@ namespace covey::io {
 namespace {
 
 using Kind = Token::Kind;
+using Section = LpSection;
 
-enum class Section {
-  kNone,
-  kMinimize,
-  kMaximize,
-  kRows,
-  kBounds,
-  kGeneral,
-  kBinary,
-  kSemi,
-  kSos,
-  kEnd
-};
-
-struct Keyword {
-  std::string_view first;
-  Section section;
-  std::string_view second{};
-};
-
-constexpr auto kKeywords = std::to_array<Keyword>({
-    {"min", Section::kMinimize},
-    {"minimize", Section::kMinimize},
-    {"minimise", Section::kMinimize},
-    {"minimum", Section::kMinimize},
-    {"max", Section::kMaximize},
-    {"maximize", Section::kMaximize},
-    {"maximise", Section::kMaximize},
-    {"maximum", Section::kMaximize},
-    {"subject", Section::kRows, "to"},
-    {"such", Section::kRows, "that"},
-    {"st", Section::kRows},
-    {"s.t.", Section::kRows},
-    {"st.", Section::kRows},
-    {"lazy", Section::kRows, "constraints"},
-    {"bounds", Section::kBounds},
-    {"bound", Section::kBounds},
-    {"general", Section::kGeneral},
-    {"generals", Section::kGeneral},
-    {"gen", Section::kGeneral},
-    {"integer", Section::kGeneral},
-    {"integers", Section::kGeneral},
-    {"binary", Section::kBinary},
-    {"binaries", Section::kBinary},
-    {"bin", Section::kBinary},
-    {"semi", Section::kSemi},
-    {"semis", Section::kSemi},
-    {"sos", Section::kSos},
-    {"end", Section::kEnd},
-});
+constexpr auto kNotAName = "If inf or infinity is a variable, rename it.";
 
 class LpReader {
  public:
   LpReader(std::string_view text, const std::string& source)
-      : source_(source), tokens_(text, source) {}
+      : text_(text), source_(source), tokens_(text, source) {}
 
   Model read() {
     advance();
@@ -84,8 +36,16 @@ class LpReader {
       if (section == Section::kMinimize || section == Section::kMaximize) {
         stop("a second objective. Keep one.");
       }
+      if (section == Section::kNonlinear) {
+        stop("{} starts functions that are not linear, which are not supported. Linearize them.",
+             quote(token_.text));
+      }
       advance();
       while (inside()) read_item(section);
+    }
+    if (!tokens_.at_end()) {
+      fail(tokens_.place_of_next(), "this follows the End on line {}. Move it up, or remove it.",
+           token_.line);
     }
     finish();
     return std::move(model_);
@@ -106,39 +66,29 @@ class LpReader {
   }
 
   [[noreturn]] void expected(std::string_view what) const {
-    stop("found {} where {} should be. Correct the line.",
-         token_.kind == Kind::kEnd ? "the end of the file" : quote(token_.text), what);
+    const bool infinite = token_.kind == Kind::kNumber && std::isinf(token_.value);
+    stop("found {} where {} should be. {}",
+         token_.kind == Kind::kEnd ? "the end of the file" : quote(token_.text), what,
+         infinite ? kNotAName : "Correct the line.");
   }
 
   bool inside() const { return section_ == Section::kNone && token_.kind != Kind::kEnd; }
   bool at(Kind kind) const { return section_ == Section::kNone && token_.kind == kind; }
 
   void advance() {
-    const bool after_operand = token_.kind != Kind::kSign && token_.kind != Kind::kTimes;
+    const Kind last = token_.kind;
+    const bool may_end =
+        !in_row_ && last != Kind::kSign && last != Kind::kTimes && last != Kind::kCompare;
     token_ = tokens_.next();
     section_ = Section::kNone;
-    if (token_.kind == Kind::kName && token_.starts_line && after_operand) find_keyword();
+    if (token_.kind == Kind::kName && token_.starts_line && may_end)
+      section_ = headings_.open(token_, index_.find(token_.text) >= 0, tokens_);
   }
 
-  void find_keyword() {
-    for (const auto& [first, section, second] : kKeywords) {
-      if (!is_word(token_.text, first)) continue;
-      LpTokens ahead = tokens_;
-      const Token following = section == Section::kEnd ? Token{} : ahead.next();
-      if (!second.empty() && !is_word(following.text, second)) continue;
-      // A variable may be called gen or bin.
-      const bool alone = following.starts_line || following.kind == Kind::kEnd;
-      if (second.empty() && index_.find(token_.text) >= 0 && (token_.indented || !alone)) return;
-      const bool lists = section == Section::kGeneral || section == Section::kBinary;
-      if (lists && !alone && following.kind != Kind::kName) return;
-      if (!second.empty()) tokens_ = ahead;
-      if (section == Section::kSemi && !alone && following.text == "-") {
-        ahead.next();  // "semi-continuous"
-        tokens_ = ahead;
-      }
-      section_ = section;
-      return;
-    }
+  // Whether the token is a label, where one may stand.
+  bool at_label() {
+    if (at(Kind::kName) && index_.find(token_.text) < 0) tokens_.split_label(token_);
+    return at(Kind::kLabel);
   }
 
   // Else "−x" would pass for a variable of its own.
@@ -164,6 +114,12 @@ class LpReader {
     return index;
   }
 
+  // In the sections after the rows, where b1:x would be a label and not a new variable.
+  int declared_variable() {
+    if (at_label()) stop("{} labels a bound or a list. Remove the label.", quote(token_.text));
+    return variable();
+  }
+
   double signs() {
     double sign = 1;
     for (; at(Kind::kSign); advance()) sign *= token_.value;
@@ -174,6 +130,7 @@ class LpReader {
     const double sign = signs();
     if (!at(Kind::kNumber)) expected("a number (variables belong on the left)");
     const double value = widen(sign * token_.value);
+    in_row_ = false;
     advance();
     return value;
   }
@@ -220,10 +177,28 @@ class LpReader {
     return terms_[state.position].coefficient += value;
   }
 
+  // GLPK states the objective's constant in a comment alone, after its terms.
+  double glpk_constant() const {
+    constexpr std::string_view kMark = "\\* constant term = ";
+    if (!text_.starts_with("\\* Problem: ") || token_.kind == Kind::kEnd) return 0;
+    const std::string_view head(text_.begin(), token_.text.begin());
+    const std::size_t at = head.rfind(kMark);
+    if (at == std::string_view::npos) return 0;
+    const std::string_view rest = head.substr(at + kMark.size());
+    return parse_number(rest.substr(0, rest.find(' '))).value_or(0);
+  }
+
   void read_objective() {
-    if (at(Kind::kLabel)) advance();
+    if (at(Kind::kName) && is_word(token_.text, "multi") && LpTokens(tokens_).next().text == "-" &&
+        text_.find("multi-objectives") < text_.size()) {
+      stop("several objectives are not supported. Weigh them into one.");
+    }
+    if (at_label()) advance();
+    line_ = token_.line;
     model_.constant = expression();
-    if (!std::isfinite(model_.constant)) stop("the objective's constant is infinite. Remove it.");
+    model_.constant += glpk_constant();
+    if (!std::isfinite(model_.constant))
+      fail(place(source_, line_), "the objective's constant is infinite. Remove it. {}", kNotAName);
     for (const auto [index, cost] : terms_) model_.variables[index].cost = cost;
     if (inside()) expected("+, - or Subject To");
   }
@@ -233,12 +208,13 @@ class LpReader {
       stop("semi-continuous variables are not supported. Use a binary variable.");
     }
     if (section == Section::kSos) stop("SOS sets are not supported. Use binary variables.");
+    headings_.note_item(token_);
     if (section == Section::kRows) {
       read_row();
     } else if (section == Section::kBounds) {
       read_bound();
     } else {
-      const int index = variable();
+      const int index = declared_variable();
       model_.variables[index].integer = true;
       states_[index].binary |= section == Section::kBinary;
     }
@@ -255,13 +231,12 @@ class LpReader {
 
   void read_row() {
     line_ = token_.line;
-    const bool labelled = at(Kind::kLabel);
+    in_row_ = true;
     Row& row = model_.rows.emplace_back();
-    if (labelled) row.name = token_.text;
-    if (labelled && !labels_.add(static_cast<int>(model_.rows.size()) - 1)) {
-      stop("the row {} is declared twice. Rename one.", quote(token_.text));
+    if (at_label()) {
+      row.name = token_.text;
+      advance();
     }
-    if (labelled) advance();
     double left = expression();
     double direction = comparison();
     if (terms_.empty() && !ends_in_constant()) {  // 1 <= x + y <= 4
@@ -274,9 +249,10 @@ class LpReader {
       direction = comparison();
     }
     if (!std::isfinite(left))
-      fail(place(source_, line_), "a constant beside the variables is infinite. Remove it.");
+      fail(place(source_, line_), "a constant beside the variables is infinite. Remove it. {}",
+           kNotAName);
     confine(direction, constant() - left, row.lower, row.upper);
-    if (inside() && !token_.starts_line && !at(Kind::kLabel)) {
+    if (inside() && !token_.starts_line && !at_label()) {
       expected("the end of the row (variables belong on the left)");
     }
     row.terms = terms_;
@@ -298,7 +274,7 @@ class LpReader {
       const double value = constant();
       leading = {-comparison(), value};
     }
-    const int index = variable();
+    const int index = declared_variable();
     Variable& x = model_.variables[index];
     const auto apply = [&](double direction, double value) {
       confine(direction, value, x.lower, x.upper);
@@ -307,8 +283,10 @@ class LpReader {
     };
     if (leading) apply(leading->first, leading->second);
     if (!leading && at(Kind::kName) && is_word(token_.text, "free")) {
+      // Cbc writes x <= 3, and then x free to lift the lower bound alone.
+      if (states_[index].has_lower && x.lower > -kInfinity)
+        stop("{} has a lower bound, and is also free. Keep one of the two.", quote(x.name));
       apply(1, -kInfinity);
-      apply(-1, kInfinity);
       advance();
     } else if (!leading || at(Kind::kCompare)) {
       if (!at(Kind::kCompare)) expected("a comparison or the word free");
@@ -319,10 +297,13 @@ class LpReader {
 
   // Last, as any label may already have the name.
   void name_unlabelled_rows() {
+    if (std::ranges::count(model_.rows, "", &Row::name) == 0) return;
+    NameIndex<Row> labels(model_.rows);
+    for (int r = 0; r < std::ssize(model_.rows); ++r) labels.add(r);
     for (std::size_t number = 1; Row& row : model_.rows) {
       if (row.name.empty()) {
         std::string name = fmt::format("R{}", number);
-        while (labels_.find(name) >= 0) name += '_';
+        while (labels.find(name) >= 0) name += '_';
         row.name = std::move(name);
       }
       ++number;
@@ -345,15 +326,17 @@ class LpReader {
     }
   }
 
+  std::string_view text_;
   const std::string& source_;
   LpTokens tokens_;
+  LpHeadings headings_;
   Token token_;
   Section section_ = Section::kNone;  // Unless the token is a keyword.
   std::uint32_t line_ = 0;            // Where the row or bound began.
+  bool in_row_ = false;               // Then no word is a heading.
 
   Model model_;
   NameIndex<Variable> index_{model_.variables};
-  NameIndex<Row> labels_{model_.rows};
   std::vector<State> states_;
   std::vector<Term> terms_;
   int expressions_ = 0;

@@ -12,10 +12,65 @@ namespace {
 
 bool ends_name(char c) {
   return is_space(c) || c == '+' || c == '-' || c == '*' || c == '^' || c == '<' || c == '>' ||
-         c == '=' || c == ':' || c == '\\';
+         c == '=' || c == '\\';
+}
+
+// The place of the bracket that closes the one at `open`, or else `open`. Between them only a space
+// ends a name, as in x[-1] or x(2025-01-01).
+std::size_t closing_bracket(std::string_view text, std::size_t open) {
+  constexpr std::size_t kLongestIndex = 1000;
+  int depth = 0;
+  for (std::size_t at = open; at < std::min(text.size(), open + kLongestIndex); ++at) {
+    const char c = text[at];
+    if (is_space(c)) break;
+    depth += static_cast<int>(c == '[' || c == '(') - static_cast<int>(c == ']' || c == ')');
+    if (depth == 0) return at;
+  }
+  return open;
+}
+
+// The first place outside brackets whose character passes the test.
+template <class Test>
+std::size_t find_outside(std::string_view text, Test test) {
+  std::size_t at = 0;
+  for (bool closes = true; at < text.size() && !test(text[at]); ++at) {
+    if (!closes || (text[at] != '[' && text[at] != '(')) continue;
+    const std::size_t open = std::exchange(at, closing_bracket(text, at));
+    closes = at != open;
+  }
+  return at;
 }
 
 }  // namespace
+
+// PuLP opens with the problem's name in a comment, and the objective's heading on the next line.
+LpTokens::LpTokens(std::string_view text, const std::string& source)
+    : rest_(text), source_(&source) {
+  const std::string_view second = text.substr(std::min(text.size() - 1, text.find('\n')) + 1);
+  from_pulp_ = text.starts_with("\\* ") &&
+               (second.starts_with("Minimize") || second.starts_with("Maximize"));
+}
+
+bool LpTokens::at_end() const {
+  LpTokens ahead = *this;
+  Token ignored;
+  ahead.skip_blanks(ignored);
+  return ahead.rest_.empty();
+}
+
+bool LpTokens::at_line_end() const {
+  const std::size_t at = rest_.find_first_not_of(" \t");
+  return at == std::string_view::npos || is_space(rest_[at]) || rest_[at] == '\\';
+}
+
+std::string LpTokens::place_of(const Token& token) const { return place(*source_, token.line); }
+
+std::string LpTokens::place_of_next() const {
+  LpTokens ahead = *this;
+  Token ignored;
+  ahead.skip_blanks(ignored);
+  return place(*source_, ahead.line_);
+}
 
 void LpTokens::stop(std::string_view problem) const { fail(place(*source_, line_), "{}", problem); }
 
@@ -26,7 +81,7 @@ void LpTokens::skip_blanks(Token& token) {
       continue;
     }
     const bool breaks = rest_[0] == '\n' || (rest_[0] == '\r' && !rest_.starts_with("\r\n"));
-    token.indented = !breaks;
+    token.indent = breaks ? 0 : token.indent + 1;
     fresh_line_ = fresh_line_ || breaks;
     rest_.remove_prefix(1);
     if (breaks && !rest_.empty()) ++line_;
@@ -34,21 +89,19 @@ void LpTokens::skip_blanks(Token& token) {
 }
 
 void LpTokens::read_name(Token& token) {
-  std::size_t end = 0;
-  // Inside brackets, as in x[-1], only a space ends a name.
-  for (int depth = 0; end < rest_.size(); ++end) {
-    const char c = rest_[end];
-    if (depth > 0 ? is_space(c) : ends_name(c)) break;
-    depth += static_cast<int>(c == '[') - static_cast<int>(c == ']');
-  }
+  std::size_t end = find_outside(rest_, ends_name);
   token.kind = Token::Kind::kName;
   token.text = rest_.substr(0, end);
   const std::size_t after = rest_.find_first_not_of(" \t", end);
-  if (after != std::string_view::npos && rest_[after] == ':') {
+  if (token.text.ends_with("::")) stop("SOS sets are not supported. Use binary variables.");
+  if (token.text.ends_with(':')) {
+    token.kind = Token::Kind::kLabel;
+    token.text.remove_suffix(1);
+  } else if (after != std::string_view::npos && rest_[after] == ':') {
     token.kind = Token::Kind::kLabel;
     end = after + 1;
-    if (rest_.substr(end).starts_with(':'))
-      stop("SOS sets are not supported. Use binary variables.");
+  } else if (token.text[0] == '(') {
+    stop("brackets around terms are not supported. Multiply them out.");
   } else if (is_word(token.text, "inf") || is_word(token.text, "infinity")) {
     token.kind = Token::Kind::kNumber;
     token.value = kInfinity;
@@ -56,6 +109,34 @@ void LpTokens::read_name(Token& token) {
     stop("a value is not a number (nan). Write one such as 1.5 or 2e-3.");
   }
   rest_.remove_prefix(end);
+}
+
+void LpTokens::split_label(Token& token) {
+  if (token.kind != Token::Kind::kName) return;
+  const std::size_t colon = find_outside(token.text, [](char c) { return c == ':'; });
+  if (colon == token.text.size()) return;
+  rest_ = {token.text.begin() + colon + 1, rest_.end()};
+  token.kind = Token::Kind::kLabel;
+  token.text = token.text.substr(0, colon);
+}
+
+void LpTokens::read_number(Token& token) {
+  const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), token.value);
+  if (error != std::errc()) stop("not a number in range. Write one such as 1.5 or 2e-3.");
+  token.kind = Token::Kind::kNumber;
+  token.text = {rest_.begin(), end};
+  if (end != rest_.end() && !ends_name(*end) && *end != ',') {
+    const std::string_view word = rest_.substr(0, find_outside(rest_, ends_name));
+    if (token.starts_line && word.ends_with(':')) return read_name(token);
+    // By hand, 3x is 3 times x. But PuLP always writes a space there.
+    if (*end == '_' || from_pulp_) {
+      stop(fmt::format(
+          "{} may be a name, or a number and a name. Start no name with a digit, and put a space "
+          "after each coefficient.",
+          quote(word)));
+    }
+  }
+  rest_.remove_prefix(token.text.size());
 }
 
 void LpTokens::read_comparison(Token& token) {
@@ -72,7 +153,9 @@ void LpTokens::read_comparison(Token& token) {
 
 Token LpTokens::next() {
   Token token;
+  const std::size_t left = rest_.size();
   skip_blanks(token);
+  token.glued = rest_.size() == left;
   token.line = line_;
   token.starts_line = std::exchange(fresh_line_, false);
   if (rest_.empty()) return token;
@@ -92,11 +175,7 @@ Token LpTokens::next() {
     token.text = rest_.substr(0, 1);
     rest_.remove_prefix(1);
   } else if (is_digit(c) || c == '.') {
-    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), token.value);
-    if (error != std::errc()) stop("not a number in range. Write one such as 1.5 or 2e-3.");
-    token.kind = Token::Kind::kNumber;
-    token.text = {rest_.begin(), end};
-    rest_.remove_prefix(token.text.size());
+    read_number(token);
   } else {
     read_name(token);
   }

@@ -14,19 +14,33 @@ struct Token {
   double value = 0;       // A number; ±1 for a sign; −1, 0 or +1 for ≤, = or ≥.
   std::uint32_t line = 1;
   bool starts_line = false;
-  bool indented = false;
+  bool glued = false;        // To the token before.
+  std::uint32_t indent = 0;  // If it starts a line.
 };
 
 // Splits an LP file into tokens. A copy reads ahead without disturbing the original.
 class LpTokens {
  public:
-  LpTokens(std::string_view text, const std::string& source) : rest_(text), source_(&source) {}
+  LpTokens(std::string_view text, const std::string& source);
 
   Token next();  // Throws InputError at a feature that is not supported.
+
+  // A name may hold a colon, as x_12:00 does. Where a label may stand, this makes the token that
+  // was just read into one, if it is such as c1:x.
+  void split_label(Token& token);
+
+  // These look past spaces and comments.
+  bool at_end() const;
+  bool at_line_end() const;
+
+  bool from_pulp() const { return from_pulp_; }
+  std::string place_of(const Token& token) const;
+  std::string place_of_next() const;
 
  private:
   void skip_blanks(Token& token);
   void read_name(Token& token);
+  void read_number(Token& token);
   void read_comparison(Token& token);
   [[noreturn]] void stop(std::string_view problem) const;
 
@@ -34,6 +48,7 @@ class LpTokens {
   const std::string* source_;
   std::uint32_t line_ = 1;
   bool fresh_line_ = true;
+  bool from_pulp_ = false;
 };
 
 }  // namespace covey::io

@@ -27,9 +27,8 @@ class MpsReader {
   Model read() {
     std::string_view line;
     while (section_ != Section::kEnd && lines_.next(line)) {
-      // PuLP states the sense in this comment alone.
       if (line.starts_with('*')) {
-        if (is_word(trim(line), "*sense:maximize")) model_.sense = Sense::kMaximize;
+        read_comment(trim(line));
         continue;
       }
       split_at_spaces(line);
@@ -39,6 +38,7 @@ class MpsReader {
     }
     if (section_ != Section::kEnd) stop("the file ends before ENDATA. Check that it is complete.");
     finish();
+    check_rest();
     return std::move(model_);
   }
 
@@ -70,6 +70,28 @@ class MpsReader {
     fail(place(source_, std::max<std::size_t>(1, line())), message, std::forward<Args>(args)...);
   }
 
+  void read_comment(std::string_view line) {
+    // PuLP states the sense in this comment alone.
+    if (is_word(line, "*sense:maximize")) model_.sense = Sense::kMaximize;
+    if (line == "* Format:     Free MPS" || line == "* Format:     Fixed MPS") from_glpk_ = true;
+  }
+
+  // Some writers put a quadratic objective after the end. MIPLIB has hints for branching there.
+  void check_rest() {
+    for (std::string_view line; lines_.next(line);) {
+      split_at_spaces(line);
+      if (count_ == 0 || line.starts_with('*')) continue;
+      if (fields_[0] == "IMPORTANCES") return;
+      stop("{} follows ENDATA. Move it up, or remove it.", quote(fields_[0]));
+    }
+  }
+
+  // After a record's first two fields, a $ that starts no name starts a comment.
+  bool starts_comment(std::string_view field) const {
+    return count_ >= 2 && field.starts_with('$') && field != objective_ &&
+           row_index_.find(field) < 0 && column_index_.find(field) < 0;
+  }
+
   void split_at_spaces(std::string_view line) {
     count_ = 0;
     for (const char* at = line.begin(); count_ < fields_.size();) {
@@ -77,6 +99,7 @@ class MpsReader {
       if (at == line.end()) break;
       const char* start = at;
       while (at != line.end() && !is_gap(*at)) ++at;
+      if (starts_comment({start, at})) break;
       fields_[count_++] = {start, at};
     }
   }
@@ -93,16 +116,22 @@ class MpsReader {
       }
       if (kStarts[k] >= line.size()) break;
       fields_[count_] = trim(line.substr(kStarts[k], kEnds[k] - kStarts[k]));
+      if (starts_comment(fields_[count_])) break;
+      // A blank stands for the column of the line before.
+      if (k == 1 && fields_[count_].empty() && section_ == Section::kColumns && !columns_.empty())
+        fields_[count_] = model_.variables.back().name;
       if (!fields_[count_].empty()) ++count_;
     }
   }
 
   bool start_section() {
     const std::string word = lower_case(fields_[0]);
-    constexpr std::array<std::pair<std::string_view, Section>, 8> kSections{
+    constexpr std::array<std::pair<std::string_view, Section>, 10> kSections{
         {{"objsense", Section::kSense},
          {"objname", Section::kObjectiveName},
          {"rows", Section::kRows},
+         {"lazycons", Section::kRows},
+         {"usercuts", Section::kRows},
          {"columns", Section::kColumns},
          {"rhs", Section::kRhs},
          {"ranges", Section::kRanges},
@@ -112,6 +141,7 @@ class MpsReader {
     for (const auto& [name, section] : kSections) {
       // A record need not be indented, and its first name may look like a section's.
       if (word != name || (count_ > 1 && section > Section::kObjectiveName)) continue;
+      lazy_ = word == "lazycons";
       section_ = section;
       set_.clear();
       if (count_ > 1) read_setting(fields_[1]);
@@ -121,6 +151,8 @@ class MpsReader {
                            word == "qcmatrix" || word == "csection";
     if (quadratic) stop("quadratic terms ({}) are not supported. Linearize them.", fields_[0]);
     if (word == "sos" || word == "sets") stop("SOS sets are not supported. Use binary variables.");
+    if (word == "gencons" || word == "pwlobj")
+      stop("functions that are not linear ({}) are not supported. Linearize them.", fields_[0]);
     if (word == "indicators") stop("indicator rows are not supported. Write them as big-M rows.");
     if (count_ == 1 && section_ >= Section::kRows) {
       stop("unknown section {}. Use ROWS, COLUMNS, RHS, RANGES or BOUNDS.", quote(fields_[0]));
@@ -174,6 +206,10 @@ class MpsReader {
 
   void read_row() {
     const char type = lower_case(fields_[0][0]);
+    if (type == 'n' && count_ == 6)
+      stop("several objectives are not supported. Weigh them into one.");
+    // Gurobi adds how lazy a row is.
+    if (lazy_ && count_ == 3 && parse_number(fields_[2])) count_ = 2;
     if (count_ != 2 || fields_[0].size() != 1 || std::string_view("nlge").find(type) > 3) {
       stop("a row is declared badly. Write N, L, G or E, then its name.");
     }
@@ -319,7 +355,9 @@ class MpsReader {
     if (!objective_.empty() && !objective_declared_) {
       stop("the objective {} is not an N row. Declare it as one.", quote(objective_));
     }
-    if (!std::isnan(objective_state_.rhs)) model_.constant = 0 - objective_state_.rhs;
+    // GLPK alone writes the constant as it is, and all others negate it.
+    if (const double rhs = objective_state_.rhs; !std::isnan(rhs))
+      model_.constant = from_glpk_ ? rhs : 0 - rhs;
     for (std::size_t r = 0; r < rows_.size(); ++r) set_sides(rows_[r], model_.rows[r]);
     for (std::size_t k = 0; k < columns_.size(); ++k) {
       Variable& x = model_.variables[k];
@@ -342,6 +380,8 @@ class MpsReader {
   std::string set_, objective_;
   bool objective_declared_ = false;
   bool integer_ = false;
+  bool lazy_ = false;
+  bool from_glpk_ = false;
   int recent_ = 0;
   int costed_ = -1;  // The last column with an entry in the objective.
 

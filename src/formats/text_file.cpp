@@ -52,21 +52,29 @@ std::ifstream open_file(const std::filesystem::path& path) {
 
 std::string read_text(const std::filesystem::path& path, std::size_t most) {
   std::ifstream stream = open_file(path);
+  return read_text(stream, path, most);
+}
+
+std::string read_text(std::istream& stream, const std::filesystem::path& path, std::size_t most) {
+  constexpr std::size_t kBlock = 1 << 16;
   std::error_code error;
   const std::size_t size = std::filesystem::file_size(path, error);
-  if (!error && size > most)
-    fail(path.string(), "it has over {} MB. Check that it is the right file.", most / 1'000'000);
   std::string bytes;
-  const auto read_until = [&](std::size_t end) {
-    const std::size_t start = bytes.size();
-    bytes.resize(end);
-    if (error || !stream.read(&bytes[start], static_cast<std::streamsize>(end - start)))
-      fail(path.string(), "cannot be read to its end. Check that nothing is writing it.");
+  const auto read_more = [&](std::size_t wanted) {
+    const std::size_t had = bytes.size();
+    if (std::max(had, size) > most)
+      fail(path.string(), "it has over {} MB. Check that it is the right file.", most / 1'000'000);
+    bytes.resize(had + wanted);
+    stream.read(&bytes[had], static_cast<std::streamsize>(wanted));
+    bytes.resize(had + stream.gcount());
   };
+  if (error) fail(path.string(), "cannot be read: {}. Check the file.", error.message());
   // What is not text is refused before it takes any memory.
-  read_until(error ? 0 : std::min(size, 16 * kSniffed));
+  read_more(std::min(size + 1, kBlock));
   if (!is_utf16(bytes)) check_encoding(bytes, path.string());
-  read_until(size);
+  bytes.reserve(size + (stream ? kBlock : 0));
+  while (stream) read_more(kBlock);
+  if (stream.bad()) fail(path.string(), "cannot be read to its end. Check the disk.");
   return decode_text(std::move(bytes), path.string());
 }
 

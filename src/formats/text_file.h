@@ -16,6 +16,9 @@ inline constexpr std::size_t kLongestLine = 16'000'000;     // Of a file that is
 std::ifstream open_file(const std::filesystem::path& path);
 // As decode_text() gives it.
 std::string read_text(const std::filesystem::path& path, std::size_t most = kLargestFile);
+// The same from a stream of the file, which may give more bytes than it has.
+std::string read_text(std::istream& stream, const std::filesystem::path& path,
+                      std::size_t most = kLargestFile);
 
 // As composed UTF-8, without a byte-order mark. Throws if it is plainly not text.
 std::string decode_text(std::string bytes, std::string_view source);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <sstream>
 
 #include "covey/files.h"
@@ -113,9 +114,111 @@ TEST_CASE("LP: what is not supported is named, with its line") {
   CHECK_THAT(lp_error("x >= 1,5"), ContainsSubstring("m.lp:4: unexpected ','"));
   CHECK_THAT(lp_error("x + nan y >= 1"), ContainsSubstring("m.lp:4: a value is not a number"));
   CHECK_THAT(lp_error("x >= 2 + y"), ContainsSubstring("variables belong on the left"));
-  CHECK_THAT(lp_error("a: x >= 1\na: x <= 2"), ContainsSubstring("m.lp:5: the row 'a'"));
+  CHECK_THAT(lp_error("2 (x+y) >= 1"), ContainsSubstring("m.lp:4: brackets"));
+  CHECK_THAT(lp_error("1_a + 2_a >= 1"), ContainsSubstring("m.lp:4: '1_a' may be a name"));
+  CHECK_THAT(lp_error("x + 2 inf >= 1"), ContainsSubstring("is a variable, rename it"));
+  CHECK_THAT(lp_error("x >= 1\nbounds\n b1:x <= 2"), ContainsSubstring("m.lp:6: 'b1' labels"));
+  CHECK_THAT(lp_error("x >= 1\nGeneral Constraints\n g: y = MAX ( x , 1 )"),
+             ContainsSubstring("m.lp:5: 'General' starts functions"));
+  CHECK_THAT(error_of([] { lp("Minimize multi-objectives\n a: Priority=2\n x\nEnd"); }),
+             ContainsSubstring("several objectives"));
+  CHECK_THAT(error_of([] { lp("\\* p *\\\nMinimize\nOBJ: 1st + 2nd\nEnd"); }),
+             ContainsSubstring("m.lp:3: '1st' may be a name"));
   CHECK_THAT(lp_error("x <= 1\nbounds\n x <= -2"), ContainsSubstring("m.lp:6: 'x' has a negative"));
   CHECK_THAT(error_of([] { lp("min\n x\nst\n x >= 1\n"); }), ContainsSubstring("ends before End"));
+}
+
+TEST_CASE("LP: a variable may be named as a section is") {
+  // As each tool lays out integers NAME and z, a binary b, and a continuous c.
+  const std::map<std::string, std::string> layouts{
+      {"PuLP",
+       "\\* p *\\\nMinimize\nOBJ: 3 NAME + b + c + z\nSubject To\nr: 2 NAME + b >= 1\nBounds\n"
+       " 0 <= NAME\nGenerals\nNAME\nz\nBinaries\nb\nEnd\n"},
+      {"JuMP",
+       "minimize\nobj: 3 NAME + 1 b + 1 c + 1 z\nsubject to\nr: 2 NAME + 1 b >= 1\nBounds\n"
+       "NAME >= 0\nGeneral\nz\nNAME\nBinary\nb\nEnd\n"},
+      {"Cbc",
+       "Minimize\nobj: 3 NAME + b + c + z\nSubject To\nr: 2 NAME + b >= 1\nBounds\n 0 <= b <= 1\n"
+       "Integers\nNAME b z \nEnd\n"},
+      {"HiGHS",
+       "min\n obj: +3 NAME +1 b +1 c +1 z\nst\n r: +2 NAME +1 b >= +1\nbounds\nbin\n b\ngen\n"
+       " NAME\n z\nsemi\nend\n"},
+      {"a person",
+       "min\n 3 NAME + b + c + z\nst\n r: b + 2\nNAME\n >= 1\nbinary\n b\ngeneral\n z NAME\nend"}};
+  for (const auto& [writer, layout] : layouts) {
+    const auto with = [&](const std::string& name) {
+      return lp(std::regex_replace(layout, std::regex("NAME"), name));
+    };
+    for (const std::string name :
+         {"gen", "bin", "end", "End", "st", "max", "min", "bound", "bounds", "semi", "sos",
+          "integer", "binary", "general", "free", "user"}) {
+      CAPTURE(writer, name);
+      Model model = with(name);
+      REQUIRE(model.variables[0].name == name);
+      model.variables[0].name = "x";
+      CHECK(contents(model) == contents(with("x")));
+    }
+  }
+  const auto binary = contents(lp("min\n gen + x\nst\nBinaries\ngen\nx\nEnd"));
+  CHECK(binary.at("x upper") == 1);
+  CHECK(binary.at("gen upper") == 1);
+  CHECK(contents(lp("min\n gen\nst\n r: gen >= 1\nbin\ngen\nsemi\nend")).at("gen integer") == 0);
+  CHECK_THAT(error_of([] { lp("min\n gen + x\nst\nbinary\ngen\nx\nend"); }),
+             ContainsSubstring("m.lp:5: 'gen' may be the variable, or the start of a section"));
+}
+
+TEST_CASE("Nothing but comments may follow a model's end") {
+  CHECK(lp("min\n x\nend\n\\ Done.\n\n").variables.size() == 1);
+  CHECK_THAT(lp_error("x >= 0.5\nend\ngeneral\n x"), ContainsSubstring("m.lp:6: this follows"));
+  CHECK(mps(mps_with("") + "* Done.\n\n").variables.size() == 1);
+  CHECK_THAT(mps_error("ENDATA\nNAME q\nQUADOBJ\n x x 2\n"),
+             ContainsSubstring("m.mps:8: 'NAME' follows ENDATA"));
+}
+
+TEST_CASE("LP: names may hold dates and times, and labels need no space") {
+  const auto all = contents(
+      lp("max\nobj:p(2025-01-0100:00:00+01:00)#0+2 q_00:30\nst\nroom(2025-01-0100:00:00)#0:\n"
+         "+1.0 p(2025-01-0100:00:00+01:00)#0\n<= 3.5\ncap_00:30: q_00:30 <= 2\nc10:20 x(1)-y<=1 "
+         "c2:y<=1\nq_00:30 >= 1\nbounds\n q_00:30 <= 7\nend"));
+  CHECK(all.at("p(2025-01-0100:00:00+01:00)#0 cost") == 1);
+  CHECK(all.at("room(2025-01-0100:00:00)#0 upper") == 3.5);
+  CHECK(all.at("cap_00:30 q_00:30") == 1);
+  CHECK(all.at("c10 x(1)") == 20);
+  CHECK(all.at("c10 y") == -1);
+  CHECK(all.at("c2 y") == 1);
+  CHECK(all.at("R5 q_00:30") == 1);
+  CHECK(all.at("q_00:30 upper") == 7);
+}
+
+TEST_CASE("LP: free lifts the lower bound, and leaves an upper one as Cbc means it to") {
+  const auto all = contents(lp("max\n x + y\nBounds\nx <= -1\n x Free\n y free\n y <= 4\nEnd"));
+  CHECK(all.at("x upper") == -1);
+  CHECK(all.at("x lower") == -kInfinity);
+  CHECK(all.at("y upper") == 4);
+  CHECK_THAT(lp_error("x <= 9\nbounds\n x >= 1\n x free"), ContainsSubstring("m.lp:7: 'x' has a"));
+}
+
+TEST_CASE("Gurobi's lazy rows and cuts are rows, and its rows may share a name") {
+  CHECK(highs_optimum(lp("Maximize\n  3 x + 2 y\nSubject To\n b: x + y <= 6\n b: x - y <= 1\n"
+                         "Lazy Constraints 2\n l: y <= 2\nUser Cuts\n u: x <= 4\nEnd")) == 13);
+  CHECK(highs_optimum(mps("ROWS\n N c\nLAZYCONS\n G l 2\nUSERCUTS\n G u\nCOLUMNS\n x c 1 l 1\n"
+                          " x u 1\nRHS\n r l 3 u 2\nENDATA")) == 3);
+}
+
+TEST_CASE("GLPK's comments and constants are read as it means them") {
+  CHECK(lp("\\* Problem: m *\\\n\nMinimize\n c: + x\n\\* constant term = -9 *\\\n\nSubject To\n"
+           " r: + x >= 1\n\nEnd\n")
+            .constant == -9);
+  const auto all =
+      contents(mps("* Format:     Free MPS\nROWS\n N c\n L $r\nCOLUMNS\n x c 1 $r 2\n"
+                   " w $r 0 $ empty column\nRHS\n RHS1 c -9\nENDATA\n"));
+  CHECK(all.at("constant") == -9);
+  CHECK(all.at("$r x") == 2);
+  CHECK(all.at("w cost") == 0);
+  const auto fixed =
+      contents(mps("ROWS\n N  c\n L  r\nCOLUMNS\n    x         c                    1\n"
+                   "              r                    2   $ Of x, still.\nENDATA\n"));
+  CHECK(fixed.at("r x") == 2);
 }
 
 TEST_CASE("MPS: the objective's sense is read however it is written") {
@@ -207,6 +310,28 @@ TEST_CASE("dec: a row left out is a coupling row") {
   REQUIRE(fleet.limits.size() == 1);
   CHECK(fleet.limits[0].name == "both");
   CHECK(solve(fleet).plan == Plan{{1}, {3}});
+}
+
+TEST_CASE("dec: all of GCG's keywords are read, and a row may be named as one") {
+  const auto shared_rows = [](const std::string& model, const std::string& dec) {
+    const Fleet fleet = blocks(model, dec).fleet;
+    std::string names;
+    for (const Limit& limit : fleet.limits) names += limit.name + ' ';
+    return names;
+  };
+  for (const std::string keyword : {"BLOCKVAR 1", "BLOCKVARS 1", "MASTERVAR", "MASTERVARS",
+                                    "STATICVAR", "STATICVARS", "LINKINGVAR", "LINKINGVARS"}) {
+    CHECK(shared_rows(kTwoBlocks,
+                      "My blocks\nINCOMPLETE\n1\nPRESOLVED 0\nNBLOCKS 2\nBLOCKCONS 1\n"
+                      "a\n" +
+                          keyword + "\nx\nBLOCKCONSS 2\nb\nMASTERCONS\nboth\n") == "both ");
+  }
+  const std::string named = "max\n x\nst\n block: x <= 3\n incomplete: y <= 3\n c: x + y <= 4\nend";
+  CHECK(shared_rows(named, "nblocks 2\nblock 1\nblock\nblock 2\nincomplete\n") == "c ");
+  const std::string twins = "max\n x\nst\n c: x + y <= 4\n a: x <= 3\n a: y <= 3\nend";
+  CHECK(shared_rows(twins, "NBLOCKS 2\nBLOCK 1\na\nBLOCK 2\na\n") == "c ");
+  CHECK_THAT(error_of([&] { blocks(twins, "NBLOCKS 1\nBLOCK 1\na\n"); }),
+             ContainsSubstring("m.dec:3: the model has several rows named 'a'"));
 }
 
 TEST_CASE("dec: mistakes name both sides") {

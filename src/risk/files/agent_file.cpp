@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "covey/files.h"
+#include "formats/gzip_file.h"
 #include "formats/text_file.h"
 #include "formats/unicode.h"
 
@@ -166,7 +167,7 @@ Table read_samples(const std::filesystem::path& folder, const std::string& name,
 }
 
 std::string agent_name(const std::filesystem::path& model) {
-  return composed(model.stem().string());
+  return composed(without_gz(model).stem().string());
 }
 
 Agent read_agent(const std::filesystem::path& file, const Kind& kind,

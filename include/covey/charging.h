@@ -289,8 +289,11 @@ std::string to_html(const BacktestSummary& summary);
 // A folder for one run's results, which behaves as covey::ResultFolder does.
 class ResultFolder {
  public:
+  enum class Job { kPlan, kBacktest };
+
+  // Without the job, what is in its way is found only by write().
   ResultFolder(const std::filesystem::path& folder,
-               const std::vector<std::filesystem::path>& inputs = {});
+               const std::vector<std::filesystem::path>& inputs = {}, std::optional<Job> job = {});
   ~ResultFolder();
   ResultFolder(const ResultFolder&) = delete;
   ResultFolder& operator=(const ResultFolder&) = delete;

@@ -52,9 +52,11 @@ std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder);
 // is called, the folder is left as it was. Everything here throws InputError.
 class ResultFolder {
  public:
-  enum class Job { kSolve, kTrack, kSummaryOnly };
+  // kSummaryOnly is kCertify or kSamples, as write() will show.
+  enum class Job { kSolve, kTrack, kSummaryOnly, kCertify, kSamples };
 
-  // Checks at once that the folder can be written. No result will replace one of the inputs.
+  // Checks at once that the folder can be written, and that no result will replace an input, a file
+  // that covey did not write, or another job's result. Other runs into it wait for this one.
   ResultFolder(const std::filesystem::path& folder, Job job,
                const std::vector<std::filesystem::path>& inputs);
   ~ResultFolder();

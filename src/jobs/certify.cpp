@@ -45,7 +45,7 @@ CertifySummary run(CertifyRequest& request, const Host& /*host*/) {
   if (!request.plan_file.empty())
     request.plan = read_plan(files.emplace_back(request.plan_file), input.fleet);
   std::optional<ResultFolder> folder;
-  if (!request.out.empty()) folder.emplace(request.out, ResultFolder::Job::kSummaryOnly, files);
+  if (!request.out.empty()) folder.emplace(request.out, ResultFolder::Job::kCertify, files);
 
   request.options.threads = request.threads;
   complete_holdout(input.fleet, request.holdout, request.options);

@@ -6,6 +6,8 @@
 namespace covey::jobs {
 namespace {
 
+using Job = charging::ResultFolder::Job;
+
 Options site_options(ChargeRequest& request) {
   charging::Files& files = request.files;
   charging::Options& options = request.options;
@@ -30,11 +32,11 @@ Options site_options(ChargeRequest& request) {
   };
 }
 
-std::optional<charging::ResultFolder> open_folder(const ChargeRequest& request) {
+std::optional<charging::ResultFolder> open_folder(const ChargeRequest& request, Job job) {
   if (request.out.empty()) return std::nullopt;
   const charging::Files& files = request.files;
   return std::optional<charging::ResultFolder>(
-      std::in_place, request.out, std::vector{files.history, files.prices, files.cars});
+      std::in_place, request.out, std::vector{files.history, files.prices, files.cars}, job);
 }
 
 }  // namespace
@@ -59,7 +61,7 @@ Options options_of(BacktestRequest& request) {
 charging::PlanSummary run(PlanRequest& request, const Host& host) {
   charging::Options& options = request.options;
   options.threads = request.threads;
-  std::optional<charging::ResultFolder> folder = open_folder(request);
+  std::optional<charging::ResultFolder> folder = open_folder(request, Job::kPlan);
   charging::Problem problem = charging::read_for_plan(request.files, options);
   if (request.on_read) request.on_read(problem);
   if (request.earlier) {
@@ -80,7 +82,7 @@ charging::BacktestSummary run(BacktestRequest& request, const Host& host) {
   options.on_progress = [&host](std::int64_t done, std::int64_t stays) {
     host.progress.post(Progress::of("stay", done, stays));
   };
-  std::optional<charging::ResultFolder> folder = open_folder(request);
+  std::optional<charging::ResultFolder> folder = open_folder(request, Job::kBacktest);
   charging::Problem problem = charging::read_for_backtest(request.files, options);
   if (request.on_read) request.on_read(problem);
   const QuietHighs quiet;

@@ -1,5 +1,9 @@
 #include "jobs/message_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/fail.h"
@@ -12,8 +16,8 @@ Option log_messages_option(std::filesystem::path& file) {
 
 MessageFile::MessageFile(std::filesystem::path file, const Host& host,
                          std::vector<std::filesystem::path>& files,
-                         const std::filesystem::path& checkpoint)
-    : path_(std::move(file)), log_(host.on_message) {
+                         std::filesystem::path checkpoint)
+    : path_(std::move(file)), checkpoint_(std::move(checkpoint)), hosts_(host.on_message) {
   if (path_.empty()) return;
   if (!host.leads()) path_ += fmt::format(".{}", host.link->rank());
   const auto same = [&](const std::filesystem::path& input) {
@@ -23,11 +27,21 @@ MessageFile::MessageFile(std::filesystem::path file, const Host& host,
   };
   if (std::ranges::any_of(files, same))
     fail(path_.string(), "the log would replace this input. Write it elsewhere.");
-  std::error_code ignored;
-  out_.open(path_, exists(checkpoint, ignored) ? std::ios::app : std::ios::trunc);
-  check();
   files.push_back(path_);
-  log_ = [this, flushes = !checkpoint.empty()](std::string_view line) {
+}
+
+MessageLog MessageFile::log() {
+  if (path_.empty()) return hosts_;
+  // Before it holds anything. A pipe or a terminal is left as it is.
+  if (std::error_code ignored; !exists(path_, ignored) || is_regular_file(path_, ignored)) {
+    const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (struct stat now{}; fstat(descriptor, &now) == 0) fchmod(descriptor, now.st_mode & S_IRWXU);
+    if (descriptor >= 0) ::close(descriptor);
+  }
+  std::error_code ignored;
+  out_.open(path_, exists(checkpoint_, ignored) ? std::ios::app : std::ios::trunc);
+  check();
+  return [this, flushes = !checkpoint_.empty()](std::string_view line) {
     out_ << std::string(line) + '\n';
     if (flushes) out_.flush();
     check();

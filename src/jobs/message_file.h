@@ -16,12 +16,13 @@ class MessageFile {
   // It replaces none of `files`, and is added to them. With a checkpoint no line waits in memory,
   // and a run that goes on from one adds to the file.
   MessageFile(std::filesystem::path file, const Host& host,
-              std::vector<std::filesystem::path>& files,
-              const std::filesystem::path& checkpoint = {});
+              std::vector<std::filesystem::path>& files, std::filesystem::path checkpoint = {});
   MessageFile(const MessageFile&) = delete;
   MessageFile& operator=(const MessageFile&) = delete;
 
-  const MessageLog& log() const { return log_; }  // Without a file, the host's.
+  // Opens the file, for its owner alone: call it once nothing else can refuse the run. Without a
+  // file, it gives the host's log.
+  MessageLog log();
   void close();
 
  private:
@@ -29,7 +30,8 @@ class MessageFile {
 
   std::filesystem::path path_;
   std::ofstream out_;
-  MessageLog log_;
+  std::filesystem::path checkpoint_;
+  MessageLog hosts_;
 };
 
 }  // namespace covey::jobs

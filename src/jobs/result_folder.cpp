@@ -5,11 +5,12 @@
 namespace covey {
 namespace {
 
-std::vector<std::string> file_names(ResultFolder::Job job,
-                                    const std::vector<std::filesystem::path>& inputs) {
-  if (job == ResultFolder::Job::kSolve) return report::solve_table_names(inputs);
-  if (job == ResultFolder::Job::kTrack) return report::TrackTables::names();
-  return {};
+void claim(report::Folder& folder, ResultFolder::Job job) {
+  using Job = ResultFolder::Job;
+  if (job == Job::kSolve) folder.claim("solve", report::solve_table_names(folder.inputs()));
+  if (job == Job::kTrack) folder.claim("track", report::TrackTables::names());
+  if (job == Job::kCertify) folder.claim("certify", {});
+  if (job == Job::kSamples) folder.claim("samples", {});
 }
 
 }  // namespace
@@ -22,7 +23,9 @@ struct ResultFolder::State {
 
 ResultFolder::ResultFolder(const std::filesystem::path& folder, Job job,
                            const std::vector<std::filesystem::path>& inputs)
-    : state_(new State{{folder, file_names(job, inputs), inputs}}) {}
+    : state_(new State{{folder, inputs}}) {
+  claim(state_->folder, job);
+}
 
 ResultFolder::~ResultFolder() = default;
 
@@ -33,10 +36,12 @@ void ResultFolder::write(const Fleet& fleet, const SolveSummary& summary) {
 }
 
 void ResultFolder::write(const CertifySummary& summary) {
+  claim(state_->folder, Job::kCertify);
   state_->folder.commit(to_html(summary), to_json(summary));
 }
 
 void ResultFolder::write(const SamplesSummary& summary) {
+  claim(state_->folder, Job::kSamples);
   state_->folder.commit(to_html(summary), to_json(summary));
 }
 

@@ -92,7 +92,7 @@ SamplesSummary run(SamplesRequest& request, const Host& /*host*/) {
   }
   std::optional<ResultFolder> folder;
   if (!request.out.empty()) {
-    folder.emplace(request.out, ResultFolder::Job::kSummaryOnly,
+    folder.emplace(request.out, ResultFolder::Job::kSamples,
                    input ? input->files : std::vector<std::filesystem::path>());
   }
   SamplesSummary summary =

@@ -20,9 +20,10 @@ covey_library(page
     csv.cpp
     escape.cpp
     folder.cpp
+    folder_record.cpp
     json.cpp
     page.cpp
     text.cpp
     thinner.cpp
     words.cpp
-  LINKS PUBLIC covey_base nlohmann_json::nlohmann_json)
+  LINKS PUBLIC covey_base nlohmann_json::nlohmann_json PRIVATE ZLIB::ZLIB)

@@ -120,7 +120,8 @@ TEST_CASE("figures are grouped, and keep their whole part") {
 
 TEST_CASE("a table keeps names as text and numbers exact") {
   const Folder scratch;
-  report::Folder folder(scratch.path(), {"names.csv", "numbers.csv"}, {});
+  report::Folder folder(scratch.path(), {});
+  folder.claim("test", {"names.csv", "numbers.csv"});
   report::Csv names(folder, "names.csv", {"name", "n"});
   names.row("=1+1", -2);
   names.row("a,\"b\"", -0.0);
@@ -142,28 +143,44 @@ TEST_CASE("a table keeps names as text and numbers exact") {
 
 TEST_CASE("a folder changes only on commit, and drops an earlier run's files") {
   const Folder scratch;
-  const fs::path input = scratch.write("a.csv", "old");
-  scratch.write("b.csv", "old");
+  const auto run = [&](const fs::path& where, const std::vector<fs::path>& inputs) {
+    auto folder = std::make_unique<report::Folder>(scratch.path() / where, inputs);
+    folder->claim("test", {"a.csv", "b.csv"});
+    folder->append("a.csv", "new");
+    return folder;
+  };
   scratch.write(".covey-notes/mine.txt", "not a run's");
+  const auto first = run(".", {});
+  first->append("a.csv", " at first");
+  first->append("b.csv", "old");
+  first->commit("page", "{}");
+  const fs::path input = scratch.path() / "a.csv";
   const Names before = names_in(scratch.path());
-  report::Folder(scratch.path(), {"a.csv"}, {}).append("a.csv", "new");
-  report::Folder(scratch.path() / "x/y/", {"a.csv"}, {}).append("a.csv", "new");
-  for (const char* way : {".", "new/.."}) {
-    CHECK_THAT(error_of([&] { report::Folder(scratch.path() / way, {"a.csv"}, {input}); }),
-               ContainsSubstring("would replace this input"));
-  }
-  CHECK_THAT(error_of([&] { report::Folder(input, {}, {}); }),
-             ContainsSubstring("Not a directory"));
+  run(".", {});
+  run("x/y/", {});
+  for (const char* way : {".", "new/.."})
+    CHECK_THAT(error_of([&] { run(way, {input}); }), ContainsSubstring("would replace this input"));
+  CHECK_THAT(error_of([&] { run("a.csv", {}); }), ContainsSubstring("Not a directory"));
   CHECK(names_in(scratch.path()) == before);
-  CHECK(text_of(input) == "old");
+  CHECK(text_of(input) == "new at first");
 
-  report::Folder folder(scratch.path(), {"a.csv", "b.csv"}, {});
-  folder.append("a.csv", "new");
-  report::Folder(scratch.path(), {}, {}).commit("", "");  // It must spare the run in progress.
-  folder.commit("page", "{}");
-  CHECK(names_in(scratch.path()) == Names{".covey-notes", "a.csv", "report.html", "summary.json"});
+  const auto second = run(".", {});
+  second->commit("page", "{}");
+  CHECK(names_in(scratch.path()) ==
+        Names{".covey-notes", ".covey.json", "a.csv", "report.html", "summary.json"});
   CHECK(text_of(input) == "new");
-  CHECK_THAT(error_of([&] { folder.commit("", ""); }), ContainsSubstring("Open it anew"));
+  CHECK_THAT(error_of([&] { second->commit("", ""); }), ContainsSubstring("Open it anew"));
+}
+
+TEST_CASE("a folder takes one run at a time, and spares a file that comes during it") {
+  const Folder scratch;
+  report::Folder folder(scratch.path(), {});
+  folder.claim("test", {"a.csv"});
+  CHECK_THAT(error_of([&] { report::Folder(scratch.path(), {}, std::chrono::milliseconds(10)); }),
+             ContainsSubstring("another run is using this folder"));
+  const fs::path mine = scratch.write("a.csv", "mine");
+  CHECK_THAT(error_of([&] { folder.commit("", ""); }), ContainsSubstring("not as covey wrote it"));
+  CHECK(text_of(mine) == "mine");
 }
 
 TEST_CASE("a page thins what is too long, and says so") {

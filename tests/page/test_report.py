@@ -10,6 +10,7 @@ import pty
 import re
 import resource
 import select
+import shutil
 import signal
 import struct
 import subprocess
@@ -39,6 +40,7 @@ def browser():
 
 
 def report(covey, *arguments, code=0):
+    shutil.rmtree(covey.folder / "out", ignore_errors=True)
     result = covey.run(*arguments, "--out", "out")
     assert result.returncode == code, result.stderr
     return covey.folder / "out/report.html"
@@ -324,7 +326,7 @@ def test_a_full_or_read_only_disk_leaves_the_earlier_results(covey, spoil, comma
     (covey.folder / "disk").mkdir()
     if in_own_mounts("true").returncode != 0:
         pytest.skip("needs a mount namespace")
-    before = contents(report(covey, "solve", FLEET).parent)
+    before = contents(report(covey, *command[:2], *["--steps", 2] * ("track" in command)).parent)
     script = f'cp -r out disk && {spoil} && "$0" "$@" --out disk/out; s=$?; cp -r disk/out after'
     result = in_own_mounts(script + "; exit $s", covey.program, *command)
     assert (result.returncode, result.stdout) == (2, "")
@@ -348,10 +350,8 @@ def test_the_next_run_clears_up_after_a_killed_one(covey):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with running(covey, "track", VOTES, "--live", "--out", "out", **pipes) as process:
         assert process.stdout.readline()
-        report(covey, "solve", FLEET)
-        assert len(hidden()) == 1
     assert len(hidden()) == 1
-    report(covey, "solve", FLEET)
+    covey.json("solve", FLEET, "--out", "out")
     assert not hidden()
 
 

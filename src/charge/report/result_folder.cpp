@@ -77,6 +77,18 @@ void write_replay(Folder& folder, const BacktestSummary& summary) {
   csv.finish();
 }
 
+// All but the site's load tell when drivers come and go.
+void claim(Folder& folder, ResultFolder::Job job) {
+  if (job == ResultFolder::Job::kPlan) {
+    folder.claim("charge plan", {kSchedule, kDeadlines, kLoad, kSkipped});
+  } else {
+    folder.claim("charge backtest", {kReplay, kSkipped});
+  }
+  for (const char* name :
+       {kSchedule, kDeadlines, kReplay, kSkipped, Folder::kReport, Folder::kSummary})
+    folder.keep_private(name);
+}
+
 }  // namespace
 
 struct ResultFolder::State {
@@ -84,12 +96,15 @@ struct ResultFolder::State {
 };
 
 ResultFolder::ResultFolder(const std::filesystem::path& folder,
-                           const std::vector<std::filesystem::path>& inputs)
-    : state_(new State{{folder, {kSchedule, kDeadlines, kLoad, kReplay, kSkipped}, inputs}}) {}
+                           const std::vector<std::filesystem::path>& inputs, std::optional<Job> job)
+    : state_(new State{{folder, inputs}}) {
+  if (job) claim(state_->folder, *job);
+}
 
 ResultFolder::~ResultFolder() = default;
 
 void ResultFolder::write(const PlanSummary& summary) {
+  claim(state_->folder, Job::kPlan);
   write_slots(state_->folder, summary);
   write_deadlines(state_->folder, summary);
   write_skipped(state_->folder, summary);
@@ -97,6 +112,7 @@ void ResultFolder::write(const PlanSummary& summary) {
 }
 
 void ResultFolder::write(const BacktestSummary& summary) {
+  claim(state_->folder, Job::kBacktest);
   write_replay(state_->folder, summary);
   write_skipped(state_->folder, summary);
   state_->folder.commit(to_html(summary), to_json(summary));

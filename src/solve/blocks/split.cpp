@@ -6,8 +6,8 @@
 
 #include "base/fail.h"
 #include "covey/files.h"
+#include "formats/gzip_file.h"
 #include "formats/model_file.h"
-#include "formats/text_file.h"
 #include "solve/blocks/detect.h"
 
 namespace covey {
@@ -194,9 +194,9 @@ Fleet split(Model model) { return blocks::split(std::move(model), std::nullopt).
 
 FleetInput read_blocks(const std::filesystem::path& model, const std::filesystem::path& blocks) {
   if (blocks.empty()) return {split(read_model(model)), {model}};
-  std::ifstream stream = io::open_file(blocks);
+  const std::unique_ptr<std::istream> stream = io::open_unpacked(blocks);
   Model whole = read_model(model);
-  const Blocks listed = io::parse_dec(whole, stream, blocks.string());
+  const Blocks listed = io::parse_dec(whole, *stream, blocks.string());
   return {split(std::move(whole), listed), {model, blocks}};
 }
 

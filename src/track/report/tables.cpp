@@ -10,6 +10,8 @@ constexpr auto kErrors = "errors.csv";
 constexpr auto kLearned = "learned.csv";
 
 void write_learned(Folder& folder, const std::vector<LearnedCurve>& curves) {
+  folder.keep_private(kLearned);
+  folder.keep_private(Folder::kReport);  // It draws them.
   Csv csv(folder, kLearned, {"agent", "component", "value", "learned", "truth"});
   for (const LearnedCurve& curve : curves) {
     for (std::size_t p = 0; p < curve.at.size(); ++p) {

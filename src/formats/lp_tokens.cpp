@@ -127,7 +127,10 @@ void LpTokens::read_number(Token& token) {
   token.text = {rest_.begin(), end};
   if (end != rest_.end() && !ends_name(*end) && *end != ',') {
     const std::string_view word = rest_.substr(0, find_outside(rest_, ends_name));
-    if (token.starts_line && word.ends_with(':')) return read_name(token);
+    if (token.starts_line && word.ends_with(':')) {
+      read_name(token);
+      return;
+    }
     // By hand, 3x is 3 times x. But PuLP always writes a space there.
     if (*end == '_' || from_pulp_) {
       stop(fmt::format(

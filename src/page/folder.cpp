@@ -146,7 +146,7 @@ void Folder::set_permissions(const std::string& name, int descriptor, const Fold
   const bool secret = private_.contains(name);
   mode_t mode = now.st_mode & (secret ? S_IRWXU : ACCESSPERMS);
   const FolderRecord::File* const recorded = earlier.find(name);
-  if (struct stat old{}; recorded && stat((folder_ / name).c_str(), &old) == 0) {
+  if (struct stat old{}; recorded != nullptr && stat((folder_ / name).c_str(), &old) == 0) {
     if (recorded->fingerprint && (old.st_mode & S_IRWXO) == 0) mode |= S_IRWXG;
     mode &= old.st_mode;
     if (old.st_gid != now.st_gid && fchown(descriptor, -1, old.st_gid) != 0) mode &= ~S_IRWXG;

@@ -284,7 +284,8 @@ TEST_CASE("a finished run can write its folder, with or without a recorder's ste
   input.options.on_step = [&](const TrackStep& step) { recorder.record(input.problem, step); };
   const TrackSummary summary = track(input.problem, input.options);
   ResultFolder(scratch.path(), ResultFolder::Job::kTrack, {}).write(summary, recorder);
-  CHECK(names_in(scratch.path()) == Names{"learned.csv", "report.html", "summary.json"});
+  CHECK(names_in(scratch.path()) ==
+        Names{".covey.json", "learned.csv", "report.html", "summary.json"});
   const Json regret =
       charts(text_of(scratch.path() / "report.html"), "Average dynamic regret").at(0);
   CHECK_THAT(regret["series"][0]["values"].back().get<double>(),

@@ -96,9 +96,9 @@ def test_certify_agrees_with_solve_and_recomputes_its_discards(covey, fleet):
     solved = covey.json("solve", fleet, "--out", "out")
     discards = sum(agent["discards"] for agent in solved["certificate"]["agents"])
     assert solved["objective"] == strict["objective"] + discards > strict["objective"]
-    judged = covey.json("certify", fleet, "--plan", "out/plan.csv", "--out", "out")
+    judged = covey.json("certify", fleet, "--plan", "out/plan.csv", "--out", "judged")
     assert (judged["status"], judged["certificate"]) == ("certified", solved["certificate"])
-    assert (covey.folder / "out/plan.csv").exists()
+    assert (covey.folder / "judged/report.html").exists()
 
 
 def test_a_plan_that_breaks_a_sample_is_refused_with_its_line(covey, fleet):

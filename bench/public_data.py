@@ -103,6 +103,30 @@ def departures() -> dict[str, list[float]]:
     return {user: hours for user, hours in stays.items() if len(hours) >= 30}
 
 
+def driver_logs() -> dict[str, dict[str, list[float]]]:
+    """For the drivers with 30 stays or more, in time order and with the worse values larger."""
+    energy = defaultdict(list)
+    for row in sorted(read_rows(DATA / "norway_residential.csv"), key=lambda row: row["arrival"]):
+        energy[row["user"]].append(float(row["energy_kwh"]))
+    return {
+        "departure": {user: [-h for h in hours] for user, hours in departures().items()},
+        "energy": {user: kwh for user, kwh in energy.items() if len(kwh) >= 30},
+    }
+
+
+def write_worst_cases(folder: Path, logs: dict[str, list[float]], share: float | None) -> Path:
+    """A fleet file in which each driver provides for just as much as the certificate needs."""
+    model = ["Minimize", " x", "Subject To", " need: x >= 0", " all: x <= 0", "Bounds", " x free"]
+    for user, values in logs.items():
+        write_lines(folder / "drivers" / f"{user}.lp", [*model, "End"])
+        write_lines(folder / "drivers" / f"{user}.csv", ["value", *map(str, values)])
+    write_lines(folder / "limits.csv", ["row,min,max", "all,,inf"])
+    settings = ['coupling = "limits.csv"', "[certificate]", "beta = 0.01"]
+    settings += [f"share = {share}", "discard = true"] if share else []
+    settings += ["[[agents]]", 'models = "drivers/*.lp"', 'rhs = { need = "value" }']
+    return write_lines(folder / "fleet.toml", settings)
+
+
 def write_drivers(folder: Path, need_kwh: float, site_kw: float) -> Path:
     """A fleet file: each car stops before its driver leaves, and pays 1 euro a kWh missed."""
     prices = hourly_prices("2019-11-05T23:00", SLOTS // 4)

@@ -10,6 +10,7 @@ from statistics import mean, median
 
 import make_fleet
 import public_data
+from certificates import certifying, drivers, homes
 from charging import backtests, charge_plans
 from features import features
 from learners import USERS, experiment
@@ -192,6 +193,7 @@ PARTS: dict[str, Callable[[Tools], None]] = {
     for parts in (
         (features, race, beyond, scale, shuffled, published),
         (training, learning, feedback, million, ranks),
+        (certifying, homes, drivers),
         (backtests, charge_plans, python_jobs, python_building),
     )
     for part in parts

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "covey/fleet.h"
+#include "covey/solve.h"
 
 namespace covey {
 
 struct CertifyOptions {
   // One table for each agent, of samples that played no part in the plan. If given, these judge
-  // the plan in place of the agents' own samples.
+  // the plan in place of the agents' own samples. One more follows if the site has samples.
   std::vector<Table> holdout{};
   bool local_only = false;  // Skips the shared limits, which the theorems do not need.
   int threads = 0;          // 0: all.
@@ -24,11 +25,26 @@ enum class CertifyStatus {
   kRefused,      // The plan breaks a row, a retained sample or a limit: `message` says which.
 };
 
+// A plan made from the samples before a date, and judged on those that follow it.
+struct BacktestPeriod {
+  // The parts of each agent's lines that come before the date, and before the next.
+  double from = 0;
+  double to = 0;
+  bool planned = false;
+  bool withheld = false;  // If so, the promises are what independent samples would have earned.
+  double promised_epsilon = 1;
+  double promised_share = 1;
+  std::optional<double> observed_epsilon{};  // If the agents' lines are the same draws.
+  double observed_share = 0;
+  bool broken = false;  // Whether more failed than was promised, beyond what chance explains.
+};
+
 struct CertifySummary {
   CertifyStatus status = CertifyStatus::kRefused;
   std::string message;
   double objective = 0;
   Certificate certificate;  // Says nothing of a refused plan.
+  std::vector<BacktestPeriod> backtest{};
 
   bool usable() const { return status == CertifyStatus::kCertified; }
 };
@@ -36,12 +52,17 @@ struct CertifySummary {
 // Integers within 1e-5 of a whole number are rounded first. Throws InputError.
 CertifySummary certify_plan(const Fleet& fleet, Plan plan, const CertifyOptions& options = {});
 
+// Plans again and again from the earlier lines of the samples, and counts the failures on the later
+// ones. The certificate is that of all the samples. Throws InputError.
+CertifySummary backtest_certificate(const Fleet& fleet, const SolveOptions& options = {});
+
 // A fleet of identical agents, by its counts.
 struct SamplesQuestion {
-  // For kRhs `rows` counts the uncertain right sides, and for kPosterior the support samples.
+  // For kRhs and kProfile `rows` counts the uncertain right sides, and for kPosterior the support
+  // samples.
   Complexity complexity;
   std::int64_t agents = 1;
-  std::optional<std::int64_t> samples;  // For each agent. Give this, or else an epsilon.
+  std::optional<std::int64_t> samples;  // For each agent. Give this, or an epsilon or a share.
   CertificateOptions certificate;
 };
 
@@ -50,6 +71,7 @@ struct SamplesAnswer {
   std::optional<double> epsilon;  // With the samples at hand, if there are any.
   double samples_per_agent = 0;   // For the target: the most that any agent needs.
   double samples_total = 0;       // A common dataset counts once.
+  std::optional<double> share{};  // With the samples at hand.
 };
 
 struct SamplesSummary {
@@ -57,15 +79,20 @@ struct SamplesSummary {
   std::vector<SamplesAnswer> comparison;
   Datasets datasets = Datasets::kPrivate;
   std::int64_t agents = 0;
-  std::optional<double> target;  // Absent if only the risk was asked for.
+  // The requests. Both are absent if only the risk was asked for.
+  std::optional<double> target, target_share;
+  std::optional<double> more_samples;  // For a fleet: what it lacks, as `solve` counts it.
   double beta = 0;
-  std::vector<AgentCertificate> each;  // For a fleet.
+  std::vector<AgentCertificate> each;   // For a fleet.
+  std::vector<std::string> understood;  // As in a Certificate.
 
   // From counts: the risks below which, by the paper's (39) and (40), an agent of a large fleet
   // needs fewer samples of its own than a common dataset would hold.
   std::optional<double> condition_39, condition_40;
 
-  bool usable() const { return target || answer.epsilon < 1.0; }
+  bool usable() const {
+    return target || target_share || answer.epsilon < 1.0 || answer.share < 0.5;
+  }
 };
 
 // Samples for a risk, or the risk for some samples. These throw InputError.

@@ -24,7 +24,8 @@ struct Limit {
 struct Share {
   int limit = 0;
   std::vector<Term> terms;
-  double constant = 0;
+  double constant = 0;  // Minus the right side of the row that it was written as.
+  double moved = 0;     // As in that Row.
 };
 
 // A number in an agent's row that changes from sample to sample.
@@ -44,6 +45,27 @@ struct Agent {
   std::vector<Uncertain> uncertain{};
   std::vector<Formula> formulas{};  // Of the samples' columns and `nominal`, the model's value.
   Table samples{};                  // One a row.
+
+  std::vector<Uncertain> uncertain_shares{};  // Each `row` is a position in `shares`.
+  // The variables that the equalities with uncertain right sides determine, by position. A plan
+  // gives them their values under the model's own right sides.
+  std::vector<int> states{};
+
+  bool needs_samples() const { return !uncertain.empty() || !uncertain_shares.empty(); }
+};
+
+// A side of a limit that changes from sample to sample.
+struct UncertainLimit {
+  int limit = 0;
+  bool max = true;  // Or else the min.
+  int formula = 0;  // A position in the site's formulas.
+};
+
+// What is uncertain in the limits themselves.
+struct UncertainSite {
+  std::vector<UncertainLimit> uncertain{};
+  std::vector<Formula> formulas{};  // Of the samples' columns and `nominal`, the limit's value.
+  Table samples{};
 };
 
 // How one model became a fleet: see covey/blocks.h.
@@ -61,6 +83,7 @@ struct Fleet {
   // Whether nothing is private, so that the default method may put all the models in one place.
   bool may_pool = false;
   std::optional<Split> split{};
+  UncertainSite site{};
 };
 
 // The value of each variable of each agent.

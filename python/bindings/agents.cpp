@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/threads.h"
 #include "formats/text_file.h"
+#include "risk/files/near_names.h"
 #include "risk/scenario/validate.h"
 
 namespace covey::python {
@@ -115,9 +116,13 @@ class Assembly {
     fleet_.agents.resize(firsts_.back());
     if (fleet_.agents.empty()) fail("", "the fleet has no agents. Add at least one.");
     scenario::validate_limits(fleet_);
+    const io::NearNames near_names(fleet_.limits);
     Threads(threads).for_each(fleet_.agents.size(), [&](std::size_t number, int) {
       const std::size_t k = std::ranges::upper_bound(firsts_, number) - firsts_.begin() - 1;
-      fleet_.agents[number] = make_agent(*kinds_[k], number - firsts_[k], number);
+      const std::size_t i = number - firsts_[k];
+      fleet_.agents[number] = make_agent(*kinds_[k], i, number);
+      if (!kinds_[k]->models.empty())
+        near_names.check(fleet_.agents[number], kinds_[k]->models[i].string());
     });
     check();
     FleetInput input{std::move(fleet_), {}};
@@ -126,7 +131,7 @@ class Assembly {
     for (Agent& agent : input.fleet.agents) {
       if (!agent.samples.source.empty()) {
         input.files.emplace_back(agent.samples.source);
-      } else if (!agent.uncertain.empty()) {
+      } else if (agent.needs_samples()) {
         agent.samples.source = fmt::format("the samples of agent {}", quote(agent.name));
       }
     }
@@ -172,7 +177,7 @@ class Assembly {
     const bool from_file = !kind.models.empty();
     Agent agent = from_file ? io::read_agent(kind.models[i], kind.uncertain, limits_)
                             : Agent{std::to_string(number), make_model(kind, i)};
-    if (from_file && kind.samples.empty() && !agent.uncertain.empty())
+    if (from_file && kind.samples.empty() && agent.needs_samples())
       agent.samples = io::read_samples(kind.models[i].parent_path(), agent.name, false);
     if (!kind.names.empty()) agent.name = kind.names[i];
     if (!kind.samples.empty()) agent.samples = kind.samples[i];

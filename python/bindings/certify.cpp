@@ -25,7 +25,7 @@ CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments, C
     request.options.holdout = holdout.tables();
     if (request.options.holdout.empty()) holdout.wrong("samples for each agent");
   }
-  if (!given["plan"].is_path()) request.plan = plan_of(given["plan"]);
+  if (given["plan"] && !given["plan"].is_path()) request.plan = plan_of(given["plan"]);
   return carry_out(request, control, given);
 }
 

@@ -17,7 +17,7 @@ CertificateOptions certificate_of(const Given& options) {
 }
 
 nb::dict describe(const CertificateOptions& options) {
-  const auto& [epsilon, beta, tolerance, bound, datasets, discard] = options;
+  const auto& [epsilon, beta, tolerance, bound, datasets, discard, share, levels] = options;
   nb::dict result;
   result["epsilon"] = to_number(epsilon);
   result["beta"] = beta;
@@ -25,6 +25,10 @@ nb::dict describe(const CertificateOptions& options) {
   result["bound"] = to_str(bound_names()[static_cast<int>(bound)]);
   result["datasets"] = to_str(datasets_names()[static_cast<int>(datasets)]);
   result["discard"] = discard;
+  result["share"] = to_number(share);
+  nb::list risks;
+  for (const double level : levels) risks.append(level);
+  result["levels"] = risks;
   return result;
 }
 

@@ -38,7 +38,13 @@ def _plan(plan: Any, fleet: Fleet, files: Scratch) -> Any:
 @command
 def certify(
     fleet: Fleet | Path,
-    plan: SolveResult | Plan | Mapping[Any, Mapping[str, float]] | ArrayLike | Table | Path,
+    plan: SolveResult
+    | Plan
+    | Mapping[Any, Mapping[str, float]]
+    | ArrayLike
+    | Table
+    | Path
+    | None = None,
     *,
     holdout: Mapping[str, ArrayLike] | Sequence[Table] | Path | None = None,
     **options: Any,
@@ -48,13 +54,13 @@ def certify(
     Args:
         fleet: A `Fleet` or a fleet file.
         plan: A result or its plan; an array for each agent; `{agent: {variable: value}}`; or a
-            table or CSV file with the columns agent, variable and value.
+            table or CSV file with the columns agent, variable and value. None for a `backtest`.
         holdout: Samples that played no part in the plan, to judge it on: as the `samples` of
             `Agents`, for the whole fleet, or a folder with NAME.csv or NAME.parquet for each agent.
     """
     loaded = fleet_of(fleet, need_samples=holdout is None, threads=options.get("threads"))
     with scratch() as files:
-        options.update(plan=_plan(plan, loaded, files), holdout=holdout)
+        options.update(plan=None if plan is None else _plan(plan, loaded, files), holdout=holdout)
         summary = run(lambda control: _core.certify(loaded._core, options, control))
     result = CertifyResult(summary, loaded._core.files())
     if is_path(plan):

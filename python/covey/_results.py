@@ -66,7 +66,8 @@ class Record(Mapping[str, Any]):
 class Certificate(Record):
     """With confidence 1 - `beta`, a fresh draw breaks some row with probability at most `epsilon`.
 
-    That holds under the `assumptions`. `epsilon` is 1 if the samples promise nothing.
+    That holds under the `assumptions`. `epsilon` is 1 if the samples promise nothing, or
+    if the promise is `withheld`. `share` bounds the mean of the agents' own risks.
     """
 
     epsilon: float
@@ -82,6 +83,15 @@ class Certificate(Record):
     assumptions: list[str]
     warnings: list[str]
     agents: list[Record]
+    share: float
+    requested_share: float | None
+    at_once: int | None
+    one_scale: bool
+    withheld: str | None
+    site: Record | None
+    reserves: list[Record]
+    levels: list[Record]
+    understood: list[str]
 
     def __repr__(self) -> str:
         return (

@@ -29,6 +29,7 @@ inline void keep(Archive& archive, Limit& limit) {
 inline void keep(Archive& archive, CertificateOptions& options) {
   archive("epsilon", options.epsilon)("beta", options.beta)("tolerance", options.tolerance);
   archive("bound", options.bound)("datasets", options.datasets)("discard", options.discard);
+  archive("share", options.share)("levels", options.levels);
 }
 
 }  // namespace covey

@@ -12,6 +12,7 @@ struct CertifyRequest : Request {
   Plan plan;
   std::filesystem::path holdout;  // Or else the tables in `options`.
   CertifyOptions options;
+  bool backtest = false;  // In place of a plan.
 };
 
 Options options_of(CertifyRequest& request);

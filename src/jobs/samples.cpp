@@ -26,6 +26,10 @@ double log_of_count(std::string_view text, const std::string& label) {
 
 CertificateOptions overridden(CertificateOptions options, const SamplesRequest& request) {
   if (request.epsilon) options.epsilon = request.epsilon;
+  if (request.share) options.share = request.share;
+  // A question about one is not about the file's other.
+  if (request.share && !request.epsilon) options.epsilon.reset();
+  if (request.epsilon && !request.share) options.share.reset();
   options.beta = request.beta.value_or(options.beta);
   options.bound = request.bound.value_or(options.bound);
   options.datasets = request.datasets.value_or(options.datasets);
@@ -38,7 +42,8 @@ SamplesSummary answer_for_counts(const SamplesRequest& request) {
   const auto continuous = request.continuous;
   const auto log_combinations = request.log_combinations;
   // A count left out must not quietly make the problem look simpler than it is.
-  const bool by_rows = options.bound == Bound::kRhs || options.bound == Bound::kPosterior;
+  const bool by_rows = options.bound == Bound::kRhs || options.bound == Bound::kProfile ||
+                       options.bound == Bound::kPosterior;
   const bool complete = options.bound == Bound::kFinite ? log_combinations.has_value()
                                                         : request.rows && (by_rows || continuous);
   if (!complete && options.bound != Bound::kHoldout && !(continuous == 0 && log_combinations)) {
@@ -69,7 +74,8 @@ Options options_of(SamplesRequest& request) {
       integer("agents", "M", request.agents, kNotNegative, "How many like agents there are")
           .otherwise("1"),
       integer("samples", "N", request.samples, kNotNegative, "How many samples each has"),
-      number("epsilon", "E", request.epsilon, kAny, "The fleet's risk"),
+      number("epsilon", "E", request.epsilon, kAny, "The risk that any agent fails"),
+      number("share", "S", request.share, kAny, "The share of agents that fail on an average day"),
       number("beta", "B", request.beta, kAny, "1 - confidence")
           .otherwise(fmt::format("the fleet's, or {}", CertificateOptions().beta)),
       choice("bound", request.bound, bound_names(), "Which bound to use"),

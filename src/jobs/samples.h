@@ -12,7 +12,7 @@ struct SamplesRequest : Request {
   std::optional<std::int64_t> continuous, rows, agents, samples;
   std::optional<double> log_combinations;
   // What is present overrides a fleet's settings.
-  std::optional<double> epsilon, beta;
+  std::optional<double> epsilon, share, beta;
   std::optional<Bound> bound;
   std::optional<Datasets> datasets;
 };

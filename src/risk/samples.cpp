@@ -8,31 +8,39 @@
 #include "covey/certify.h"
 #include "risk/certify/certificate.h"
 #include "risk/scenario/evidence.h"
+#include "risk/scenario/understood.h"
 
 namespace covey {
 namespace {
 
 using certify::Facts;
-using Combine = Certificate (*)(std::span<const Facts>, const CertificateOptions&);
 
 // The needs are worked out as if no sample had been collected, so that they can be fewer.
-SamplesAnswer answer(Combine combine, std::vector<Facts> agents, CertificateOptions options,
-                     std::vector<AgentCertificate>* each = nullptr) {
+SamplesAnswer answer(std::vector<Facts> agents, CertificateOptions options,
+                     SamplesSummary* details = nullptr) {
   options.discard = false;
   SamplesAnswer result{options.bound, {}};
-  Certificate now = combine(agents, options);
-  if (std::ranges::all_of(agents, &Facts::samples)) result.epsilon = now.epsilon;
+  const bool sampled = std::ranges::all_of(agents, &Facts::samples);
+  Certificate now = certify::certify(agents, options);
+  if (sampled) {
+    result.epsilon = now.epsilon;
+    result.share = now.share;
+  }
   for (Facts& agent : agents) agent.samples = 0;
-  const Certificate fresh = combine(agents, options);
+  Certificate fresh = certify::certify(agents, options);
+  for (Certificate* certificate : {&now, &fresh}) {
+    if (certificate->site) certificate->agents.push_back(*certificate->site);
+  }
   for (std::size_t i = 0; i < agents.size(); ++i) {
     now.agents[i].samples_needed = fresh.agents[i].samples_needed;
     result.samples_per_agent = std::max(result.samples_per_agent, fresh.agents[i].samples_needed);
   }
   result.samples_total =
-      options.datasets == Datasets::kCommon && fresh.datasets == Datasets::kCommon
-          ? result.samples_per_agent
-          : fresh.more_samples;
-  if (each) *each = std::move(now.agents);
+      options.datasets == Datasets::kCommon ? result.samples_per_agent : fresh.more_samples;
+  if (details) {
+    details->each = std::move(now.agents);
+    details->more_samples = now.more_samples;
+  }
   return result;
 }
 
@@ -41,6 +49,7 @@ SamplesSummary start_summary(const CertificateOptions& options, std::int64_t age
   summary.datasets = options.datasets;
   summary.agents = agents;
   summary.target = options.epsilon;
+  summary.target_share = options.share;
   summary.beta = options.beta;
   return summary;
 }
@@ -49,13 +58,14 @@ SamplesAnswer answer_by(Bound bound, const SamplesQuestion& question) {
   const Complexity& counts = question.complexity;
   Facts facts{.copies = question.agents, .samples = question.samples.value_or(0), .paper = counts};
   facts.uncertain.fill(counts);
-  if (bound == Bound::kRhs) facts.right_sides = counts.rows;
+  if (bound == Bound::kRhs || bound == Bound::kProfile) facts.right_sides = counts.rows;
   if (bound == Bound::kPosterior) facts.observed = counts.rows;
   CertificateOptions options = question.certificate;
   options.bound = bound;
-  SamplesAnswer result = answer(certify::combine, {facts}, options);
+  SamplesAnswer result = answer({facts}, options);
   if (question.samples) {
     result.epsilon = result.epsilon.value_or(1);
+    result.share = result.share.value_or(1);
     result.samples_per_agent = static_cast<double>(*question.samples);
     const double sets =
         options.datasets == Datasets::kCommon ? 1 : static_cast<double>(question.agents);
@@ -75,8 +85,11 @@ void check(const SamplesQuestion& question) {
   require(question.agents >= 1 && question.agents <= kMost, "agents", question.agents,
           "from 1 to 1e9");
   require(question.samples.value_or(0) >= 0, "samples", question.samples.value_or(0), "0 or more");
-  if (question.samples.has_value() == question.certificate.epsilon.has_value()) {
-    fail("", "give either an epsilon, to learn the samples, or the samples, to learn the epsilon.");
+  if (question.samples.has_value() ==
+      (question.certificate.epsilon || question.certificate.share)) {
+    fail("",
+         "give either an epsilon or a share, to learn the samples, or the samples, to learn the "
+         "risk.");
   }
 }
 
@@ -90,16 +103,13 @@ SamplesSummary count_samples(const SamplesQuestion& question) {
   const Bound general = finite ? Bound::kFinite : Bound::kGhost;
   summary.answer = answer_by(question.certificate.bound, question);
   for (const Bound bound :
-       {Bound::kPaper, general, Bound::kRhs, Bound::kPosterior, Bound::kHoldout}) {
+       {Bound::kPaper, general, Bound::kRhs, Bound::kProfile, Bound::kPosterior, Bound::kHoldout}) {
+    if (rows < 2 && bound == Bound::kProfile) continue;
     if (rows == 0 && (bound == Bound::kRhs || bound == Bound::kPosterior)) continue;
     summary.comparison.push_back(answer_by(bound, question));
-    const SamplesAnswer& other = summary.comparison.back();
-    if (question.certificate.bound == Bound::kAuto && bound <= Bound::kFinite &&
-        other.epsilon == summary.answer.epsilon &&
-        other.samples_total == summary.answer.samples_total) {
-      summary.answer.bound = bound;
-    }
   }
+  // Counts do not say that only right sides are uncertain, so this is the best that applies.
+  if (question.certificate.bound == Bound::kAuto) summary.answer.bound = general;
   if (!finite) {
     // kε < 10/e, and kε < (10/e) 2^(−1/(2n)).
     summary.condition_39 = 10 / std::numbers::e / static_cast<double>(rows);
@@ -113,21 +123,22 @@ SamplesSummary count_samples(const Fleet& fleet, int threads) {
   Threads workers(threads);
   scenario::Evidence evidence(fleet, workers);
   CertificateOptions options = fleet.certificate;
-  options.epsilon = options.epsilon.value_or(certify::kUsualRisk);
+  if (!options.share) options.epsilon = options.epsilon.value_or(certify::kUsualRisk);
   SamplesSummary summary = start_summary(options, std::ssize(fleet.agents));
   std::vector<Facts> facts = evidence.facts(options);
+  summary.understood = scenario::show_as_understood(fleet);
   // The agents' own samples are not held out.
   std::vector<Facts> unseen = facts;
   for (Facts& agent : unseen) agent.samples = agent.observed = 0;
-  const auto by = [&](Bound bound, std::vector<AgentCertificate>* each) {
+  const auto by = [&](Bound bound, SamplesSummary* details) {
     options.bound = bound;
-    return answer(certify::certify, bound == Bound::kHoldout ? unseen : facts, options, each);
+    return answer(bound == Bound::kHoldout ? unseen : facts, options, details);
   };
   const Bound chosen = options.bound;
-  summary.answer = by(chosen, &summary.each);
+  summary.answer = by(chosen, &summary);
   // The posterior bound is left out unless chosen: to pick it after seeing it would void it.
   for (const Bound bound : {Bound::kAuto, Bound::kPaper, Bound::kGhost, Bound::kFinite, Bound::kRhs,
-                            Bound::kPosterior, Bound::kHoldout}) {
+                            Bound::kProfile, Bound::kPosterior, Bound::kHoldout}) {
     const auto covered = [&](const Facts& agent) {
       return certify::CertifiedGroup(agent).applies(bound);
     };

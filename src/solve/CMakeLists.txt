@@ -1,6 +1,8 @@
 covey_library(solve
   SOURCES
     central.cpp
+    certificate_backtest.cpp
+    risk_levels.cpp
     coordinator.cpp
     infeasible.cpp
     solve.cpp

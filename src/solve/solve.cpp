@@ -9,6 +9,7 @@
 #include "solve/infeasible.h"
 #include "solve/protocol/agent_channel.h"
 #include "solve/published/published.h"
+#include "solve/risk_levels.h"
 #include "solve/spread.h"
 
 namespace covey {
@@ -39,7 +40,7 @@ class Run {
         options_(options),
         agent_pool_(agent_pool),
         channel_(agent_pool, fleet, options, summary_),
-        pool_(channel_, fleet.limits,
+        pool_(channel_, agent_pool.limits(),
               {fleet.certificate.tolerance, options.gap, options.absolute_gap}) {}
 
   SolveSummary finish() {
@@ -79,10 +80,10 @@ class Run {
     fleet::CentralAssist assist{fleet_.may_pool};
     std::optional<fleet::RootRelaxation> relaxation;
     if (fleet_.may_pool && pool_.agents() <= fleet::kFewAgents && !channel_.stopped()) {
-      assist.prices =
-          relaxation
-              .emplace(fleet_.limits, channel_, agent_pool_.pricing(), agent_pool_.seconds_left())
-              .prices();
+      assist.prices = relaxation
+                          .emplace(agent_pool_.limits(), channel_, agent_pool_.pricing(),
+                                   agent_pool_.seconds_left())
+                          .prices();
       assist.patience = std::clamp(relaxation->effort(), assist.patience / 16, assist.patience);
       assist.find_plan = [&] {
         std::optional<Plan> plan = relaxation->search(search_limits());
@@ -111,8 +112,8 @@ class Run {
   void pool() {
     if (channel_.stopped()) return;
     summary_.pooled = true;
-    fleet::CentralAnswer answer =
-        fleet::solve_centrally(fleet_.limits, channel_, agent_pool_.pricing(), search_limits());
+    fleet::CentralAnswer answer = fleet::solve_centrally(agent_pool_.limits(), channel_,
+                                                         agent_pool_.pricing(), search_limits());
     if (answer.plan) channel_.accept(*std::move(answer.plan));
     if (answer.bound < kInfinity || !summary_.objective) pool_.raise_bound(answer.bound);
     channel_.stopped();
@@ -185,6 +186,7 @@ std::optional<double> SolveProgress::gap() const {
 SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Placement placement) {
   const Stopwatch watch;
   check_options(fleet, options);
+  if (!fleet.certificate.levels.empty()) return solve_at_levels(fleet, options, placement);
   const std::size_t agents = std::max(placement.ranks.size(), fleet.agents.size());
   AgentPool agent_pool(fleet, options, {std::move(placement), agents, options.on_message});
   SolveSummary summary;

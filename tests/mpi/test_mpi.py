@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -45,6 +46,7 @@ def outcome(folder):
     summary = json.loads((folder / "summary.json").read_text())
     for key in ("seconds", "seconds_per_step", "regret_bound"):
         summary.pop(key, None)
+    (summary["certificate"] or {}).pop("understood", None)  # Of an agent that rank 0 holds.
     return summary, {f.name: f.read_bytes() for f in folder.glob("*.csv") if f.stem != "learned"}
 
 
@@ -55,6 +57,28 @@ def check_same(covey, *arguments, counts=(1, 2, 4), code=0):
         assert json.loads(done.stdout)["status"] == summary["status"]
         assert outcome(covey.folder / "many") == outcome(covey.folder / "one")
     return summary
+
+
+def test_margins_reserves_and_discards_do_not_depend_on_the_ranks(covey):
+    rng = random.Random(1)
+    model = "min\n 2 u + v\nst\n a: s - u = 0\n b: t - s - v = 0\n cap: s + t <= 0\n"
+    for name in ("site", *"abcde"):
+        covey.write(
+            f"homes/{name}.csv",
+            "p,q\n" + "".join(f"{rng.gauss(0, 1)},{rng.gauss(0, 1)}\n" for _ in range(400)),
+        )
+        if name != "site":
+            covey.write(f"homes/{name}.lp", model + "bounds\n 1 <= s <= 50\n 9 <= t <= 50\nend\n")
+    covey.write("limits.csv", "row,min,max\ncap,,500\n")
+    text = 'coupling = "limits.csv"\n[certificate]\nepsilon = 0.08\ndatasets = "common"\n'
+    text += 'discard = true\nlevels = [0.3]\n[site]\nsamples = "homes/site.csv"\n'
+    text += 'max = { cap = "nominal - p" }\n[[agents]]\nmodels = "homes/*.lp"\n'
+    text += 'states = ["s", "t"]\nrhs = { a = "p", b = "q" }\n'
+    certificate = check_same(covey, "solve", covey.write("f.toml", text), counts=(2, 7))[
+        "certificate"
+    ]
+    assert certificate["one_scale"]
+    assert certificate["reserves"][0]["at_max"] > 10
 
 
 def add_roster(covey, file, agents, ranks):

@@ -118,7 +118,7 @@ def test_the_charts_of_a_plan_agree_with_its_files(covey, browser):
     (covey.folder / "out/plan.csv").rename(covey.folder / "plan.csv")
     charts = look(browser, report(covey, "certify", FLEET, "--plan", "plan.csv"))
     assert list(charts) == RISKS
-    assert {"bakery", "plumber", "0.0394"} <= set(charts["Risk by agent"].labels)
+    assert {"bakery", "plumber", "3.94%"} <= set(charts["Risk by agent"].labels)
 
 
 def test_the_charts_of_a_run_agree_with_its_files(covey, browser):

@@ -145,7 +145,7 @@ def test_samples_come_in_any_table(form, tmp_path):
     result = covey.solve(covey.Fleet(agents, certificate={"beta": 1e-3}))
     assert np.asarray(result.plan).sum(axis=1) == pytest.approx(NEEDS.max(axis=1))
     # One right side each: (1 - epsilon)^N = beta, with beta shared evenly.
-    assert result.certificate.epsilon == pytest.approx(AGENTS * (1 - (1e-3 / AGENTS) ** (1 / 600)))
+    assert result.certificate.epsilon == pytest.approx(AGENTS * (1 - (1e-3 / math.e) ** (1 / 600)))
 
 
 def test_files_give_what_the_program_gives(program):
@@ -267,7 +267,7 @@ def test_a_folder_of_held_out_samples_gives_what_the_program_gives(program):
 
 def test_samples_are_counted_before_there_are_any():
     fleet = covey.Fleet(uncertain(None))
-    needed = math.log(1e-6 / AGENTS) / math.log(1 - 0.1 / AGENTS)
+    needed = math.log(1e-6 / math.e) / math.log(1 - 0.1 / AGENTS)
     assert covey.samples(fleet, epsilon=0.1).samples_per_agent == pytest.approx(needed, abs=1)
     assert fleet.certificate["epsilon"] is None
     with pytest.raises(covey.InputError, match="has uncertain rows but no samples"):

@@ -118,8 +118,8 @@ TEST_CASE("The samples said to be needed are enough, and no more") {
 TEST_CASE("The extremes have answers that agree both ways") {
   for (const Bound bound :
        {Bound::kAuto, Bound::kPaper, Bound::kRhs, Bound::kPosterior, Bound::kHoldout}) {
-    for (const Datasets datasets :
-         {Datasets::kPrivate, Datasets::kCommon, Datasets::kIndependent, Datasets::kStacked}) {
+    for (const Datasets datasets : {Datasets::kPrivate, Datasets::kCommon, Datasets::kIndependent,
+                                    Datasets::kStacked, Datasets::kIndependentStacked}) {
       CAPTURE(bound, datasets);
       SamplesQuestion question{
           {10, 15, 1000 * std::numbers::ln2}, 1'000'000, {}, {0.01, 1e-15, 1e-6, bound, datasets}};
@@ -177,8 +177,10 @@ TEST_CASE("Right sides count once only if the model makes them fail together") {
   CHECK(right_sides({x_below, y_below}, {"nominal * p", "nominal * p"}) == 1);
   CHECK(right_sides({x_below, y_below}, {"p", "q"}) == 2);
   CHECK(right_sides({x_below, x_above}, {"p", "p"}) == 2);
-  CHECK(right_sides({x_below, y_below}, {"p", "-p"}) == 2);
+  CHECK(right_sides({x_below, y_below}, {"p", "-nominal * p"}) == 2);
   CHECK(right_sides({x_below, x_below, y_below}, {"p", "q", "q"}) == 2);
+  // With the nominal values 1 and 2, these are −p/2 and p/2.
+  CHECK(right_sides({x_below, y_below}, {"p * (nominal - 1.5)", "p * (nominal - 1.5)"}) == 2);
   // What the samples happen to hold changes nothing.
   CHECK(right_sides({x_below, y_below}, {"p", "zero"}) == 2);
   CHECK(right_sides({x_below, y_below}, {"nominal * p + zero", "nominal * p + zero"}) == 2);

@@ -154,6 +154,18 @@ TEST_CASE("Independent agents fail no more often than beta") {
   }
 }
 
+TEST_CASE("Rows that one formula tightens in opposite ways fail no more often than beta") {
+  // x ≤ 2d and y ≤ −2d, which fail on different draws.
+  const Outcome outcome =
+      run({{"max\n x + y\nst\n p1: x <= 1\n p2: y <= -3\n s: x <= 0\nbounds\n y free\nend\n"},
+           {"rhs = { 'p*' = 'd * (1 + nominal)' }"},
+           "",
+           30,
+           [](const Plan& plan) { return plan[0][0] / 2 + 1 + plan[0][1] / 2; }});
+  CHECK(outcome.last.agents[0].right_sides == 2);
+  CHECK(outcome.about_beta(outcome.failures));
+}
+
 TEST_CASE("The bounds for uncertain coefficients fail no more often than beta") {
   // d·x ≤ 1 fails with probability 1 − 1/x, and y ≤ e with probability y, independently.
   Trials trials{{"max\n x + y\nst\n r: x <= 1\n t: y <= 0\n s: x <= 0\nend\n"},

@@ -56,12 +56,13 @@ def test_samples_answers_both_ways_with_the_best_bound(covey):
         "paper",
         "ghost",
         "rhs",
+        "profile",
         "posterior",
         "holdout",
     ]
     risk = covey.json("samples", *COUNTS, "--agents", 2, "--samples", needed["samples_per_agent"])
     assert 0.00999 < risk["epsilon"] <= 0.01
-    assert "at most 0.0679" in covey.run("samples", *COUNTS, "--samples", 2000).stdout
+    assert "at most 6.79%" in covey.run("samples", *COUNTS, "--samples", 2000).stdout
     assert covey.json("samples", *COUNTS, "--samples", 1, code=1)["epsilon"] == 1
 
 
@@ -155,17 +156,24 @@ def test_a_plan_short_of_the_requested_risk_never_exits_0(covey, fleet, method):
     assert covey.json("certify", fleet, "--plan", "out/plan.csv", code=1)["status"] == "uncertified"
 
 
-def test_visible_dependence_is_warned_of(covey, fleet):
-    def warnings(values):
+def test_samples_that_refute_independence_lose_their_certificate(covey, fleet):
+    def certificate(values, code):
         covey.write("a.csv", table(values))
-        return " ".join(covey.json("solve", fleet)["certificate"]["warnings"])
+        return covey.json("solve", fleet, code=code)["certificate"]
 
     rng = random.Random(1)
     fresh = [rng.random() for _ in range(300)]
-    assert warnings(fresh) == warnings(round(5 * value) for value in fresh) == ""
-    assert "agent 'a' look ordered in time" in warnings(sorted(fresh))
-    assert "come again at a.csv:302" in warnings(2 * [round(50 * value) for value in fresh])
-    assert "duplicated" in warnings(rng.choices(fresh, k=300))
+    for values in (fresh, [round(5 * value) for value in fresh]):
+        assert certificate(values, 0)["withheld"] is None
+    ordered = certificate(sorted(fresh), 1)
+    assert "agent 'a' are not independent" in ordered["withheld"]
+    assert ordered["epsilon"] == ordered["share"] == 1
+    assert "at most" not in covey.run("solve", fleet).stdout
+    pasted = certificate(2 * [round(50 * value) for value in fresh], 1)
+    assert "come again at a.csv:302" in pasted["withheld"]
+    assert "there 2 times" in certificate(rng.sample(2 * fresh, 600), 1)["withheld"]
+    # This could also be a law with few values.
+    assert "resampled" in certificate(rng.choices(fresh, k=300), 0)["warnings"][0]
 
 
 def test_declarations_that_the_files_contradict_are_refused(covey, fleet):

@@ -55,7 +55,7 @@ def test_too_few_samples_leave_the_plan_uncertified(covey):
     result = covey.run("solve", FLEET, "--out", "out")
     assert result.returncode == 1
     assert "uncertified" in result.stdout
-    assert "No useful certificate from these samples; about" in result.stdout
+    assert "The samples fall short of the request. A risk of 5% needs about" in result.stdout
     assert (covey.folder / "out/plan.csv").exists()
     covey.edit(FLEET, "epsilon = 0.05", "")
     assert covey.json("solve", FLEET)["certificate"]["epsilon"] == 1
@@ -174,16 +174,16 @@ def test_published_methods_refuse_what_they_do_not_cover(covey):
         (FLEET, "vans/*", "van/*", ["fleet.toml:11:", "matches no file"]),
         (FLEET, "rhs = { need", "rhs = { ned", ["fleet.toml:12:", "Did you mean 'need'?"]),
         (FLEET, '"on_*"', '"in_*"', ["fleet.toml:13:", "matches no variable"]),
-        (FLEET, "rhs = { need", 'rhs = { "*"', ["fleet.toml:12:", "uncertain limits"]),
+        (FLEET, "rhs = { need", 'rhs = { "*"', ["fleet.toml:12:", "a share of a limit"]),
         (FLEET, '"on_*"', '"on_0*" = 1, "on_*"', ["fleet.toml:13:", "two patterns"]),
         (FLEET, "energy_kwh", "energy_kw", ["bakery.csv", "fleet.toml:12", "'energy_kwh'?"]),
         (FLEET, "limits.csv", "limit.csv", ["limit.csv: cannot be read"]),
-        (LIMITS, "site_20", "site20", ["limits.csv:3:", "Did you mean 'site_20'?"]),
+        (LIMITS, "site_20", "site20", ["bakery.lp:", "'site_20' nearly names the limit"]),
         (LIMITS, "site_20", "site_19", ["limits.csv:3:", "listed twice"]),
         (LIMITS, "site_20,,", "site_20,99,", ["limits.csv:3:", "at most the max"]),
         (LIMITS, "max", "most", ["limits.csv", "no column 'max'"]),
         (MODEL, "Minimize", "Maximize", ["florist.lp", "opposite sense"]),
-        (MODEL, ">= 18", "= 18", ["fleet.toml:12:", "'florist'", "running sum"]),
+        (MODEL, ">= 18", "= 18", ["fleet.toml:12:", "'florist'", "states"]),
         (MODEL, ">= 18", ">= 1,8", ["florist.lp:4:"]),
         (MODEL, "need:", "needs:", ["fleet.toml:12:", "florist.lp"]),
         (SAMPLES, "efficiency\n", "efficiency\n1,1\n,0.9\n", ["florist.csv:3:", "is empty"]),

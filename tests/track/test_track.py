@@ -115,7 +115,9 @@ def test_one_certificate_covers_decisions_confined_by_samples(covey):
     # A query outside the set would make its rating undefined.
     covey.edit(file, '+ agent))^2"', '+ agent))^2 + 1e-9 * sqrt(7.8 - pump - water)"')
     summary = covey.json("track", file, "--out", "out")
-    assert summary["certificate"]["epsilon"] == pytest.approx(3 * (1 - (1e-3 / 3) ** (1 / 600)))
+    assert summary["certificate"]["epsilon"] == pytest.approx(
+        3 * (1 - (1e-3 / math.e) ** (1 / 600))
+    )
     assert "each decision separately fails a fresh draw" in covey.run("track", file).stdout
     rows = read_rows(covey.folder / "out/trajectory.csv")
     for home, fuse in enumerate([9, 11, 10]):

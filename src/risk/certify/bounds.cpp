@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -115,6 +117,49 @@ double support_epsilon(double support, double samples, double beta) {
     return left <=
            std::log(beta * boost::math::ibeta(support + 1, samples - support, epsilon, Doubles()));
   }));
+}
+
+// Y = −ln(1 − V) is Σ_{j<a} E_j / (N − j) for independent exponentials E_j (Rényi), and by Jensen
+// the mean of the V_i is at most 1 − exp(−Σ Y_i / m). Σ Y_i is bounded in two ways.
+double independent_mean(std::span<const OrderStatistic> kinds, double beta) {
+  double agents = 0;
+  double terms = 0;
+  double slowest = std::numeric_limits<double>::infinity();  // The least rate N − j.
+  for (const auto& [order, samples, count] : kinds) {
+    agents += count;
+    terms += count * order;
+    slowest = std::min(slowest, samples - order + 1);
+  }
+  if (slowest < 1) return 1;
+  // By a Gamma law with every rate lowered to the least, which is exact for one right side each.
+  double sum = boost::math::gamma_q_inv(terms, beta, Doubles()) / slowest;
+  // By Chernoff: (ln E exp(λ Σ Y_i) + ln(1/β)) / λ. Every λ below the least rate is valid.
+  const auto chernoff = [&](double part) {
+    const double lambda = part * slowest;
+    double log_moment = 0;
+    for (const auto& [order, samples, count] : kinds)
+      log_moment += count * (log_choose(samples, order) - log_choose(samples - lambda, order));
+    return (log_moment - std::log(beta)) / lambda;
+  };
+  if (kinds.size() > 1 || kinds[0].order > 1) {
+    constexpr double kEdge = 1e-4;  // Nearer to 0, rounding in the moment would be magnified.
+    constexpr int kBits = 20;
+    const double least =
+        boost::math::tools::brent_find_minima(chernoff, kEdge, 1 - kEdge, kBits).second;
+    sum = std::min(sum, least * (1 + 1e-6));
+  }
+  return round_up(-std::expm1(-sum / agents));
+}
+
+// From the mean plus one upwards, the binomial has the heaviest tail (Hoeffding 1956, Theorem 4).
+double most_at_once(double agents, double mean, double tail) {
+  double low = std::ceil(agents * mean) - 1;
+  double high = agents;
+  while (high - low > 1) {
+    const double most = std::floor((low + high) / 2);
+    (boost::math::ibeta(most + 1, agents - most, mean, Doubles()) <= tail ? high : low) = most;
+  }
+  return high;
 }
 
 double least_samples(const std::function<double(double)>& epsilon, double target) {

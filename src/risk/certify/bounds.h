@@ -34,6 +34,21 @@ double tail_epsilon(double q, double samples, double beta);
 // εN C(N, s) ε^s (1 − ε)^(N−s) ≤ β (1 − B(s; N, ε)), with ε above s/N.
 double support_epsilon(double support, double samples, double beta);
 
+// An agent whose risk V is at most Beta(order, samples − order + 1), as with `order` right sides
+// and discards in all.
+struct OrderStatistic {
+  double order = 1;
+  double samples = 0;
+  double agents = 1;  // Of this kind.
+};
+
+// The most that the mean of the V_i can be, if they are independent.
+double independent_mean(std::span<const OrderStatistic> kinds, double beta);
+
+// The most of `agents` independent trials, whose chances have this mean, that fail together with
+// probability above `tail`.
+double most_at_once(double agents, double mean, double tail);
+
 // The least whole N at which `epsilon`, which falls with N, is at most the target.
 double least_samples(const std::function<double(double)>& epsilon, double target);
 

@@ -19,6 +19,7 @@ CertifiedGroup::CertifiedGroup(const Facts& agent) { add(agent, 1); }
 
 CertifiedGroup::CertifiedGroup(std::span<const Facts> agents) {
   for (const Facts& agent : agents) add(agent, agent.copies);
+  if (agents[0].observed_jointly >= 0) observed_ = static_cast<double>(agents[0].observed_jointly);
 }
 
 void CertifiedGroup::add(const Facts& agent, std::int64_t copies) {
@@ -35,13 +36,20 @@ void CertifiedGroup::add(const Facts& agent, std::int64_t copies) {
   };
   join(agent.uncertain, uncertain_);
   if (agent.has_coefficients) join(agent.coefficients, coefficients_);
-  right_sides_ += count * static_cast<double>(agent.right_sides);
+  const auto order = static_cast<double>((agent.profiled ? 1 : agent.right_sides) + agent.discards);
+  if (agent.one_scale) {
+    shared_order_ = std::max(shared_order_, order);
+  } else {
+    order_ += count * order;
+  }
+  profiled_ = profiled_ || agent.profiled;
+  discards_ = discards_ || agent.discards > 0;
   observed_ += count * static_cast<double>(agent.observed);
 }
 
 bool CertifiedGroup::applies(Bound bound) const {
   if (bound == Bound::kFinite) return all_finite(uncertain_[0]);
-  return bound != Bound::kRhs || right_sides_ > 0;
+  return (bound != Bound::kRhs && bound != Bound::kProfile) || order_ + shared_order_ > 0;
 }
 
 // `bound` is kGhost, kFinite, or kAuto for whichever applies.
@@ -63,11 +71,14 @@ Risk CertifiedGroup::best_reading(const Pool& pool, Bound bound, double samples,
   return best;
 }
 
-// With k right sides, and row r ignoring its q_r worst values: B(k − 1 + Σ q_r; N, ε) ≤ β.
-Risk CertifiedGroup::by_right_sides(double samples, double beta, double discards) const {
+// With k right sides, and row r ignoring its q_r worst values: B(k − 1 + Σ q_r; N, ε) ≤ β. A
+// profile is one right side, for which only the samples that scaled it count.
+Risk CertifiedGroup::by_right_sides(double samples, double beta) const {
   const bool mixed = !coefficients_[0].empty();
-  Risk risk{tail_epsilon(right_sides_ - 1 + discards, samples, mixed ? beta / 2 : beta),
-            Bound::kRhs};
+  const Risk risk{
+      tail_epsilon(order_ + shared_order_ - 1, profiled_ ? calibration_samples(samples) : samples,
+                   mixed ? beta / 2 : beta),
+      Bound::kRhs};
   if (!mixed) return risk;
   const Risk rest = best_reading(coefficients_, Bound::kAuto, samples, beta / 2);
   return {std::min(1.0, risk.epsilon + rest.epsilon), Bound::kRhs, rest.reading};
@@ -80,7 +91,8 @@ Risk CertifiedGroup::by_paper(double samples, double beta) const {
           Bound::kPaper};
 }
 
-Risk CertifiedGroup::risk(Bound bound, double samples, double beta, double discards) const {
+Risk CertifiedGroup::risk(Bound bound, double samples, double beta) const {
+  if (profiled_ || discards_) return by_right_sides(samples, beta);
   switch (bound) {
     case Bound::kPaper:
       return by_paper(samples, beta);
@@ -88,7 +100,8 @@ Risk CertifiedGroup::risk(Bound bound, double samples, double beta, double disca
     case Bound::kFinite:
       return best_reading(uncertain_, bound, samples, beta);
     case Bound::kRhs:
-      return by_right_sides(samples, beta, discards);
+    case Bound::kProfile:
+      return by_right_sides(samples, beta);
     case Bound::kPosterior:
       return {support_epsilon(observed_, samples, beta), bound};
     case Bound::kHoldout:
@@ -96,10 +109,10 @@ Risk CertifiedGroup::risk(Bound bound, double samples, double beta, double disca
     default:
       break;
   }
-  // The least of bounds that depend only on the model and N costs no confidence.
-  const Risk general =
-      better(best_reading(uncertain_, Bound::kAuto, samples, beta), by_paper(samples, beta));
-  return right_sides_ > 0 ? better(by_right_sides(samples, beta, 0), general) : general;
+  // The least of bounds that depend only on the model and N costs no confidence. The paper's is
+  // left out: it is the weakest, and is not concave in ln(1/β), as `confidence_each` needs.
+  const Risk general = best_reading(uncertain_, Bound::kAuto, samples, beta);
+  return order_ > 0 ? better(by_right_sides(samples, beta), general) : general;
 }
 
 }  // namespace covey::certify

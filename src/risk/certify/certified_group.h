@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -25,11 +26,30 @@ struct Facts {
   Readings uncertain{};     // The variables of uncertain rows.
   Readings coefficients{};  // The same for the rows with uncertain coefficients, if there are any.
   bool has_coefficients = false;
-  std::int64_t right_sides =
-      0;  // Of the other uncertain rows, counting once those that fail as one.
+  // Of the other uncertain rows, counting once those that fail as one.
+  std::int64_t right_sides = 0;
+  bool site = false;  // Whether these are the uncertain limits, and no agent.
 
-  std::int64_t observed = 0;  // For kPosterior and kHoldout.
+  // From the samples' values, for kPosterior and kHoldout.
+  std::int64_t observed = 0;
+  std::int64_t observed_jointly = -1;  // If known, the lines on which any agent failed.
+
+  // What the agent is to do, which is chosen from counts alone.
+  bool profiled = false;   // It holds its right sides at a profile, so that they are one.
+  bool one_scale = false;  // That profile is scaled together with all the others that say so.
+  std::int64_t discards = 0;
 };
+
+// A profile is fitted on every fourth sample, and scaled on the rest. It needs two to be fitted.
+inline constexpr int kFitEvery = 4;
+inline double calibration_samples(double samples) {
+  return samples < 2 * kFitEvery ? 0 : samples - std::floor(samples / kFitEvery);
+}
+
+// Whether the risk that the bound gives depends on the samples' values.
+inline bool reads_values(Bound bound) {
+  return bound == Bound::kPosterior || bound == Bound::kHoldout;
+}
 
 struct Risk {
   double epsilon = 1;
@@ -43,23 +63,24 @@ class CertifiedGroup {
   explicit CertifiedGroup(const Facts& agent);             // One copy.
   explicit CertifiedGroup(std::span<const Facts> agents);  // All copies.
 
-  // The bound must apply. Discards need kRhs.
-  Risk risk(Bound bound, double samples, double beta, double discards = 0) const;
+  // The bound must apply. With profiles or discards it is always that of right sides.
+  Risk risk(Bound bound, double samples, double beta) const;
   bool applies(Bound bound) const;
-
-  double right_sides() const { return right_sides_; }
 
  private:
   using Pool = std::array<std::vector<Multiple>, 3>;
 
   void add(const Facts& agent, std::int64_t copies);
   static Risk best_reading(const Pool& pool, Bound bound, double samples, double beta);
-  Risk by_right_sides(double samples, double beta, double discards) const;
+  Risk by_right_sides(double samples, double beta) const;
   Risk by_paper(double samples, double beta) const;
 
   Complexity paper_;
   Pool uncertain_, coefficients_;
-  double right_sides_ = 0;
+  double order_ = 0;         // Right sides and discards,
+  double shared_order_ = 0;  // and those of the profiles with one scale.
+  bool profiled_ = false;
+  bool discards_ = false;
   double observed_ = 0;
 };
 

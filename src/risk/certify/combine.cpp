@@ -1,18 +1,19 @@
-// Adds the agents' risks up to the fleet's, and works back from its target to their samples.
+#include "risk/certify/combine.h"
+
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/fail.h"
 #include "base/sum.h"
 #include "covey/data.h"
-#include "risk/certify/certificate.h"
 #include "risk/certify/risk_split.h"
 
 namespace covey::certify {
 namespace {
 
-void require_applicable(const CertifiedGroup& party, Bound bound, const Facts& agent) {
-  if (party.applies(bound)) return;
+void require_applicable(const CertifiedGroup& group, Bound bound, const Facts& agent) {
+  if (group.applies(bound)) return;
   fail("", "the bound \"{}\" does not cover {}: {}. Leave the bound to be chosen.",
        bound_names()[static_cast<int>(bound)],
        agent.agent.empty() ? "these counts" : "agent " + quote(agent.agent),
@@ -20,64 +21,36 @@ void require_applicable(const CertifiedGroup& party, Bound bound, const Facts& a
                                : "no row is uncertain in its right side alone");
 }
 
-// The most samples that the party can discard and keep its risk within `room`.
-double most_discards(const CertifiedGroup& party, double samples, double beta, double room) {
-  double low = 0;
-  for (double high = party.right_sides() > 0 ? samples : 0; high - low > 1;) {
-    const double middle = std::floor((low + high) / 2);
-    (party.risk(Bound::kRhs, samples, beta, middle).epsilon <= room ? low : high) = middle;
-  }
-  return low;
-}
-
 void record(const Facts& facts, const Risk& risk, AgentCertificate& agent) {
-  agent.bound = risk.bound;
+  agent.bound = facts.profiled ? Bound::kProfile : risk.bound;
   agent.epsilon = risk.epsilon;
   const Readings& readings = risk.bound == Bound::kRhs ? facts.coefficients : facts.uncertain;
   agent.complexity = risk.reading >= 0 ? readings[risk.reading] : Complexity{};
   if (risk.bound == Bound::kPaper) agent.complexity = facts.paper;
   agent.right_sides = risk.bound == Bound::kRhs ? facts.right_sides : 0;
-  const bool looks = risk.bound == Bound::kPosterior || risk.bound == Bound::kHoldout;
-  agent.observed = looks ? facts.observed : 0;
+  agent.observed = reads_values(risk.bound) ? facts.observed : 0;
+  agent.discards = facts.discards;
 }
 
-// Theorem 2: ε = Σ ε_i and β = Σ β_i. For independent agents, 1 − ε = Π (1 − ε_i).
+// Theorem 2: ε = Σ ε_i. For independent agents, 1 − ε = Π (1 − ε_i) with β = Σ β_i.
 class Separately {
  public:
   Separately(std::span<const Facts> agents, const CertificateOptions& options, Certificate& out)
       : agents_(agents), options_(options), out_(out) {
-    parties_.reserve(agents.size());
+    groups_.reserve(agents.size());
     double copies = 0;
     for (const Facts& agent : agents) {
-      require_applicable(parties_.emplace_back(agent), options.bound, agent);
+      require_applicable(groups_.emplace_back(agent), options.bound, agent);
       copies += static_cast<double>(agent.copies);
     }
     // Neither split looks at a sample's value.
-    const auto betas = options.bound == Bound::kPaper
-                           ? split_confidence(agents, options.beta)
-                           : std::vector(agents.size(), options.beta * (1 - 1e-15) / copies);
+    const double each = independent() ? options.beta * (1 - 1e-15) / copies
+                                      : confidence_each(options.bound, options.beta, copies);
+    const auto betas = options.bound == Bound::kPaper ? split_confidence(agents, options.beta)
+                                                      : std::vector(agents.size(), each);
     for (std::size_t i = 0; i < agents.size(); ++i) {
       out.agents[i].beta = betas[i];
-      record(agents[i], parties_[i].risk(options.bound, samples(i), betas[i]), out.agents[i]);
-    }
-    add_up();
-  }
-
-  // Each agent may spend an equal part of what those before it have left.
-  void discard() {
-    double spare = additive(out_.target) * (1 - 1e-12) - additive(out_.epsilon);
-    auto waiting =
-        static_cast<double>(std::ranges::count_if(parties_, &CertifiedGroup::right_sides));
-    for (std::size_t i = 0; i < agents_.size(); ++i) {
-      if (parties_[i].right_sides() == 0) continue;
-      AgentCertificate& agent = out_.agents[i];
-      const double own = additive(agent.epsilon);
-      const double count =
-          most_discards(parties_[i], samples(i), agent.beta, plain(own + spare / waiting--));
-      if (count == 0) continue;
-      record(agents_[i], parties_[i].risk(Bound::kRhs, samples(i), agent.beta, count), agent);
-      agent.discards = static_cast<std::int64_t>(count);
-      spare -= additive(agent.epsilon) - own;
+      record(agents[i], groups_[i].risk(options.bound, samples(i), betas[i]), out.agents[i]);
     }
     add_up();
   }
@@ -88,7 +61,7 @@ class Separately {
                                           : shares_by_weight();
     for (std::size_t i = 0; i < agents_.size(); ++i) {
       const auto risk = [&](double n) {
-        return parties_[i].risk(options_.bound, n, shares[i].beta).epsilon;
+        return groups_[i].risk(options_.bound, n, shares[i].beta).epsilon;
       };
       if (additive(risk(samples(i))) <= shares[i].epsilon) continue;
       out_.agents[i].samples_needed = least_samples(risk, plain(shares[i].epsilon));
@@ -120,7 +93,7 @@ class Separately {
       const auto& agent = out_.agents[i];
       const double many = std::max(1e9, 100 * samples(i));
       weights.push_back(
-          std::sqrt(parties_[i].risk(options_.bound, many, agent.beta).epsilon * many));
+          std::sqrt(groups_[i].risk(options_.bound, many, agent.beta).epsilon * many));
       earned.push_back(agent.epsilon < 1 ? additive(agent.epsilon) : kInfinity);
     }
     const double total = additive(out_.target) * (1 - 1e-14);
@@ -145,47 +118,32 @@ class Separately {
   std::span<const Facts> agents_;
   const CertificateOptions& options_;
   Certificate& out_;
-  std::vector<CertifiedGroup> parties_;
+  std::vector<CertifiedGroup> groups_;
 };
 
 // The paper's (32): one agent, one dataset. Independent datasets, joined line by line, are a common
 // dataset on which a plan fails with probability ε' = 1 − Π (1 − V_i), so Σ V_i ≤ −ln(1 − ε').
+// If the agents also meet independent uncertainties, ε' is itself the fleet's risk.
 class Jointly {
  public:
   Jointly(std::span<const Facts> agents, const CertificateOptions& options, Certificate& out)
       : agents_(agents),
         options_(options),
         out_(out),
-        party_(agents),
+        group_(agents),
         samples_(static_cast<double>(std::ranges::min(agents, {}, &Facts::samples).samples)) {
     const auto uncovered = [&](const Facts& agent) {
       return !CertifiedGroup(agent).applies(options.bound);
     };
-    if (!party_.applies(options.bound)) {
-      require_applicable(party_, options.bound, *std::ranges::find_if(agents, uncovered));
+    if (!group_.applies(options.bound)) {
+      require_applicable(group_, options.bound, *std::ranges::find_if(agents, uncovered));
     }
-    settle(party_.risk(options.bound, samples_, options.beta));
-  }
-
-  void discard() {
-    const double count = most_discards(party_, samples_, options_.beta, own_target());
-    if (count == 0) return;
-    settle(party_.risk(Bound::kRhs, samples_, options_.beta, count));
-    // In proportion to the right sides.
-    const auto up_to = [&](double sides) {
-      return std::floor(count * sides / party_.right_sides());
-    };
-    double before = 0;
-    for (AgentCertificate& agent : out_.agents) {
-      const double after = before + static_cast<double>(agent.right_sides);
-      agent.discards = static_cast<std::int64_t>(up_to(after) - up_to(before));
-      before = after;
-    }
+    settle(group_.risk(options.bound, samples_, options.beta));
   }
 
   void count_needs() {
     const auto risk = [&](double n) {
-      return party_.risk(options_.bound, n, options_.beta).epsilon;
+      return group_.risk(options_.bound, n, options_.beta).epsilon;
     };
     const double needed = least_samples(risk, own_target());
     for (AgentCertificate& agent : out_.agents)
@@ -210,24 +168,28 @@ class Jointly {
   std::span<const Facts> agents_;
   const CertificateOptions& options_;
   Certificate& out_;
-  CertifiedGroup party_;
+  CertifiedGroup group_;
   double samples_;
 };
 
 template <class Way>
-void combine_by(std::span<const Facts> agents, const CertificateOptions& options,
+void combine_by(std::span<const Facts> agents, const CertificateOptions& options, Needs needs,
                 Certificate& out) {
   Way way(agents, options, out);
-  if (out.epsilon > out.target) {
-    way.count_needs();
-  } else if (options.discard) {
-    way.discard();
-  }
+  if (needs == Needs::kCount && out.epsilon > out.target) way.count_needs();
 }
 
 }  // namespace
 
-Certificate combine(std::span<const Facts> agents, const CertificateOptions& options) {
+// A quantile of a sum is at most the sum of its terms' expected shortfalls, whatever their
+// dependence. Agent i's is at most E ε_i(β e^−U), with U exponential, and so by Jensen at most
+// ε_i(β/e) if ε_i is concave in ln(1/β). See docs/proofs.md.
+double confidence_each(Bound bound, double beta, double agents) {
+  const bool concave = bound != Bound::kPaper && !reads_values(bound);
+  return beta * (1 - 1e-15) / (concave ? std::min(agents, std::numbers::e) : agents);
+}
+
+Certificate combine(std::span<const Facts> agents, const CertificateOptions& options, Needs needs) {
   Certificate out{.beta = options.beta,
                   .tolerance = options.tolerance,
                   .datasets = options.datasets,
@@ -239,12 +201,19 @@ Certificate combine(std::span<const Facts> agents, const CertificateOptions& opt
                           .samples = agent.samples,
                           .samples_needed = static_cast<double>(agent.samples)});
   }
-  (is_joint(options.datasets) ? combine_by<Jointly> : combine_by<Separately>)(agents, options, out);
-  for (std::size_t i = 0; i < agents.size(); ++i) {
-    const double more = out.agents[i].samples_needed - static_cast<double>(agents[i].samples);
-    out.more_samples += static_cast<double>(agents[i].copies) * more;
-  }
+  (is_joint(options.datasets) ? combine_by<Jointly> : combine_by<Separately>)(agents, options,
+                                                                              needs, out);
+  out.more_samples = missing_samples(agents, out);
   return out;
+}
+
+double missing_samples(std::span<const Facts> agents, const Certificate& certificate) {
+  double sum = 0;
+  for (std::size_t i = 0; i < agents.size(); ++i) {
+    sum += static_cast<double>(agents[i].copies) *
+           (certificate.agents[i].samples_needed - static_cast<double>(agents[i].samples));
+  }
+  return sum;
 }
 
 }  // namespace covey::certify

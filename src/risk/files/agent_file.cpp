@@ -3,45 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/fail.h"
 #include "covey/files.h"
 #include "formats/gzip_file.h"
 #include "formats/text_file.h"
 #include "formats/unicode.h"
+#include "risk/files/near_names.h"
 
 namespace covey::io {
 namespace {
 
-// Brackets are ordinary characters, as they are in the names of indexed variables.
-bool matches(std::string_view pattern, std::string_view name) {
-  std::size_t p = 0;
-  std::size_t star = std::string_view::npos;
-  std::size_t resume = 0;
-  for (std::size_t n = 0; n < name.size();) {
-    if (p < pattern.size() && pattern[p] == '*') {
-      star = p++;
-      resume = n;
-    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == name[n])) {
-      ++p;
-      ++n;
-    } else if (star != std::string_view::npos) {
-      p = star + 1;
-      n = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', p) == std::string_view::npos;
-}
-
-// Pyomo writes the row NAME as c_u_NAME_, c_l_NAME_ or c_e_NAME_, and a range as r_l_ and r_u_.
-std::string_view plain_name(std::string_view name) {
-  const bool wrapped = name.size() > 5 && (name[0] == 'c' || name[0] == 'r') && name[1] == '_' &&
-                       (name[2] == 'u' || name[2] == 'l' || name[2] == 'e') && name[3] == '_' &&
-                       name.back() == '_';
-  return wrapped ? name.substr(4, name.size() - 5) : name;
-}
+constexpr std::string_view kMatched = "{}";
 
 // Finds the rows that a pattern matches, among those that start as it does.
 class RowFinder {
@@ -71,15 +45,20 @@ class RowFinder {
   std::vector<std::pair<std::string_view, int>> names_;
 };
 
-// Moves the rows that are named after limits out of the model.
-void take_shares(const std::string& source, const Kind& kind, const NameIndex<Limit>& limits,
-                 Agent& agent) {
+// −1 if the row is named after none.
+int limit_of(const Row& row, const NameIndex<Limit>& limits) {
+  const int limit = limits.find(row.name);
+  return limit >= 0 ? limit : limits.find(plain_name(row.name));
+}
+
+// Moves the rows that are named after limits out of the model, with their uncertain numbers.
+void take_shares(const std::string& source, const NameIndex<Limit>& limits, Agent& agent) {
   std::vector<Row> own;
-  std::vector<Row> shared;
+  std::vector<std::pair<bool, int>> places;  // Whether each row is a share, and its new position.
   std::vector<bool> taken(limits.size());
   for (Row& row : agent.model.rows) {
-    int limit = limits.find(row.name);
-    if (limit < 0) limit = limits.find(plain_name(row.name));
+    const int limit = limit_of(row, limits);
+    places.emplace_back(limit >= 0, limit >= 0 ? agent.shares.size() : own.size());
     if (limit < 0) {
       own.push_back(std::move(row));
       continue;
@@ -90,18 +69,14 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
     }
     taken[limit] = true;
     const double right = std::isfinite(row.upper) ? row.upper : row.lower;
-    agent.shares.push_back({limit, std::move(row.terms), std::isfinite(right) ? -right : 0});
-    if (!kind.rules.empty()) shared.push_back({std::move(row.name), {}});
+    agent.shares.push_back(
+        {limit, std::move(row.terms), std::isfinite(right) ? -right : 0, row.moved});
   }
   agent.model.rows = std::move(own);
-  const RowFinder finder(shared);
-  for (std::size_t k = 0; k < kind.rules.size(); ++k) {
-    const std::vector<int> found = finder.find(kind.rules[k].rows);
-    if (found.empty()) continue;
-    fail(kind.formulas[k].origin,
-         "{} matches {} in {}, a share of a limit, and no certificate covers uncertain limits. "
-         "Narrow the pattern, or bound a new variable by an uncertain row and share that.",
-         quote(kind.rules[k].rows), quote(shared[found[0]].name), source);
+  for (Uncertain number : std::exchange(agent.uncertain, {})) {
+    const auto [shared, position] = places[number.row];
+    number.row = position;
+    (shared ? agent.uncertain_shares : agent.uncertain).push_back(number);
   }
 }
 
@@ -124,23 +99,40 @@ void take_shares(const std::string& source, const Kind& kind, const NameIndex<Li
        quote(rows), source, suggest(variables, variable_names));
 }
 
-void mark_uncertain(const std::string& source, const Kind& kind, Agent& agent) {
+void mark_uncertain(const std::string& source, const Kind& kind, const NameIndex<Limit>& limits,
+                    Agent& agent) {
   const Model& model = agent.model;
   const RowFinder finder(model.rows);
   std::set<std::pair<int, int>> marked;
   for (int k = 0; k < std::ssize(kind.rules); ++k) {
     const auto& [rows, variables] = kind.rules[k];
     const std::size_t before = marked.size();
+    int formula = static_cast<int>(agent.formulas.size());
+    const bool numbered = kind.formulas[k].text.find(kMatched) != std::string::npos;
+    if (!numbered) agent.formulas.push_back(kind.formulas[k]);
     const auto mark = [&](int row, int term) {
       if (!marked.emplace(row, term).second) {
         fail(kind.formulas[k].origin,
              "two patterns set the same number in row {} of {}. Narrow one.",
              quote(model.rows[row].name), source);
       }
-      agent.uncertain.push_back({row, term, k});
+      agent.uncertain.push_back({row, term, formula});
     };
-    for (const int r : finder.find(rows)) {
+    const std::vector<int> found = finder.find(rows);
+    for (const int r : found) {
       const Row& row = model.rows[r];
+      if (const Row& first = model.rows[found[0]];
+          (limit_of(row, limits) < 0) != (limit_of(first, limits) < 0)) {
+        fail(kind.formulas[k].origin,
+             "{} matches both {} and {} in {}, of which one is a share of a limit. Narrow it.",
+             quote(rows), quote(first.name), quote(row.name), source);
+      }
+      if (numbered) {
+        formula = static_cast<int>(agent.formulas.size());
+        const bool plain = !matches(rows, row.name);
+        agent.formulas.push_back(
+            formula_for(kind.formulas[k], rows, plain ? plain_name(row.name) : row.name));
+      }
       if (variables.empty()) mark(r, Uncertain::kRightSide);
       for (int t = 0; !variables.empty() && t < std::ssize(row.terms); ++t) {
         if (matches(variables, model.variables[row.terms[t].index].name)) mark(r, t);
@@ -150,7 +142,60 @@ void mark_uncertain(const std::string& source, const Kind& kind, Agent& agent) {
   }
 }
 
+void mark_states(const std::string& source, const Kind& kind, Agent& agent) {
+  const std::vector<Variable>& variables = agent.model.variables;
+  std::set<int> states;
+  for (const Formula& pattern : kind.states) {
+    bool any = false;
+    for (int k = 0; k < std::ssize(variables); ++k) {
+      if (!matches(pattern.text, variables[k].name)) continue;
+      states.insert(k);
+      any = true;
+    }
+    if (any) continue;
+    std::vector<std::string> names(variables.size());
+    std::ranges::transform(variables, names.begin(), &Variable::name);
+    fail(pattern.origin, "{} matches no variable of {}. {}", quote(pattern.text), source,
+         suggest(pattern.text, names));
+  }
+  agent.states.assign(states.begin(), states.end());
+}
+
 }  // namespace
+
+bool matches(std::string_view pattern, std::string_view name) {
+  std::size_t p = 0;
+  std::size_t star = std::string_view::npos;
+  std::size_t resume = 0;
+  for (std::size_t n = 0; n < name.size();) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      resume = n;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == name[n])) {
+      ++p;
+      ++n;
+    } else if (star != std::string_view::npos) {
+      p = star + 1;
+      n = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+Formula formula_for(Formula formula, std::string_view pattern, std::string_view name) {
+  if (formula.text.find(kMatched) == std::string::npos) return formula;
+  if (std::ranges::count(pattern, '*') != 1) {
+    fail(formula.origin, "{} stands for what the * in {} matches. Give the pattern exactly one.",
+         kMatched, quote(pattern));
+  }
+  const std::string_view matched = name.substr(pattern.find('*'), name.size() + 1 - pattern.size());
+  for (std::size_t at = 0; (at = formula.text.find(kMatched, at)) != std::string::npos;
+       at += matched.size())
+    formula.text.replace(at, kMatched.size(), matched);
+  return formula;
+}
 
 Table read_samples(const std::filesystem::path& folder, const std::string& name, bool required) {
   const auto csv = locate(folder, name + ".csv");
@@ -166,6 +211,10 @@ Table read_samples(const std::filesystem::path& folder, const std::string& name,
        quote(name + ".parquet"));
 }
 
+Table read_site_samples(const std::filesystem::path& folder, const UncertainSite& site) {
+  return read_table(folder / std::filesystem::path(site.samples.source).filename());
+}
+
 std::string agent_name(const std::filesystem::path& model) {
   return composed(without_gz(model).stem().string());
 }
@@ -173,10 +222,9 @@ std::string agent_name(const std::filesystem::path& model) {
 Agent read_agent(const std::filesystem::path& file, const Kind& kind,
                  const NameIndex<Limit>& limits) {
   Agent agent{agent_name(file), read_model(file)};
-  take_shares(file.string(), kind, limits, agent);
-  if (kind.rules.empty()) return agent;
-  mark_uncertain(file.string(), kind, agent);
-  agent.formulas = kind.formulas;
+  if (!kind.rules.empty()) mark_uncertain(file.string(), kind, limits, agent);
+  mark_states(file.string(), kind, agent);
+  take_shares(file.string(), limits, agent);
   return agent;
 }
 

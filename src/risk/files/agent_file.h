@@ -17,7 +17,14 @@ struct Kind {
   };
   std::vector<Rule> rules;
   std::vector<Formula> formulas;  // One for each rule.
+  std::vector<Formula> states{};  // Patterns of variables, each with its place.
 };
+
+// Brackets are ordinary characters, as they are in the names of indexed variables.
+bool matches(std::string_view pattern, std::string_view name);
+
+// The formula, with {} replaced by the part of the name that the pattern's one * matches.
+Formula formula_for(Formula formula, std::string_view pattern, std::string_view name);
 
 // Reads NAME.lp or NAME.mps.
 Agent read_agent(const std::filesystem::path& file, const Kind& kind,
@@ -25,6 +32,9 @@ Agent read_agent(const std::filesystem::path& file, const Kind& kind,
 
 // Reads NAME.csv or NAME.parquet from the folder. Unless it is required, it may be absent.
 Table read_samples(const std::filesystem::path& folder, const std::string& name, bool required);
+
+// The file in the folder that is named as the site's own.
+Table read_site_samples(const std::filesystem::path& folder, const UncertainSite& site);
 
 std::string agent_name(const std::filesystem::path& model);
 

@@ -9,7 +9,10 @@ namespace covey::io {
 
 CertificateOptions read_certificate(const Setting& table);
 
-// A table of `models`, `rhs` and `coefficients`.
+// A table of `models`, `rhs`, `coefficients` and `states`.
 Kind read_kind(const Setting& table);
+
+// A table of `samples`, `min` and `max`, which may be absent. The samples are left to the caller.
+UncertainSite read_site(const Setting& table, const std::vector<Limit>& limits);
 
 }  // namespace covey::io

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "risk/report/summary.h"
+#include "risk/report/wording.h"
 
 namespace covey::report {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 using Mark = RowChart::Layer::Mark;
 
 std::string_view how_combined(Datasets datasets) {
-  if (datasets == Datasets::kPrivate) return "The fleet's risk is the sum of its agents'.";
+  if (datasets == Datasets::kPrivate) return "The fleet's risk is at most the sum of its agents'.";
   if (datasets == Datasets::kIndependent)
     return "The agents fail independently, so the fleet's risk is a little below their sum.";
   return "The agents were certified as one, so each shows the fleet's risk.";
@@ -18,15 +19,15 @@ std::string_view how_combined(Datasets datasets) {
 
 Figure fleet_risk(const Certificate& certificate) {
   RowChart chart{{"probability of failing", Scale::kFromZero}};
-  chart.rows = {{"this certificate", risk(certificate.epsilon)},
-                {"the paper's bound", risk(certificate.paper_epsilon)}};
+  chart.rows = {{"this certificate", at_most(certificate.epsilon)},
+                {"the paper's bound", at_most(certificate.paper_epsilon)}};
   chart.layers = {{"risk", bars({certificate.epsilon, certificate.paper_epsilon})}};
   std::string caption =
       "The most that the chance of failing can be, by this certificate and by the published bound "
       "on the same samples. Shorter is better, and 1 promises nothing.";
   if (const std::optional<double> asked = certificate.requested) {
     chart.layers.push_back({"requested", bars({*asked, *asked}), Mark::kTick, Colour::kBlack});
-    caption += fmt::format(" The mark is the requested risk, {:g}.", *asked);
+    caption += fmt::format(" The mark is the requested risk, {}.", percent(*asked));
   }
   return {"Risk of the whole fleet", caption, {std::move(chart)}};
 }
@@ -37,7 +38,7 @@ Figure agents_risks(const Certificate& certificate) {
   RowChart chart{{"probability of failing", Scale::kFromZero}};
   std::vector<double> risks;
   for (const AgentCertificate* agent : riskiest(certificate, kMostRanked)) {
-    chart.rows.push_back({agent->agent, risk(agent->epsilon)});
+    chart.rows.push_back({agent->agent, at_most(agent->epsilon)});
     risks.push_back(agent->epsilon);
   }
   chart.layers = {{"risk", bars(risks)}};
@@ -54,15 +55,55 @@ Figure agents_risks(const Certificate& certificate) {
   return figure;
 }
 
+Figure cost_against_risk(const Certificate& certificate) {
+  Figure figure{
+      "Cost against risk",
+      "Each plan was certified with an equal part of the confidence, so any of them may be "
+      "chosen. The one with no request shows what margins cost, and discards save.",
+      {},
+      level_table(certificate)};
+  RowChart chart{{"cost"}};
+  chart.layers = {{"cost", {}, Mark::kDot, Colour::kBlue}};
+  for (const auto& [requested, epsilon, share, objective] : certificate.levels) {
+    if (!objective) continue;
+    chart.layers[0].spans.push_back({chart.rows.size(), *objective, *objective});
+    chart.rows.push_back(
+        {requested ? at_most(certificate.requested_share ? share : epsilon) : "no request",
+         figure_of(*objective, 6)});
+  }
+  if (!chart.rows.empty()) figure.charts = {std::move(chart)};
+  return figure;
+}
+
+Figure reserves(const Certificate& certificate) {
+  Figure figure{"Reserves on the shared limits",
+                "The plan keeps this far inside each limit, to leave room for what the samples say "
+                "that the limit and the agents' shares may do."};
+  figure.table = {{"limit", "at its min", "at its max"}};
+  for (const auto& [limit, at_min, at_max] : certificate.reserves)
+    figure.table.push_back({limit, figure_of(at_min), figure_of(at_max)});
+  return figure;
+}
+
 }  // namespace
 
 void add_risks(const Certificate& certificate, ReportContent& page) {
-  if (certificate.agents.empty()) return;
-  page.highlights.push_back(
-      {"Risk, at most", certificate.useful() ? rounded_up(certificate.epsilon) : "not certified"});
+  if (!certificate.covers_anything()) return;
+  if (leads_with_share(certificate)) {
+    page.highlights.push_back({"Share that fall short, at most", at_most(certificate.share)});
+  } else {
+    page.highlights.push_back(
+        {"Risk, at most", certificate.useful() ? at_most(certificate.epsilon) : "not certified"});
+  }
+  if (!certificate.levels.empty()) page.figures.push_back(cost_against_risk(certificate));
+  if (!certificate.reserves.empty()) page.figures.push_back(reserves(certificate));
+  page.table.clear();  // The figures have longer ones.
+  if (certificate.withheld) return;
   page.figures.push_back(fleet_risk(certificate));
-  page.figures.push_back(agents_risks(certificate));
-  page.table.clear();  // The figure has a longer one.
+  if (!certificate.agents.empty()) page.figures.push_back(agents_risks(certificate));
+  page.notes.emplace_back("A certificate assumes:");
+  for (const std::string& assumption : certificate.assumptions)
+    page.notes.push_back("  - " + assumption);
 }
 
 }  // namespace covey::report

@@ -6,6 +6,7 @@
 #include "covey/report.h"
 #include "risk/report/figures.h"
 #include "risk/report/summary.h"
+#include "risk/report/wording.h"
 
 namespace covey {
 namespace report {
@@ -36,7 +37,7 @@ Figure bounds(const SamplesSummary& summary) {
   Figure figure{"The bounds compared",
                 "Further left is better, but a bound may be used only for what the table says it "
                 "holds for."};
-  if (summary.target) {
+  if (summary.target || summary.target_share) {
     figure.charts.emplace_back(compare(
         summary, "samples for each agent",
         [](const SamplesAnswer& row) { return row.samples_per_agent; }, grouped));
@@ -44,7 +45,7 @@ Figure bounds(const SamplesSummary& summary) {
   if (summary.answer.epsilon) {
     figure.charts.emplace_back(compare(
         summary, "risk with the samples at hand",
-        [](const SamplesAnswer& row) { return row.epsilon.value_or(1); }, risk));
+        [](const SamplesAnswer& row) { return row.epsilon.value_or(1); }, at_most));
     figure.caption += " A risk of 1 promises nothing.";
   }
   return figure;
@@ -80,6 +81,30 @@ Figure needs(std::vector<const AgentCertificate*> agents) {
   return figure;
 }
 
+Figure promised_and_observed(const CertifySummary& summary) {
+  const bool by_share = summary.certificate.agents.size() > 1;
+  RowChart chart{
+      {by_share ? "share of agents that fall short" : "share of days that fail", Scale::kFromZero}};
+  chart.layers = {{"observed", {}, Mark::kSolid, Colour::kSky},
+                  {"promised", {}, Mark::kTick, Colour::kBlack}};
+  for (const BacktestPeriod& period : summary.backtest) {
+    const double observed =
+        by_share ? period.observed_share : period.observed_epsilon.value_or(period.observed_share);
+    if (period.planned) {
+      chart.layers[0].spans.push_back({chart.rows.size(), 0, observed});
+      chart.layers[1].spans.push_back(
+          {chart.rows.size(), 0, by_share ? period.promised_share : period.promised_epsilon});
+    }
+    chart.rows.push_back({fmt::format("{:.0f}% to {:.0f}%", 100 * period.from, 100 * period.to),
+                          period.planned ? percent(observed) : "no plan"});
+  }
+  return {
+      "Promised against observed",
+      "Each row is a stretch of the samples' lines, judged by a plan from all the lines before "
+      "it. A promise in brackets was withheld: it is what independent samples would have earned.",
+      {std::move(chart)}};
+}
+
 }  // namespace
 }  // namespace report
 
@@ -88,8 +113,13 @@ std::string to_html(const CertifySummary& summary) {
   ReportContent page = content(summary);
   page.command = "covey certify";
   page.usable = summary.usable();
-  page.highlights = {{"Status", std::string(name(summary.status))},
-                     {"Objective", figure_of(summary.objective, 6)}};
+  page.highlights = {{"Status", std::string(name(summary.status))}};
+  if (summary.backtest.empty()) {
+    page.highlights.push_back({"Cost", figure_of(summary.objective, 6)});
+  } else {
+    page.figures.push_back(promised_and_observed(summary));
+    page.figures[0].table.swap(page.table);
+  }
   if (summary.status != CertifyStatus::kRefused) add_risks(summary.certificate, page);
   return to_html(page);
 }
@@ -102,6 +132,9 @@ std::string to_html(const SamplesSummary& summary) {
   page.highlights = {{"Samples for each agent", grouped(summary.answer.samples_per_agent)},
                      {"Samples in all", grouped(summary.answer.samples_total)},
                      {"Bound", std::string(name(summary.answer.bound))}};
+  if (summary.more_samples)
+    page.highlights.insert(page.highlights.begin(),
+                           {"More samples needed", grouped(*summary.more_samples)});
   page.figures = {bounds(summary)};
   page.figures[0].table.swap(page.table);
   std::vector<const AgentCertificate*> agents;

@@ -22,9 +22,13 @@ double missing(const AgentCertificate& agent);  // Samples, for the fleet to rea
 std::vector<const AgentCertificate*> riskiest(const Certificate& certificate, std::size_t most);
 Rows agent_table(const Certificate& certificate, std::size_t most);
 
-// Adds the promise, its basis, what is missing, the warnings and the assumptions to the notes.
+// Adds the promises, what is missing, the precautions and the warnings to the notes.
 void describe(const Certificate& certificate, ReportContent& content,
               std::string_view failure = "this plan fails");
+
+void add_understood(const std::vector<std::string>& understood, ReportContent& content);
+
+Rows level_table(const Certificate& certificate);
 
 // The bound that every agent was certified by, or "several".
 std::string common_bound(const Certificate& certificate);

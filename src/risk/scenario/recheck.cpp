@@ -51,18 +51,18 @@ std::string recheck_agent(const SampledRows& sampled, std::span<const double> x,
   return {};
 }
 
-std::int64_t count_broken(const SampledRows& sampled, std::span<const double> x, double tolerance,
-                          std::size_t samples) {
-  std::vector<bool> broken(sampled.samples().rows);
+std::vector<std::uint8_t> find_broken(const SampledRows& sampled, std::span<const double> x,
+                                      double tolerance) {
+  std::vector<std::uint8_t> broken(sampled.samples().rows);
   for (const SampledRows::Entry& entry : sampled.rows()) {
     sampled.for_each_excess(entry, x, false,
                             [&](std::size_t first, std::span<const double> amounts) {
                               for (std::size_t j = 0; j < amounts.size(); ++j) {
-                                if (!(amounts[j] <= tolerance)) broken[first + j] = true;
+                                if (!(amounts[j] <= tolerance)) broken[first + j] = 1;
                               }
                             });
   }
-  return std::count(broken.begin(), broken.begin() + samples, true);
+  return broken;
 }
 
 Usage find_usage(const Agent& agent, std::span<const double> x) {

@@ -15,9 +15,9 @@ namespace covey::scenario {
 std::string recheck_agent(const SampledRows& sampled, std::span<const double> x, double tolerance,
                           bool with_samples = true);
 
-// How many of the first `samples` the point breaks, in any row.
-std::int64_t count_broken(const SampledRows& sampled, std::span<const double> x, double tolerance,
-                          std::size_t samples);
+// 1 for each sample under which the point breaks some row.
+std::vector<std::uint8_t> find_broken(const SampledRows& sampled, std::span<const double> x,
+                                      double tolerance);
 
 // What one agent's point costs and uses.
 struct Usage {

@@ -166,7 +166,15 @@ Reduction::Reduction(const SampledRows& sampled) : sampled_(sampled) {
     }
     if (entry->only_right_side()) {
       const std::size_t worst = sampled.worst_excess(*entry, origin).sample;
-      add(sampled.realize(*entry++, worst), worst);
+      Row row = sampled.realize(*entry, worst);
+      if (entry->bound_of >= 0) {
+        Variable& state = model_.variables[entry->bound_of];
+        state.lower = std::max(state.lower, row.lower);
+        state.upper = std::min(state.upper, row.upper);
+      } else {
+        add(std::move(row), worst);
+      }
+      ++entry;
       continue;
     }
     for (const int side : sides_of(entry->certain)) {

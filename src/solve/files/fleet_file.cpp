@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "formats/sheet.h"
 #include "formats/text_file.h"
+#include "risk/files/near_names.h"
 #include "risk/files/sample_settings.h"
 #include "solve/files/fleet_file.h"
 #include "solve/files/fleet_members.h"
@@ -73,13 +74,24 @@ void check_limits_are_used(const Fleet& fleet, const std::vector<std::string>& p
        quote(fleet.limits[unused].name), suggest(fleet.limits[unused].name, rows));
 }
 
+// Every rank works the limits out from its own copy of the site's samples.
+std::uint64_t checksum_of(const UncertainSite& site) {
+  Archive all;
+  for (const auto [limit, max, formula] : site.uncertain)
+    all.put("", limit).put("", max).put("", site.formulas[formula].text);
+  for (const Column& column : site.samples.columns) {
+    if (column.fault.empty()) all.put("", column.name).put("", column.values);
+  }
+  return checksum(all.bytes());
+}
+
 }  // namespace
 
 io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
                                       const FleetFileOptions& options, Link* link) {
   const io::SettingsFile settings(file);
   const Setting root = settings.root();
-  root.allow({"coupling", "certificate", "agents", "roster"});
+  root.allow({"coupling", "certificate", "agents", "roster", "site"});
   FleetInput input{{.agents = {}, .certificate = io::read_certificate(root["certificate"])},
                    {file}};
   Fleet& fleet = input.fleet;
@@ -95,7 +107,14 @@ io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
 
   const Communicator communicator({link}, 0);
   std::vector<io::Kind> kinds;
-  std::uint64_t patterns = 0;
+  fleet.site = io::read_site(root["site"], fleet.limits);
+  if (root["site"]) {
+    const std::filesystem::path samples = root["site"]["samples"].path();
+    if (std::error_code error; options.need_samples || exists(samples, error))
+      fleet.site.samples = read_table(input.files.emplace_back(samples));
+    fleet.site.samples.source = samples.string();
+  }
+  std::uint64_t patterns = checksum_of(fleet.site);
   for (const Setting& table : root["agents"].items()) {
     const io::Kind& kind = kinds.emplace_back(io::read_kind(table));
     patterns = checksum(pack(table["models"].items().size()), patterns);
@@ -103,6 +122,7 @@ io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
       const auto& [rows, variables] = kind.rules[k];
       patterns = checksum(pack(std::array{rows, variables, kind.formulas[k].text}), patterns);
     }
+    for (const Formula& states : kind.states) patterns = checksum(pack(states.text), patterns);
   }
   if (!communicator.agrees("settings",
                            checksum(pack(std::pair(fleet.limits, fleet.certificate)), patterns)))
@@ -112,14 +132,18 @@ io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
 
   fleet.agents.resize(members.own.size());
   input.holdout.resize(options.holdout.empty() ? 0 : fleet.agents.size());
+  const io::NearNames near_names(fleet.limits);
   Threads(options.threads).for_each(fleet.agents.size(), [&](std::size_t i, int) {
     const auto& [model, kind] = members.own[i];
     Agent& agent = fleet.agents[i] = io::read_agent(model, kinds[kind], limits);
-    if (agent.uncertain.empty()) return;
+    near_names.check(agent, model.string());
+    if (!agent.needs_samples()) return;
     agent.samples = io::read_samples(model.parent_path(), agent.name, options.need_samples);
     if (!input.holdout.empty())
       input.holdout[i] = io::read_samples(options.holdout, agent.name, true);
   });
+  if (!options.holdout.empty() && root["site"])
+    input.holdout.push_back(io::read_site_samples(options.holdout, fleet.site));
   check_senses(fleet, members, communicator);
   check_limits_are_used(fleet, places, communicator);
   for (const Agent& agent : fleet.agents) {

@@ -63,7 +63,7 @@ std::optional<double> AgentChannel::recheck(std::vector<call::Try::Own> points) 
     tally.add(finding.usage);
     if (fault.empty()) fault = std::move(finding.fault);
   }
-  scenario::Totals totals = tally.judge(fleet_.limits, fleet_.certificate.tolerance);
+  scenario::Totals totals = tally.judge(agent_pool_.limits(), fleet_.certificate.tolerance);
   if (!totals.fault.empty() || !fault.empty()) {
     rejection_ = totals.fault.empty() ? fault : totals.fault;
     return std::nullopt;

@@ -19,6 +19,8 @@ class AgentPool {
 
   Communicator& communicator() { return communicator_; }
   const Certificate& certificate() const { return certificate_; }  // On the leader.
+  // What a plan must keep: the fleet's limits, less any reserves for their uncertainty.
+  const std::vector<Limit>& limits() const { return evidence_.limits(); }
   const PricerOptions& pricing() const { return pricing_; }
   double sign() const { return sign_; }  // −1 if the fleet maximizes.
   Plan take_plan();                      // Of this rank's agents, as last adopted.

@@ -65,6 +65,7 @@ ReportContent content(const SolveSummary& summary) {
         "Decomposition stalled above the gap, so HiGHS was given the whole model.");
   }
   if (summary.objective) describe(summary.certificate, result);
+  add_understood(summary.certificate.understood, result);
   return result;
 }
 

@@ -53,6 +53,7 @@ ReportContent content(const TrackSummary& summary) {
   }
   if (summary.certificate && summary.status != TrackStatus::kDiverged) {
     describe(*summary.certificate, result, "each decision separately fails a fresh draw");
+    add_understood(summary.certificate->understood, result);
   }
   return result;
 }

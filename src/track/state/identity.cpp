@@ -104,6 +104,7 @@ Identity::Identity(const TrackingProblem& problem, const TrackOptions& options) 
   add("certificate.bound", asked.bound, usual.bound);
   add("certificate.datasets", asked.datasets, usual.datasets);
   add("certificate.discard", asked.discard, usual.discard);
+  add("certificate.share", asked.share);
 }
 
 void Identity::add_kind(const AgentKind& kind, const std::string& suffix) {
@@ -152,6 +153,7 @@ std::uint64_t format_1_identity(const TrackingProblem& problem, const TrackOptio
   const CertificateOptions& asked = problem.certificate;
   out.put("", asked.epsilon).put("", asked.beta).put("", asked.tolerance);
   out.put("", asked.bound).put("", asked.datasets).put("", asked.discard);
+  if (asked.share) out.put("", *asked.share);
   std::uint64_t hash = checksum(out.bytes(), options.seed);
   for (const Kind& kind : run.kinds()) hash = own_identity(kind, hash);
   return hash;

@@ -124,8 +124,12 @@ void NetworkRun::certify_sets(const std::vector<tracking::Roll>& rolls) {
       placement.names.push_back(std::to_string(rolls[k].first + i));
     }
   }
-  if (!any && problem_.certificate.epsilon)
-    fail("", "a risk is requested, but no agent has a sampled set. Add one, or remove epsilon.");
+  if (!problem_.certificate.levels.empty())
+    fail("",
+         "`levels` sets the costs of several plans side by side, and a run has none. Remove it.");
+  if (!any && (problem_.certificate.epsilon || problem_.certificate.share))
+    fail("",
+         "a risk is requested, but no agent has a sampled set. Add one, or remove the request.");
   const std::size_t agents = std::max(placement.ranks.size(), sets_.agents.size());
   if (agents == 0) return;
   if (problem_.certificate.bound == Bound::kHoldout) {

@@ -9,7 +9,8 @@ set(thin bindings/certify.cpp bindings/charge.cpp bindings/fleets.cpp bindings/l
          bindings/tracking.cpp)
 set_source_files_properties(${thin} PROPERTIES COMPILE_OPTIONS -O1)
 nanobind_add_module(covey_python NB_DOMAIN covey NB_SUPPRESS_WARNINGS NOMINSIZE ${thin}
-  bindings/agents.cpp bindings/convert.cpp bindings/describe.cpp bindings/host.cpp)
+  bindings/agents.cpp bindings/convert.cpp bindings/describe.cpp bindings/host.cpp
+  bindings/models.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/covey)
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -174,6 +174,7 @@ class Assembly {
   }
 
   Agent make_agent(const Agents& kind, std::size_t i, std::size_t number) const {
+    if (kind.translated) return place_translated(kind, number);
     const bool from_file = !kind.models.empty();
     Agent agent = from_file ? io::read_agent(kind.models[i], kind.uncertain, limits_)
                             : Agent{std::to_string(number), make_model(kind, i)};
@@ -191,6 +192,17 @@ class Assembly {
         std::vector<Term> terms = terms_of(group.matrix, i, r);
         if (!terms.empty()) agent.shares.push_back({limits[r], std::move(terms)});
       }
+    }
+    return agent;
+  }
+
+  Agent place_translated(const Agents& kind, std::size_t number) const {
+    Agent agent = kind.translated.value_or(Agent{});
+    agent.name = kind.names.empty() ? std::to_string(number) : kind.names[0];
+    if (!kind.samples.empty()) agent.samples = kind.samples[0];
+    auto share = agent.shares.begin();
+    for (const RowGroup& group : kind.shares) {
+      for (const int limit : places_.at({group.name, group.matrix.rows})) (share++)->limit = limit;
     }
     return agent;
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -60,6 +61,10 @@ struct Agents {
   io::Kind uncertain;
 
   std::vector<std::filesystem::path> models;  // One for each, in place of all that follows.
+
+  // One agent from a modelling tool. Of what follows only `shares` is used, for the names and sizes
+  // of the groups that its own shares make up, in their order.
+  std::optional<Agent> translated;
 
   std::vector<VariableGroup> variables;
   std::vector<RowGroup> rows, shares;

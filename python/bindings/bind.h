@@ -12,6 +12,7 @@
 namespace covey::python {
 
 void bind_fleets(nb::module_& module);
+void bind_models(nb::module_& module);
 void bind_solve(nb::module_& module);
 void bind_certify(nb::module_& module);
 void bind_tracking(nb::module_& module);

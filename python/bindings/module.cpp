@@ -64,6 +64,7 @@ NB_MODULE(_core,
   bind_control(module);
   bind_fleets(module);
   bind_solve(module);
+  bind_models(module);
   bind_certify(module);
   bind_tracking(module);
   bind_live(module);

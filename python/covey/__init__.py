@@ -24,8 +24,11 @@ from ._results import (
     TrackResult,
 )
 from ._solve import SolveProgress, solve
+from ._solver_factory import register_with_pyomo as _register_with_pyomo
 from ._tracker import Device, Questions, Receipt, Tracker
 from ._tracking import Step, TrackingProblem, TrackProgress, track
+
+_register_with_pyomo()
 
 __all__ = [
     "Agent",

@@ -16,7 +16,16 @@ from . import _core
 from ._arrays import Array, Path, Table, is_path
 from ._calls import keywords, run
 from ._core import InputError
+from ._modellers import (
+    PrivateModels,
+    Sources,
+    SplitModel,
+    named_shares,
+    translate_agent,
+    translator_of,
+)
 from ._settings import columns, is_missing, scratch
+from ._translation import Translation
 
 Groups = Mapping[str, Mapping[str, Any]]
 Formulas = Mapping[str, str | Sequence[str]]
@@ -50,6 +59,8 @@ class Agents:
         count: How many agents there are, if nothing else says so.
     """
 
+    _translation: Translation | None = None
+
     @keywords
     def __init__(
         self,
@@ -77,7 +88,7 @@ class Agents:
         return self._core.count
 
     def __repr__(self) -> str:
-        source = ", ".join(self._core.variables()) or "a model file each"
+        source = ", ".join(self._core.variables()) or "a model each"
         return f"<covey.{type(self).__name__}: {len(self):,} with {source}>"
 
 
@@ -85,6 +96,10 @@ class Agent(Agents):
     """One agent. Its arguments are those of `Agents`, without the axis for the agents.
 
     `samples` is a data frame, a dict of columns, or a CSV or Parquet file.
+
+    `model` may also be a Pyomo, linopy or PuLP model, which is read now and receives its values.
+    `shares` is then `{limit: expression}`, and `uncertain` is `{name: formula}`, for the model's
+    own parameters or variables that stand for uncertain quantities.
     """
 
     @keywords
@@ -97,12 +112,18 @@ class Agent(Agents):
         shares: Mapping[str, Any] | None = None,
         constant: float | None = None,
         sense: Literal["minimize", "maximize"] | None = None,
-        model: Path | None = None,
+        model: Any = None,
+        uncertain: Formulas | None = None,
         rhs: Formulas | None = None,
         coefficients: Mapping[str, Formulas] | None = None,
         samples: Table | None = None,
     ) -> None:
-        self._core = _core.Agents(locals(), True)
+        if translator_of(model):
+            self._core, self._translation = translate_agent(dict(locals()))
+        elif uncertain is not None:
+            raise InputError("`uncertain` is for a modelling tool's model. Use `rhs` here.")
+        else:
+            self._core = _core.Agents(locals(), True)
 
 
 def cores_of(agents: Agents | Iterable[Agents], place: str) -> tuple[_core.Agents, ...]:
@@ -132,26 +153,47 @@ def _limits(coupling: Groups | Table | None) -> Groups | None:
     }
 
 
+def _with_models(agents: Any, coupling: Any) -> tuple[list[Any], Sources | None]:
+    """Makes an `Agent` of each modelling tool's model."""
+    listed = (
+        list(agents) if isinstance(agents, Iterable) and not translator_of(agents) else [agents]
+    )
+    translations, count, limits = {}, 0, None
+    for k, item in enumerate(listed):
+        if translator_of(item):
+            limits = limits or [str(name) for name in _limits(coupling) or ()]
+            listed[k] = item = Agent(model=item, shares=named_shares(item, limits, k))
+        if isinstance(item, Agents):
+            if item._translation:
+                translations[count] = item._translation
+            count += len(item)
+    return listed, PrivateModels(translations, count) if translations else None
+
+
 class Fleet:
     """Agents under shared limits. A fleet never changes, so threads may share it.
 
     Args:
-        agents: `Agents`, or a list of those and of `Agent`.
+        agents: `Agents`, or a list of those, of `Agent`, and of Pyomo, linopy or PuLP models.
+            Such a model's share of a limit is its expression or variable of the same name.
         coupling: The limits, `{name: dict(min=, max=)}`, with one number or one for each row of
             the shares of that name; or a table with the columns row, min and max.
         certificate: `dict(epsilon=, beta=, tolerance=, bound=, datasets=, discard=)`, all optional.
         threads: For building it. The default is all.
     """
 
+    _sources: Sources | None = None  # The modelling tools' models that receive the results.
+
     @keywords
     def __init__(
         self,
-        agents: Agents | Iterable[Agents],
+        agents: Agents | Iterable[Any],
         coupling: Groups | Table | None = None,
         certificate: Mapping[str, Any] | None = None,
         *,
         threads: int | None = None,
     ) -> None:
+        agents, self._sources = _with_models(agents, coupling)
         cores = cores_of(agents, "agents")
         with scratch() as files:
             options = {
@@ -162,10 +204,13 @@ class Fleet:
             self._core = run(lambda _: _core.Fleet.make(cores, options))
 
     @classmethod
-    def _holding(cls, core: _core.Fleet) -> Fleet:
+    def _holding(cls, core: _core.Fleet, sources: Sources | None = None) -> Fleet:
         fleet = cls.__new__(cls)
-        fleet._core = core
+        fleet._core, fleet._sources = core, sources
         return fleet
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_core": self._core}  # A copy hands its results to nobody's models.
 
     @classmethod
     @keywords
@@ -195,7 +240,7 @@ class Fleet:
 
         A limit that is named takes both of its sides from here; a side left out is open.
         """
-        fleet = self._holding(self._core.copy())
+        fleet = self._holding(self._core.copy(), self._sources)
         if certificate is None or isinstance(certificate, Mapping):
             certificate = {**self.certificate, **(certificate or {})}
         with scratch() as files:
@@ -246,12 +291,16 @@ class Fleet:
         )
 
 
-def fleet_of(fleet: Fleet | Path, blocks: Path | None = None, **reading: Any) -> Fleet:
+def fleet_of(fleet: object, blocks: Path | None = None, **reading: Any) -> Fleet:
     if is_path(fleet):
         return Fleet.read(fleet, blocks, **reading)
+    if translator_of(fleet):
+        model = SplitModel(fleet, blocks)
+        return Fleet._holding(model.core, model)
     if not isinstance(fleet, Fleet):
         raise InputError(
-            f"`fleet` is of type {type(fleet).__name__}. Give a covey.Fleet or a file."
+            f"`fleet` is of type {type(fleet).__name__}. Give a covey.Fleet or a file, or a "
+            "model of Pyomo, linopy, PuLP or PyPSA."
         )
     if blocks is not None:
         raise InputError("a Fleet has its agents already. Drop `blocks`.")

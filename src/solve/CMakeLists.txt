@@ -7,6 +7,7 @@ covey_library(solve
     infeasible.cpp
     solve.cpp
     blocks/detect.cpp
+    blocks/duals.cpp
     blocks/row_groups.cpp
     blocks/split.cpp
     branch/search.cpp

@@ -171,6 +171,10 @@ SplitModel split(Model model, std::optional<Blocks> blocks) {
   return Splitter(std::move(model), *std::move(blocks)).finish(found);
 }
 
+Blocks read_dec(const Model& model, const std::filesystem::path& file) {
+  return io::parse_dec(model, *io::open_unpacked(file), file.string());
+}
+
 std::string dec_text(const Fleet& fleet) {
   const Split split = fleet.split.value_or(Split{});
   std::string text = fmt::format("PRESOLVED\n0\nNBLOCKS\n{}\n", split.blocks);
@@ -194,9 +198,8 @@ Fleet split(Model model) { return blocks::split(std::move(model), std::nullopt).
 
 FleetInput read_blocks(const std::filesystem::path& model, const std::filesystem::path& blocks) {
   if (blocks.empty()) return {split(read_model(model)), {model}};
-  const std::unique_ptr<std::istream> stream = io::open_unpacked(blocks);
   Model whole = read_model(model);
-  const Blocks listed = io::parse_dec(whole, *stream, blocks.string());
+  const Blocks listed = blocks::read_dec(whole, blocks);
   return {split(std::move(whole), listed), {model, blocks}};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "covey/blocks.h"
@@ -20,6 +21,8 @@ struct SplitModel {
 
 // covey::split, with the way back. Without `blocks` they are found.
 SplitModel split(Model model, std::optional<Blocks> blocks);
+
+Blocks read_dec(const Model& model, const std::filesystem::path& file);
 
 // The .dec file of a fleet that was split.
 std::string dec_text(const Fleet& fleet);

@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(covey VERSION 0.1.0 LANGUAGES CXX)
 
-option(COVEY_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(can_test OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Catch2 3 CONFIG QUIET)
+  set(can_test ${Catch2_FOUND})
+endif()
+option(COVEY_BUILD_TESTS "Build the tests and benchmarks" ${can_test})
 option(COVEY_BUILD_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -28,11 +28,7 @@ endfunction()
 function(covey_program target)
   add_dependencies(covey_installed ${target})
   covey_find_libraries(${target} ../${CMAKE_INSTALL_LIBDIR})
-  if(SKBUILD)
-    install(TARGETS ${target} RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
-  else()
-    install(TARGETS ${target} RUNTIME COMPONENT programs)
-  endif()
+  install(TARGETS ${target} RUNTIME COMPONENT programs)
 endfunction()
 
 # Installs the libraries declared so far, the public headers and the files for find_package(covey).
@@ -56,7 +52,8 @@ function(covey_install_package)
   write_basic_package_version_file(covey-config-version.cmake COMPATIBILITY SameMinorVersion)
   install(EXPORT covey NAMESPACE covey:: FILE covey-targets.cmake DESTINATION ${folder}
           COMPONENT development)
-  install(FILES ${PROJECT_SOURCE_DIR}/cmake/covey-config.cmake
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/covey-config.cmake covey-config.cmake @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/covey-config.cmake
                 ${CMAKE_CURRENT_BINARY_DIR}/covey-config-version.cmake
           DESTINATION ${folder} COMPONENT development)
   install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC COMPONENT programs)

@@ -1,14 +1,13 @@
-find_package(Arrow CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED GLOBAL)
 find_package(highs CONFIG REQUIRED GLOBAL)
 find_package(hwy CONFIG REQUIRED GLOBAL)
 find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
-find_package(Parquet CONFIG REQUIRED GLOBAL)
 find_package(TBB CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED GLOBAL)
 find_package(mimalloc CONFIG GLOBAL)
+find_package(Parquet CONFIG QUIET GLOBAL)  # With Arrow.
 # Boost's headers may come without a CMake package.
 find_path(COVEY_BOOST_INCLUDE_DIR boost/math/special_functions/beta.hpp REQUIRED)
 

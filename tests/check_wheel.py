@@ -1,7 +1,6 @@
-"""Builds a wheel, and tries it and a git+file:// install in a new environment: `./dev wheel`.
+"""Tries a wheel in a new environment of only Python and NumPy, and then beside the modelling tools.
 
-It builds the last commit twice, from a clone that is gone when the results run. With
-CMAKE_CXX_COMPILER_LAUNCHER=ccache and a fixed SKBUILD_BUILD_DIR in the environment it is quicker.
+python check_wheel.py FOLDER    # the last step of `./dev wheel`
 """
 
 import json
@@ -9,10 +8,24 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+MOST_BYTES = 40e6
+# PyPSA 1.1's xarray cannot index the text of pandas 3.
+NEIGHBOURS = (
+    "pypsa>=1",
+    "pandas<3",
+    "pyomo",
+    "pulp",
+    "highspy",
+    "pyarrow-core",
+    "libparquet",
+    "pytest",
+)
+TESTS = "host", "live_models", "program", "pypsa"
 JOBS = """
 import covey, json, pathlib
 results = covey.solve("depot/fleet.toml"), covey.track("robots/guard.toml")
@@ -44,33 +57,23 @@ def main(dist):
     def run(*command, **options):
         subprocess.run(command, check=True, **options)
 
-    def check(how):
-        shutil.rmtree(clone)
-        loaded = check_installed(python, prefix, folder / "elsewhere", {})
-        assert not [file for file in loaded if file.startswith(sys.prefix) or "libmpi" in file]
-        run(python, "-m", "pip", "uninstall", "--quiet", "--yes", "covey", env=inside)
-        print(f"{how} gives the module and the program.")
-
+    (wheel,) = dist.glob("*.whl")
+    assert wheel.stat().st_size < MOST_BYTES
     tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        clone, prefix = folder / "clone", folder / "env"
-        python = prefix / "bin" / "python"
-        run(tool, "env", "create", "--yes", "--quiet", "-p", prefix, "-f", ROOT / "environment.yml")
-        inside = os.environ | {"CONDA_PREFIX": str(prefix), "PYTHONPATH": ""}
-        inside["PATH"] = f"{prefix}/bin:{os.defpath}"
-        offline = ["--quiet", "--no-build-isolation", "--no-index"]
+        prefix = Path(name, "env")
+        python, version = prefix / "bin" / "python", sysconfig.get_python_version()
+        into = "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge"
+        alone = {"PATH": f"{prefix}/bin:{os.defpath}", "PYTHONDONTWRITEBYTECODE": "1"}
+        run(tool, "create", *into, f"python={version}", "numpy", "pip")
+        run(python, "-m", "pip", "install", "--quiet", "--no-index", wheel, env=alone)
+        loaded = check_installed(python, prefix, Path(name, "elsewhere"), alone)
+        assert not [file for file in loaded if file.startswith((sys.prefix, str(ROOT)))]
+        print(f"{wheel.name}, {wheel.stat().st_size / 1e6:.1f} MB, runs with only NumPy.")
 
-        run("git", "clone", "--quiet", ROOT, clone)
-        run(sys.executable, "-m", "pip", "wheel", *offline, "--no-deps", "-w", folder, clone)
-        (wheel,) = folder.glob("*.whl")
-        dist.mkdir(parents=True, exist_ok=True)
-        run(python, "-m", "pip", "install", *offline, shutil.copy(wheel, dist), env=inside)
-        check(wheel.name)
-
-        run("git", "clone", "--quiet", ROOT, clone)
-        run(python, "-m", "pip", "install", *offline, f"git+file://{clone}", env=inside)
-        check("pip install git+file://")
+        run(tool, "install", *into, *NEIGHBOURS, "binutils")
+        tests = [f"tests/python/test_python_{name}.py" for name in TESTS]
+        run(python, "-m", "pytest", "-q", *tests, cwd=ROOT, env=alone)
 
 
 if __name__ == "__main__":

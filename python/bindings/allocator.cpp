@@ -2,7 +2,7 @@
 //
 // The host's allocator is untouched, as the linker keeps these functions to the module. Another
 // library's blocks may be freed here. Ours must never be freed there, which is why the module has
-// its own copy of the standard library, and why covey hands no container over to HiGHS or Arrow.
+// its own copy of the standard library, and why covey hands no container over to HiGHS.
 // tests/test_python_host.py watches the functions that could take one.
 #include <mimalloc.h>
 #include <pthread.h>

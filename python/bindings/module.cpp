@@ -1,5 +1,6 @@
 #include "base/fail.h"
 #include "bind.h"
+#include "cli/program.h"
 
 namespace covey::python {
 namespace {
@@ -50,6 +51,17 @@ void bind_control(nb::module_& module) {
       .def("last", [](const Display& display) { return to_str(display.last()); });
 }
 
+int run_program(const nb::list& words) {
+  std::vector<std::string> texts;
+  for (const nb::handle word : words) texts.emplace_back(nb::cast<nb::bytes>(word).c_str());
+  std::vector<char*> arguments;
+  arguments.reserve(texts.size());
+  for (std::string& text : texts) arguments.push_back(text.data());
+  int code = 0;
+  unlocked([&] { code = cli::run_alone(static_cast<int>(arguments.size()), arguments.data()); });
+  return code;
+}
+
 }  // namespace
 }  // namespace covey::python
 
@@ -69,4 +81,5 @@ NB_MODULE(_core,
   bind_tracking(module);
   bind_live(module);
   bind_charge(module);
+  module.def("run_program", run_program);
 }

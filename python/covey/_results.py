@@ -151,6 +151,7 @@ class SolveResult(Result[_core.SolveSummary]):
     gap: float | None
     rounds: int
     pooled: bool
+    split: Record | None
     seconds: float
     certificate: Certificate
 

@@ -1,4 +1,4 @@
-# What `covey` and `covey-mpi` share.
+# What `covey`, `covey-mpi` and `python -m covey` share.
 add_library(covey_commands STATIC flags.cpp live.cpp program.cpp terminal.cpp)
 target_compile_definitions(covey_commands PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(covey_commands PUBLIC covey covey_jobs
@@ -10,6 +10,9 @@ if(mimalloc_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize")
   target_link_libraries(covey_commands INTERFACE mimalloc)
 endif()
 
+if(SKBUILD)  # A wheel's program is its module.
+  return()
+endif()
 add_executable(covey_cli main.cpp)
 covey_program(covey_cli)
 set_target_properties(covey_cli PROPERTIES OUTPUT_NAME covey)

@@ -1,13 +1,3 @@
-#include <iostream>
-
 #include "cli/program.h"
 
-int main(int argc, char** argv) {
-  try {
-    return covey::cli::run_program(argc, argv);
-  } catch (...) {
-    const auto [message, code] = covey::cli::current_failure();
-    std::cerr << "covey: " << message << '\n';
-    return code;
-  }
-}
+int main(int argc, char** argv) { return covey::cli::run_alone(argc, argv); }

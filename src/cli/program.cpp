@@ -121,6 +121,16 @@ int run_program(int argc, char** argv, Ranks* ranks) {
   return program->run(argc, argv);
 }
 
+int run_alone(int argc, char** argv) {
+  try {
+    return run_program(argc, argv);
+  } catch (...) {
+    const auto [message, code] = current_failure();
+    std::cerr << "covey: " << message << '\n';
+    return code;
+  }
+}
+
 Failure current_failure() {
   try {
     throw;

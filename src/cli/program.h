@@ -18,6 +18,9 @@ struct Ranks {
 // leader prints.
 int run_program(int argc, char** argv, Ranks* ranks = nullptr);
 
+// The same for one process, which also reports any failure.
+int run_alone(int argc, char** argv);
+
 struct Failure {
   std::string message;
   ExitCode code = kUnusable;

@@ -18,7 +18,6 @@ covey_library(formats
     model_file.cpp
     mps.cpp
     network_file.cpp
-    parquet.cpp
     roster.cpp
     settings_file.cpp
     sheet.cpp
@@ -29,13 +28,19 @@ covey_library(formats
     times.cpp
     toml_text.cpp
     unicode.cpp
-  LINKS PUBLIC covey_base PRIVATE Arrow::arrow_shared Parquet::parquet_shared
+  LINKS PUBLIC covey_base PRIVATE
     tomlplusplus::tomlplusplus utf8proc::utf8proc ZLIB::ZLIB Iconv::Iconv)
 
+if(Parquet_FOUND)
+  target_sources(covey_formats PRIVATE parquet.cpp)
+  target_link_libraries(covey_formats PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
+else()
+  target_sources(covey_formats PRIVATE no_parquet.cpp)
+endif()
+
 # A program that links covey_lazy_parquet loads Arrow only to read Parquet: see parquet_loader.cpp.
-# In a wheel a program has no sure path to a module, so there it changes nothing.
 add_library(covey_lazy_parquet INTERFACE)
-if(LINUX AND NOT SKBUILD)
+if(LINUX AND Parquet_FOUND)
   add_library(covey_parquet MODULE parquet_module.cpp)
   target_link_libraries(covey_parquet PRIVATE covey_formats)
   target_link_options(covey_parquet PRIVATE LINKER:--as-needed,--exclude-libs,ALL)

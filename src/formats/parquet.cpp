@@ -16,9 +16,6 @@
 namespace covey::io {
 namespace {
 
-// Parquet can hold a billion equal values in a few kilobytes.
-constexpr double kMostCells = 500e6;
-
 void check_size(const parquet::FileMetaData& data, const std::string& source) {
   double cells = 0;
   double bytes = 0;
@@ -30,9 +27,9 @@ void check_size(const parquet::FileMetaData& data, const std::string& source) {
       bytes += static_cast<double>(chunk->total_uncompressed_size());
     }
   }
-  if (cells > kMostCells || bytes > kLargestFile) {
+  if (cells > kMostParquetCells || bytes > kLargestFile) {
     fail(source, "it unpacks to over {} million cells or {} MB. Keep only what is in use.",
-         kMostCells / 1e6, kLargestFile / 1'000'000);
+         kMostParquetCells / 1e6, kLargestFile / 1'000'000);
   }
 }
 
@@ -82,22 +79,18 @@ Column convert(const Table& table, const std::string& name,
                const std::shared_ptr<arrow::ChunkedArray>& cells) {
   const auto cast = to_numbers(*cells);
   if (!cast.ok()) {
+    const bool text = cells->type()->id() == arrow::Type::DICTIONARY;
     return {
         name,
         {},
-        fmt::format(
-            "{}: column {} holds values of type {}. Store it as numbers.", table.source,
-            quote(name),
-            cells->type()->id() == arrow::Type::DICTIONARY ? "text" : cells->type()->ToString())};
+        not_numbers(table, name, "values of type " + (text ? "text" : cells->type()->ToString()))};
   }
   Column column{name, {}};
   column.values.reserve(table.rows);
   for (const auto& chunk : *cast) {
     for (const std::optional<double> value : static_cast<const arrow::DoubleArray&>(*chunk)) {
-      if (!value && column.fault.empty()) {
-        column.fault = fmt::format("{}: column {} is empty. Fill it in, or remove the row.",
-                                   place(table, column.values.size()), quote(name));
-      }
+      if (!value && column.fault.empty())
+        column.fault = empty_cell(table, name, column.values.size());
       column.values.push_back(value.value_or(std::numeric_limits<double>::quiet_NaN()));
     }
   }
@@ -120,11 +113,7 @@ Table read_parquet(const std::filesystem::path& file) {
     table.columns.push_back(convert(table, source.field(c)->name(), source.column(c)));
   }
   for (const std::string& name : nested) {
-    table.columns.push_back(
-        {name,
-         {},
-         fmt::format("{}: column {} holds lists or records. Store it as numbers.", table.source,
-                     quote(name))});
+    table.columns.push_back({name, {}, not_numbers(table, name, "lists or records")});
   }
   return table;
 }

@@ -1,6 +1,6 @@
 # Only this program links MPI, as merely loading it slows every start.
-find_package(MPI COMPONENTS CXX)
-if(SKBUILD OR NOT MPI_FOUND)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
   return()
 endif()
 add_executable(covey_mpi main.cpp mpi_link.cpp)

@@ -273,6 +273,7 @@ def test_no_other_library_can_free_the_modules_memory():
     if "mi_malloc" not in imported:
         pytest.skip("the module was built without mimalloc")
     assert not [name for name in imported if re.search("GLIBCXX|CXXABI", name)]
+    assert not [name for name in imported if name.startswith(("arrow::", "parquet::"))]
     plain = r"((un)?signed |long )*(void|bool|char|int|long|double|HighsCallbackType)?( const\*)?"
     harmless = re.compile(
         rf"{plain}|.* const[&*]|std::(shared_ptr|basic_string_view)|.*string_view"
@@ -281,12 +282,9 @@ def test_no_other_library_can_free_the_modules_memory():
     for name in imported:
         while "<" in name and name != (shorter := re.sub(r"<[^<>]*>", "", name)):
             name = shorter
-        call = re.match(r"((?:Highs|arrow|parquet)[\w:]*)(?:\[.*\])?\((.*)\)", name)
+        call = re.match(r"(Highs[\w:]*)(?:\[.*\])?\((.*)\)", name)
         if call and not all(map(harmless.fullmatch, call[2].split(", "))):
             suspects.add(call[1])
     assert suspects <= {
         "Highs::setCallback",  # Its lambda fits inside the std::function.
-        "arrow::compute::Cast",
-        "arrow::io::IOContext::IOContext",  # These two take Arrow's own pool.
-        "arrow::io::ReadableFile::Open",
     }

@@ -55,7 +55,10 @@ struct Part {
   std::vector<std::string> variables;
   std::vector<double> values;
   std::vector<std::string> rows;  // Only of blocks that were found, for blocks.dec.
-  void keep(Archive& archive) { archive("variables", variables)("values", values)("rows", rows); }
+  Sense sense = Sense::kMinimize;
+  void keep(Archive& archive) {
+    archive("variables", variables)("values", values)("rows", rows)("sense", sense);
+  }
 };
 
 // Gives the leader's summary the whole plan, and returns a fleet with just the names for it.
@@ -64,6 +67,7 @@ Fleet gather_plan(const Fleet& own, const Placement& placement, const MessageLog
   Communicator communicator(placement, placement.ranks.size(), log);
   communicator.set_round(summary.rounds);
   std::vector<Part> parts(own.agents.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i].sense = own.agents[i].model.sense;
   for (std::size_t i = 0; i < summary.plan.size(); ++i) {
     for (const Variable& x : own.agents[i].model.variables) parts[i].variables.push_back(x.name);
     parts[i].values = std::move(summary.plan[i]);
@@ -75,6 +79,7 @@ Fleet gather_plan(const Fleet& own, const Placement& placement, const MessageLog
   summary.plan.clear();
   for (Part& part : communicator.collect("plan", std::move(parts))) {
     Agent& agent = names.agents.emplace_back(placement.names[names.agents.size()], Model{});
+    agent.model.sense = part.sense;
     agent.model.variables.reserve(part.variables.size());
     for (std::string& name : part.variables) agent.model.variables.push_back({std::move(name)});
     for (std::string& name : part.rows) agent.model.rows.push_back({std::move(name), {}});

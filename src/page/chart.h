@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -83,9 +84,12 @@ struct RowChart {
     std::size_t row = 0;
     double from = 0;
     double to = 0;
+    double size = 0;  // Of a cell.
   };
   struct Layer {
-    enum class Mark { kSolid, kPale, kTick, kDot };  // A tick or a dot stands at `to`.
+    // A tick, a dot or a cell stands at `to`. A cell is for an axis of names, and its colour is as
+    // strong as its size is large among the cells at that place.
+    enum class Mark { kSolid, kPale, kTick, kDot, kCell };
 
     std::string name;
     std::vector<Span> spans{};
@@ -101,12 +105,31 @@ struct RowChart {
 
 using Chart = std::variant<Plot, RowChart>;
 
+// More things than can be shown, of which the reader looks up one by its name.
+struct Directory {
+  struct Item {
+    std::size_t label = 0;  // A position in `labels`, which the entries share.
+    double value = 0;
+  };
+  struct Entry {
+    std::string name;
+    std::string note{};
+    std::vector<std::vector<Item>> lists{};  // One for each heading.
+  };
+
+  std::string prompt;
+  std::vector<std::string> headings{};
+  std::vector<std::string> labels{};
+  std::vector<Entry> entries{};
+};
+
 // A section of the page. Several charts stand side by side, under one legend.
 struct Figure {
   std::string title;
   std::string caption;  // How to read it.
   std::vector<Chart> charts{};
   Rows table{};  // Under its header. A long one is folded away, and cut at kMostTableRows.
+  std::optional<Directory> directory{};
 
   static constexpr std::size_t kMostTableRows = 200;
 };

@@ -15,6 +15,7 @@ namespace covey::report {
 namespace {
 
 constexpr int kAllDigits = 15;
+constexpr int kReadDigits = 6;  // Of a number that is there to be read, and not to place a mark.
 
 // Without a `<`, nothing can end the script element or open a comment in it.
 std::string text(std::string_view words) {
@@ -107,7 +108,7 @@ std::string describe(Plot plot, std::string& cut) {
 }
 
 std::string describe(RowChart chart, std::string& cut) {
-  constexpr std::array kMarks{"solid", "pale", "tick", "dot"};
+  constexpr std::array kMarks{"solid", "pale", "tick", "dot", "cell"};
   if (chart.rows.size() > RowChart::kMostRows) {
     cut = fmt::format("The first {} of {} rows are drawn.", RowChart::kMostRows,
                       grouped(static_cast<double>(chart.rows.size())));
@@ -122,7 +123,8 @@ std::string describe(RowChart chart, std::string& cut) {
     return fmt::format("[{},{}]", text(one.name), text(one.note));
   };
   const auto span = [](const RowChart::Span& one) {
-    return fmt::format("[{},{},{}]", one.row, number(one.from), number(one.to));
+    return fmt::format("[{},{},{}{}]", one.row, number(one.from), number(one.to),
+                       one.size > 0 ? ',' + number(one.size, kReadDigits) : "");
   };
   const auto layer = [&](const RowChart::Layer& one) {
     return fmt::format(R"({{"name":{},"mark":"{}","colour":{},"spans":{}}})", text(one.name),
@@ -137,6 +139,19 @@ std::string describe(RowChart chart, std::string& cut) {
 
 std::string to_json(const Chart& chart, std::string& cut) {
   return std::visit([&](const auto& one) { return describe(one, cut); }, chart);
+}
+
+std::string to_json(const Directory& directory) {
+  const auto item = [](const Directory::Item& one) {
+    return fmt::format("{},{}", one.label, number(one.value, kReadDigits));
+  };
+  const auto items = [&](const std::vector<Directory::Item>& all) { return list(all, item); };
+  const auto entry = [&](const Directory::Entry& one) {
+    return fmt::format("[{},{},{}]", text(one.name), text(one.note), list(one.lists, items));
+  };
+  return fmt::format(R"({{"prompt":{},"headings":{},"labels":{},"entries":{}}})",
+                     text(directory.prompt), list(directory.headings, text),
+                     list(directory.labels, text), list(directory.entries, entry));
 }
 
 std::string thinning_note(std::size_t stretch, const std::string& noun) {

@@ -97,7 +97,14 @@ std::string section(const Figure& figure) {
       charts.empty() ? element("p", caption, "caption")
                      : fmt::format("<figure><div class=\"charts\">\n{}</div>\n{}</figure>\n",
                                    charts, element("figcaption", caption, "caption"));
-  return "<section>\n" + element("h2", figure.title) + body + table(figure.table) + "</section>\n";
+  const std::string directory =
+      figure.directory
+          ? fmt::format(
+                "<div class=\"directory\"><script type=\"application/json\">{}</script></div>\n",
+                to_json(*figure.directory))
+          : "";
+  return "<section>\n" + element("h2", figure.title) + body + directory + table(figure.table) +
+         "</section>\n";
 }
 
 std::string details(const ReportContent& content) {
@@ -122,7 +129,8 @@ std::string to_html(const ReportContent& content) {
   page += pairs(content.highlights, "highlights") + "</header>\n";
   for (const Figure& figure : content.figures) page += section(figure);
   page += details(content) + "</main>\n";
-  if (std::ranges::all_of(content.figures, [](const Figure& f) { return f.charts.empty(); }))
+  if (std::ranges::all_of(content.figures,
+                          [](const Figure& f) { return f.charts.empty() && !f.directory; }))
     return page;
   return page + fmt::format(
                     "<footer><noscript>The charts need JavaScript.</noscript></footer>\n"

@@ -2,23 +2,23 @@
 // or on a canvas.
 "use strict";
 
-// In the order of report::Colour, after kNext.
-const COLOURS = [
-  "#0072b2",
-  "#e69f00",
-  "#009e73",
-  "#cc79a7",
-  "#56b4e9",
-  "#d55e00",
-  "#1c2430",
-  "#7d8794",
-];
 const FONT = "12px system-ui, sans-serif";
-const SOFT = "#566170";
-const GRID = { stroke: "#e9e9e9", width: 1 };
+const INK = 6; // Its place among the colours.
 const ROW_HEIGHT = 24;
+const MOST_MATCHES = 10; // Names that a directory offers.
+const MOST_ITEMS = 200; // Of one list in it.
 const HOUR = 3600;
 const DAY = 24 * HOUR;
+
+// From page.css, for the reader's preference. The colours are in the order of report::Colour, after
+// kNext.
+function readTheme() {
+  const style = getComputedStyle(document.documentElement);
+  const read = (name) => style.getPropertyValue("--" + name).trim();
+  const grid = { stroke: read("grid"), width: 1 };
+  return { colours: read("colours").split(/\s+/), soft: read("soft"), grid };
+}
+let theme;
 
 function add(parent, tag, className = "", text = "") {
   return parent.appendChild(
@@ -198,9 +198,9 @@ function tickedAxis(scale, side, list, options) {
     font: FONT,
     labelFont: FONT,
     labelSize: 20,
-    stroke: SOFT,
+    stroke: theme.soft,
     gap: 6,
-    grid: GRID,
+    grid: theme.grid,
     ticks: { show: false },
     space: 0,
     incrs: [1],
@@ -234,7 +234,7 @@ function verticalAxis(axis, scale) {
   const right = scale === "right";
   return tickedAxis(scale, right ? 1 : 3, list, {
     label: axis.label || undefined,
-    grid: { ...GRID, show: !right },
+    grid: { ...theme.grid, show: !right },
   });
 }
 
@@ -350,13 +350,22 @@ function drawRows(u, chart, x) {
   ctx.beginPath();
   ctx.rect(bbox.left - pixel, bbox.top, bbox.width + 2 * pixel, bbox.height);
   ctx.clip();
+  const largest = [];
+  for (const [, , to, size] of chart.series.flatMap((layer) => layer.spans))
+    if (size) largest[to] = Math.max(largest[to] ?? 0, size);
   for (const { mark, colour, spans } of chart.series.filter((layer) => !layer.hidden)) {
     ctx.fillStyle = colour + (mark === "pale" ? "50" : "");
     ctx.beginPath();
-    for (const [row, from, to] of spans) {
+    for (const [row, from, to, size] of spans) {
       const middle = Math.round(u.valToPos(row, "y", true));
       const [start, end] = [from, to].map((value) => Math.round(across(value)));
-      if (mark === "dot") {
+      if (mark === "cell") {
+        const [left, right] = [to - 0.5, to + 0.5].map((edge) => Math.round(across(edge)));
+        const width = right - left - (right - left > 4 * pixel ? pixel : 0);
+        ctx.globalAlpha = 0.15 + (0.85 * size) / largest[to];
+        ctx.fillRect(left, middle - 11 * pixel, width, 22 * pixel);
+        ctx.globalAlpha = 1;
+      } else if (mark === "dot") {
         ctx.moveTo(end, middle);
         ctx.arc(end, middle, 5.5 * pixel, 0, 2 * Math.PI);
       } else if (mark === "tick") {
@@ -381,18 +390,21 @@ function rowView(chart, x) {
     layer.spans.flatMap(([, from, to]) => (isPoint(layer) ? [to] : [from, to])),
   );
   const measured = !x.clock.length && x.scale !== "log";
-  const whole = extent(
-    measured && ends.includes(0) ? { ...x, scale: "zero" } : x,
-    ends,
-    x.clock.length ? 0.01 : 0.05,
-  );
+  const cells = chart.series.some(({ mark }) => mark === "cell");
+  const whole = cells
+    ? [-0.5, x.names.length - 0.5]
+    : extent(
+        measured && ends.includes(0) ? { ...x, scale: "zero" } : x,
+        ends,
+        x.clock.length ? 0.01 : 0.05,
+      );
   const labels = (column, share) => (u) =>
     chart.rows.map((row, r) => [r, shortened(row[column], share * u.width)]);
   const axes = [
-    horizontalAxis(x),
+    { ...horizontalAxis(x), grid: { ...theme.grid, show: !cells } },
     tickedAxis("y", 3, labels(0, 0.34), {
-      stroke: COLOURS[6],
-      grid: { ...GRID, show: chart.series.every(isPoint) },
+      stroke: theme.colours[INK],
+      grid: { ...theme.grid, show: chart.series.every(isPoint) },
     }),
   ];
   if (chart.rows.some(([, note]) => note))
@@ -413,6 +425,15 @@ function rowView(chart, x) {
       const r = Math.round(u.posToVal(u.cursor.top, "y"));
       const at = u.posToVal(u.cursor.left, "x");
       if (!chart.rows[r]) return null;
+      if (cells) {
+        const here = ([row, , to]) => row === r && to === Math.round(at);
+        return [
+          `${chart.rows[r][0]}, ${x.say(Math.round(at))}`,
+          chart.series.flatMap((layer) =>
+            layer.spans.filter(here).map(([, , , size]) => [layer, numeral(size)]),
+          ),
+        ];
+      }
       const say = (value) => x.say(value, 6);
       const lines = chart.series.flatMap((layer) =>
         layer.spans
@@ -444,17 +465,20 @@ function showTip(u, tip, view) {
   add(tip, "div", "", pointed[0]);
   for (const [series, text] of pointed[1])
     addKey(add(tip, "div"), series, `${series.name}: ${text}`);
-  const before = left > u.over.clientWidth / 2;
-  tip.style.left =
-    Math.max(-u.over.offsetLeft, before ? left - tip.offsetWidth - 12 : left + 12) + "px";
+  // Beside the pointer, on the side with more room, but never off the screen.
+  const beside = left > u.over.clientWidth / 2 ? left - tip.offsetWidth - 12 : left + 12;
+  const screenLeft = -u.over.getBoundingClientRect().left;
+  const last = screenLeft + document.documentElement.clientWidth - tip.offsetWidth - 4;
+  tip.style.left = Math.max(screenLeft + 4, Math.min(beside, last)) + "px";
   tip.style.top = Math.min(top, u.over.clientHeight - tip.offsetHeight) + "px";
 }
 
 function draw(box, siblings) {
   const chart = JSON.parse(box.firstChild.textContent);
+  const { colours } = theme;
   chart.series.forEach(
     (series, k) =>
-      (series.colour = COLOURS[series.colour ? series.colour - 1 : k % COLOURS.length]),
+      (series.colour = colours[series.colour ? series.colour - 1 : k % colours.length]),
   );
   if (chart.title) add(box, "h3", "", chart.title);
   const view = (chart.rows ? rowView : plotView)(chart, makeAxis(chart.x), siblings);
@@ -474,9 +498,7 @@ function draw(box, siblings) {
   );
   const tip = Object.assign(add(u.over, "div", "tip"), { hidden: true });
   const fit = () => u.width !== box.clientWidth && u.batch(() => u.setSize(size()));
-  new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
-  matchMedia("print").addEventListener("change", fit);
-  return { chart, u };
+  return { chart, u, fit };
 }
 
 // One legend serves all of a figure's charts. A click hides a series.
@@ -501,15 +523,75 @@ function addLegend(figure, drawn) {
   }
 }
 
-for (const figure of document.querySelectorAll("figure")) {
-  const boxes = [...figure.querySelectorAll(".chart")];
-  addLegend(
-    figure,
-    boxes.map((box) => draw(box, boxes.length)),
-  );
+// A field for a name, and below it the entry that it names, or else the first that holds it.
+function addDirectory(box) {
+  const { prompt, headings, labels, entries } = JSON.parse(box.firstChild.textContent);
+  const field = add(add(box, "label", "", prompt), "input");
+  Object.assign(field, { type: "search", autocomplete: "off", placeholder: entries[0]?.[0] ?? "" });
+  const matches = add(box, "p", "matches");
+  const shown = add(box, "div", "entry");
+  const show = ([name, note, lists]) => {
+    shown.replaceChildren();
+    add(shown, "h3", "", note ? `${name}: ${note}` : name);
+    lists.forEach((items, k) => {
+      if (!items.length) return;
+      add(shown, "p", "caption", headings[k]);
+      const list = add(shown, "dl", "facts");
+      for (let at = 0; at < Math.min(items.length, 2 * MOST_ITEMS); at += 2) {
+        const line = add(list, "div");
+        add(line, "dt", "", labels[items[at]]);
+        add(line, "dd", "", numeral(items[at + 1]));
+      }
+      if (items.length > 2 * MOST_ITEMS)
+        add(shown, "p", "caption", `And ${numeral(items.length / 2 - MOST_ITEMS)} more.`);
+    });
+  };
+  field.oninput = () => {
+    const wanted = field.value.trim();
+    const found = entries.filter(([name]) => name.toLowerCase().includes(wanted.toLowerCase()));
+    matches.replaceChildren();
+    shown.replaceChildren();
+    if (!found.length) return matches.append("No name holds that.");
+    show(found.find(([name]) => name === wanted) ?? found[0]);
+    if (found.length === 1) return;
+    for (const entry of found.slice(0, MOST_MATCHES))
+      add(matches, "button", "", entry[0]).onclick = () => show(entry);
+    if (found.length > MOST_MATCHES)
+      matches.append(`and ${numeral(found.length - MOST_MATCHES)} more`);
+  };
+  field.oninput();
 }
-document
-  .querySelector("footer")
-  .append(
-    "Point at a chart for its values. Drag across it to zoom, and double-click to go back. Click a legend's entry to hide it.",
-  );
+
+// A canvas keeps its colours, so all are drawn anew when the theme changes.
+let plots = [];
+function drawAll() {
+  theme = readTheme();
+  for (const { u } of plots) u.destroy();
+  for (const old of document.querySelectorAll(".legend, .chart h3")) old.remove();
+  plots = [...document.querySelectorAll("figure")].flatMap((figure) => {
+    const boxes = [...figure.querySelectorAll(".chart")];
+    const drawn = boxes.map((box) => draw(box, boxes.length));
+    addLegend(figure, drawn);
+    return drawn;
+  });
+}
+const fitAll = () => plots.forEach(({ fit }) => fit());
+
+drawAll();
+document.querySelectorAll(".directory").forEach(addDirectory);
+new ResizeObserver(() => requestAnimationFrame(fitAll)).observe(document.querySelector("main"));
+matchMedia("print").addEventListener("change", fitAll);
+matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", drawAll);
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  const unfold = (open) => folded.forEach((details) => (details.open = open));
+  unfold(true);
+  addEventListener("afterprint", () => unfold(false), { once: true });
+});
+if (plots.length) {
+  document
+    .querySelector("footer")
+    .append(
+      "Point at a chart for its values. Drag across it to zoom, and double-click to go back. Click a legend's entry to hide it.",
+    );
+}

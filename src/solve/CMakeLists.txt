@@ -37,6 +37,7 @@ covey_library(solve
     published/primal_decomposition.cpp
     published/tightening.cpp
     report/page.cpp
+    report/plan_figures.cpp
     report/summary.cpp
     report/tables.cpp
   LINKS PUBLIC covey_risk PRIVATE highs::highs)

@@ -25,6 +25,7 @@ FLEET = "examples/depot/fleet.toml"
 VOTES = "examples/building/votes.toml"
 ENDLESS = ["track", "examples/robots/guard.toml", "--steps", "100000000", "--no-regret"]
 LIMITS, ROUNDS = "Use of the shared limits", "Bound and cost by round"
+USERS = "Who uses each limit"
 RISKS = ["Risk of the whole fleet", "Risk by agent"]
 TRACKED = ["Distance from the optimum", "Average dynamic regret", "Decisions over time"]
 PEOPLE = "What was learned about each person"
@@ -80,8 +81,8 @@ def with_first_chart(page, chart):
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
-        (f"solve {FLEET}", [LIMITS, "Price of each limit", ROUNDS, *RISKS]),
-        (f"solve {FLEET} --method central", [LIMITS, ROUNDS, *RISKS]),
+        (f"solve {FLEET}", [LIMITS, "Price of each limit", USERS, ROUNDS, *RISKS]),
+        (f"solve {FLEET} --method central", [LIMITS, USERS, ROUNDS, *RISKS]),
         (f"samples {FLEET} --epsilon 0.01", ["The bounds compared", "Samples by agent"]),
         ("samples --continuous 10 --rows 15 --epsilon 0.01", ["The bounds compared"]),
         ("samples --continuous 2 --rows 2 --samples 900", ["The bounds compared"]),
@@ -119,6 +120,88 @@ def test_the_charts_of_a_plan_agree_with_its_files(covey, browser):
     charts = look(browser, report(covey, "certify", FLEET, "--plan", "plan.csv"))
     assert list(charts) == RISKS
     assert {"bakery", "plumber", "3.94%"} <= set(charts["Risk by agent"].labels)
+
+
+def look_up(browser, name):
+    browser.evaluate(
+        f"Object.assign(document.querySelector('input'), {{value: {json.dumps(name)}}}).oninput()"
+    )
+    items = "[...document.querySelectorAll('.entry dl div')].map((d) => d.innerText.split('\\n'))"
+    return dict(browser.evaluate(items))
+
+
+def test_the_page_shows_the_plan(covey, browser):
+    chart = look(browser, report(covey, "solve", FLEET))[USERS].data
+    plan = read_rows(covey.folder / "out/plan.csv")
+    on = {(row["agent"], row["variable"]) for row in plan if row["value"] == "1"}
+    uses = {(agent, f"site_{variable[-2:]}"): 11 for agent, variable in on}
+    cells = chart["series"][0]["spans"]
+    assert {(chart["rows"][r][0], chart["x"]["names"][j]): use for r, _, j, use in cells} == uses
+
+    full = {limit for _, limit in uses if sum(other == limit for _, other in uses) == 3}
+    named = re.search(r"limits that bind: (.*?)(?: and (\d+) more)?\.", text(browser, "header"))
+    assert set(named[1].split(", ")) <= full
+    assert len(named[1].split(", ")) + int(named[2] or 0) == len(full)
+
+    own = {limit: "11" for agent, limit in uses if agent == "grocer"}
+    assert look_up(browser, "GROC") == own | {x: "1" for agent, x in on if agent == "grocer"}
+    assert not look_up(browser, "nobody")
+
+
+def test_any_agent_of_a_large_fleet_can_be_looked_up(covey, browser):
+    model, blocks = write(generate("charge", 300, seed=1), covey.folder / "fleet")
+    page = report(covey, "solve", model, "--blocks", blocks, "--gap", 0.02)
+    assert len(look(browser, page)[USERS].data["rows"]) == 24
+    plan = read_rows(covey.folder / "out/plan.csv")
+    own = {row["variable"]: float(row["value"]) for row in plan if row["agent"] == "29"}
+    shown = look_up(browser, "29")
+    assert any(own.values())
+    assert {name: float(shown.get(name, 0)) for name in own} == pytest.approx(own, 1e-5, 1e-8)
+
+
+def test_the_page_follows_a_preference_for_dark_but_prints_light(covey, browser):
+    def shades():
+        style = "getComputedStyle(document.querySelector('section'))"
+        key = "document.querySelector('.key.levels').style.color"
+        colours = browser.evaluate(f"[{style}.backgroundColor, {style}.color, {key}]")
+        return [int(re.search(r"\d+", colour)[0]) > 128 for colour in colours]
+
+    dark = [{"name": "prefers-color-scheme", "value": "dark"}]
+    charts = len(browser.open(report(covey, "solve", FLEET)))
+    try:
+        for media, features, light in [("", [], True), ("", dark, False), ("print", dark, True)]:
+            browser.call("Emulation.setEmulatedMedia", media=media, features=features)
+            assert shades() == [light, not light, not light]
+            assert [chart.drawn for chart in browser.charts()] == [True] * charts
+        # A folded table is printed too.
+        assert browser.evaluate("document.querySelector('details td').checkVisibility()")
+    finally:
+        browser.call("Emulation.setEmulatedMedia", media="", features=[])
+    assert not browser.evaluate("document.querySelector('details td').checkVisibility()")
+    assert not browser.errors
+
+
+def test_on_a_phone_tips_and_first_columns_stay_in_view(covey, browser):
+    covey.edit("examples/depot/limits.csv", "site_19", "site_19" + "_and_more" * 4)
+    for model in covey.folder.glob("examples/depot/vans/*.lp"):
+        model.write_text(model.read_text().replace("site_19", "site_19" + "_and_more" * 4))
+    look(browser, report(covey, "solve", FLEET), 320)
+
+    def box(selector):
+        element = f"document.querySelector('{selector}')"
+        return browser.evaluate(f"{element}.getBoundingClientRect().toJSON()")
+
+    browser.evaluate("document.querySelector('.u-over').scrollIntoView()")
+    area = box(".u-over")
+    for share in (0.03, 0.45, 0.55, 0.97):
+        x, y = area["left"] + share * area["width"], area["top"] + 50
+        browser.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+        assert 0 <= box(".tip")["left"] < box(".tip")["right"] <= 320
+    browser.evaluate("document.querySelector('details').open = true")
+    browser.evaluate("document.querySelector('table').style.width = '600px'")
+    before = box("td")["left"], box("td.n")["left"] - 100
+    browser.evaluate("document.querySelector('.scroll').scrollLeft = 100")
+    assert (box("td")["left"], box("td.n")["left"]) == before
 
 
 def test_the_charts_of_a_run_agree_with_its_files(covey, browser):
@@ -307,7 +390,7 @@ def test_a_file_size_limit_leaves_the_earlier_results(covey, limit):
     ("spoil", "command", "reason"),
     [
         ("true", ENDLESS, "No space left"),
-        ("head -c 150000 /dev/zero >disk/full", ["solve", FLEET], "No space left"),
+        ("head -c 100000 /dev/zero >disk/full", ["solve", FLEET], "No space left"),
         ("! cat /dev/zero >disk/full 2>&-", ["track", VOTES], "No space left"),
         ("mount -o remount,ro disk", ENDLESS, "Read-only"),
     ],

@@ -1,5 +1,6 @@
 // The page of a fleet's plan.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,6 +8,7 @@
 #include "base/fail.h"
 #include "covey/report.h"
 #include "risk/report/figures.h"
+#include "solve/report/plan_figures.h"
 #include "solve/report/summary.h"
 
 namespace covey {
@@ -18,7 +20,9 @@ using Mark = Series::Mark;
 // Limits are drawn side by side in their own units if they are this few, and this alike in size.
 constexpr std::size_t kMostSideBySide = 200;
 constexpr double kAlike = 20;
-constexpr double kLeastGap = 1e-4;  // In percent. A log scale has no place for 0.
+constexpr double kLeastGap = 1e-4;     // In percent. A log scale has no place for 0.
+constexpr double kReached = 0.99;      // The tightness from which a limit counts as binding.
+constexpr std::size_t kMostNamed = 8;  // In a sentence.
 
 struct Usage {
   const Limit* limit = nullptr;
@@ -35,6 +39,11 @@ struct Usage {
   double tightness() const {
     const double room = std::abs(nearest_side() - use);
     return room <= 1e-6 ? 1 : std::max(0.0, 1 - room / size());
+  }
+  bool binds() const { return tightness() >= kReached; }
+  // Greater for one that is more worth easing.
+  auto pressure() const {
+    return std::tuple(binds(), std::isnan(price) ? 0 : std::abs(price), tightness());
   }
 };
 
@@ -123,8 +132,28 @@ void add_tightest(std::vector<Usage> limits, const std::string& count, ReportCon
   page.figures.push_back(std::move(figure));
 }
 
-void add_limits(const Fleet& fleet, const SolveSummary& summary, ReportContent& page) {
-  if (summary.use.empty()) return;
+// Equalities always hold exactly, and so go unnamed.
+std::string name_binding(const std::vector<Usage>& pressing) {
+  std::vector<std::string> names;
+  bool any_inequality = false;
+  for (const Usage& usage : pressing) {
+    if (usage.limit->min == usage.limit->max) continue;
+    any_inequality = true;
+    if (usage.binds()) names.push_back(usage.limit->name);
+  }
+  if (names.empty()) return any_inequality ? "The plan leaves room under every limit." : "";
+  const std::size_t more = names.size() - std::min(names.size(), kMostNamed);
+  names.resize(names.size() - more);
+  return fmt::format(
+      "{}: {}{}.", names.size() == 1 ? "The limit that binds" : "The limits that bind",
+      fmt::join(names, ", "),
+      more > 0 ? fmt::format(" and {} more", grouped(static_cast<double>(more))) : "");
+}
+
+// Returns the limits' positions, the one that presses most first.
+std::vector<std::size_t> add_limits(const Fleet& fleet, const SolveSummary& summary,
+                                    ReportContent& page) {
+  if (summary.use.empty()) return {};
   std::vector<Usage> limits;
   double smallest = kInfinity;
   double largest = 0;
@@ -138,7 +167,7 @@ void add_limits(const Fleet& fleet, const SolveSummary& summary, ReportContent& 
     // A far side, such as a max of 1e9 that means none, would flatten the bars.
     for (const double side : {usage.limit->min, usage.limit->max})
       largest = std::max(largest, std::isfinite(side) ? std::abs(side) : 0);
-    reached += usage.tightness() >= 0.99 ? 1 : 0;
+    reached += usage.binds() ? 1 : 0;
   }
   const std::string count =
       fmt::format("The plan reaches {} of {}, to within 1%.", grouped(reached),
@@ -146,8 +175,15 @@ void add_limits(const Fleet& fleet, const SolveSummary& summary, ReportContent& 
   if (limits.size() <= kMostSideBySide && largest <= kAlike * smallest) {
     add_side_by_side(limits, count, page);
   } else {
-    add_tightest(std::move(limits), count, page);
+    add_tightest(limits, count, page);
   }
+  std::ranges::stable_sort(limits, std::greater(), &Usage::pressure);
+  if (std::string binding = name_binding(limits); !binding.empty())
+    page.lead.push_back(std::move(binding));
+  std::vector<std::size_t> pressing;
+  pressing.reserve(limits.size());
+  for (const Usage& usage : limits) pressing.push_back(usage.limit - fleet.limits.data());
+  return pressing;
 }
 
 void add_relaxation(const Fleet& fleet, const std::vector<double>& changes, ReportContent& page) {
@@ -198,7 +234,7 @@ void add_rounds(const SolveSummary& summary, ReportContent& page) {
     rounds.push_back(round.rounds);
     const double plan = plans.emplace_back(round.objective.value_or(kGap));
     const double bound = bounds.emplace_back(round.bound.value_or(kGap));
-    figure.table.push_back({grouped(round.rounds), figure_of(plan, 10), figure_of(bound, 10),
+    figure.table.push_back({grouped(round.rounds), figure_of(plan, 7), figure_of(bound, 7),
                             percent(gap(plan, bound))});
   }
   const auto draw = [&](const Axis& up) {
@@ -258,9 +294,13 @@ std::string to_html(const Fleet& fleet, const SolveSummary& summary) {
   }
   page.highlights = {{"Status", std::string(name(summary.status))},
                      {"Agents", grouped(static_cast<double>(fleet.agents.size()))}};
-  if (summary.objective) page.highlights.push_back({"Objective", figure_of(*summary.objective, 6)});
-  if (summary.bound) page.highlights.push_back({"Bound", figure_of(*summary.bound, 6)});
-  add_limits(fleet, summary, page);
+  const bool costs = fleet.agents.empty() || fleet.agents[0].model.sense == Sense::kMinimize;
+  if (summary.objective)
+    page.highlights.push_back({costs ? "Cost" : "Value", figure_of(*summary.objective, 6)});
+  if (summary.bound)
+    page.highlights.push_back(
+        {"Best possible", (costs ? "≥ " : "≤ ") + figure_of(*summary.bound, 6)});
+  add_plan(fleet, summary.plan, add_limits(fleet, summary, page), page);
   add_relaxation(fleet, summary.relaxation, page);
   add_rounds(summary, page);
   if (summary.objective) add_risks(summary.certificate, page);

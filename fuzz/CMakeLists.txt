@@ -21,7 +21,7 @@ endfunction()
 covey_part(readers formats dec.cpp lp.cpp lp_sections.cpp lp_tokens.cpp mps.cpp text_file.cpp unicode.cpp)
 target_link_libraries(readers PRIVATE utf8proc::utf8proc Iconv::Iconv)
 covey_part(tables formats cell_numbers.cpp csv_records.cpp settings_file.cpp sheet.cpp sheet_layout.cpp
-           summary_rows.cpp times.cpp toml_text.cpp)
+           summary_rows.cpp times.cpp frame_cells.cpp toml_file.cpp toml_text.cpp)
 target_link_libraries(tables PUBLIC readers tomlplusplus::tomlplusplus)
 covey_part(restarts track state/checkpoint.cpp regret_meter.cpp track.cpp tracker.cpp)
 target_link_libraries(restarts PUBLIC covey_device covey_track_core covey_threads)

@@ -10,12 +10,12 @@ set(thin bindings/certify.cpp bindings/charge.cpp bindings/fleets.cpp bindings/l
 set_source_files_properties(${thin} PROPERTIES COMPILE_OPTIONS -O1)
 nanobind_add_module(covey_python NB_DOMAIN covey NB_SUPPRESS_WARNINGS NOMINSIZE ${thin}
   bindings/agents.cpp bindings/convert.cpp bindings/describe.cpp bindings/host.cpp
-  bindings/models.cpp bindings/parquet.cpp)
+  bindings/models.cpp bindings/parquet.cpp bindings/tables.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/covey)
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(covey_python PRIVATE COVEY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(covey_python PRIVATE covey covey_jobs tomlplusplus::tomlplusplus)
+target_link_libraries(covey_python PRIVATE covey covey_jobs)
 target_link_libraries(covey_python PRIVATE covey_zone_data $<LINK_ONLY:covey_commands>)
 target_link_options(covey_python PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/bindings/exports.map)

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "covey/data.h"
+#include "covey/frame.h"
 
 namespace covey::charging {
 
@@ -268,6 +269,9 @@ struct Files {
   std::map<std::string, std::string> columns{};  // The files' own names for those columns.
   std::string zone{};                            // Empty: the clock is worked out from the files.
   std::optional<bool> day_first{};               // For a file whose dates do not show it.
+
+  // Tables in memory. One that is under a name above is read in place of that file.
+  std::map<std::filesystem::path, std::shared_ptr<const Frame>> frames{};
 };
 
 Problem read_for_plan(const Files& files, const Options& options = {});

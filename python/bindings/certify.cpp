@@ -3,6 +3,8 @@
 
 #include "bind.h"
 #include "jobs/samples.h"
+#include "solve/files/result_files.h"
+#include "tables.h"
 
 namespace covey::python {
 namespace {
@@ -25,7 +27,12 @@ CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments, C
     request.options.holdout = holdout.tables();
     if (request.options.holdout.empty()) holdout.wrong("samples for each agent");
   }
-  if (given["plan"] && !given["plan"].is_path()) request.plan = plan_of(given["plan"]);
+  if (const Given plan = given["plan"]; nb::isinstance<HeldFrame>(plan.value())) {
+    const io::Sheet sheet(nb::cast<const HeldFrame&>(plan.value()).frame, plan.place());
+    unlocked([&] { request.plan = io::read_plan(sheet, input.fleet); });
+  } else if (plan && !plan.is_path()) {
+    request.plan = plan_of(plan);
+  }
   return carry_out(request, control, given);
 }
 

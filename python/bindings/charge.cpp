@@ -4,6 +4,7 @@
 #include "bind.h"
 #include "charge/schedule/dispatch.h"
 #include "jobs/charge.h"
+#include "tables.h"
 
 namespace covey::python {
 namespace {
@@ -11,20 +12,25 @@ namespace {
 using charging::BacktestSummary;
 using charging::PlanSummary;
 
-// A table from memory has passed through a file, whose name would mean nothing to the user.
-void rename_places(jobs::ChargeRequest& request, const Given& given) {
-  request.on_read = [rename = given["rename"].value()](charging::Problem& problem) {
-    const nb::gil_scoped_acquire lock;
-    const auto correct = [&](std::string& text) { text = Given(rename(to_str(text)), "").text(); };
-    for (charging::Skipped& row : problem.skipped) correct(row.place);
-    std::ranges::for_each(problem.warnings, correct);
-  };
+// Messages call a table in memory by its keyword.
+template <class Request>
+Request charge_request(const Given& given) {
+  auto request = request_of<Request>(given, {"history", "prices", "cars"});
+  charging::Files& files = request.files;
+  for (const auto& [key, file] :
+       {std::pair("history", &files.history), std::pair("prices", &files.prices),
+        std::pair("cars", &files.cars)}) {
+    const Given table = given[key];
+    if (!table || table.is_path()) continue;
+    *file = key;
+    files.frames[key] = frame_of(table);
+  }
+  return request;
 }
 
 PlanSummary run_plan(const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
-  auto request = request_of<jobs::PlanRequest>(given);
-  rename_places(request, given);
+  auto request = charge_request<jobs::PlanRequest>(given);
   if (const Given earlier = given["earlier"])
     request.earlier = &nb::cast<const PlanSummary&>(earlier.value());
   return carry_out(request, control, given);
@@ -32,8 +38,7 @@ PlanSummary run_plan(const nb::dict& arguments, Control& control) {
 
 BacktestSummary run_backtest(const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
-  auto request = request_of<jobs::BacktestRequest>(given);
-  rename_places(request, given);
+  auto request = charge_request<jobs::BacktestRequest>(given);
   return carry_out(request, control, given);
 }
 

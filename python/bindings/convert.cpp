@@ -62,9 +62,9 @@ void add_columns(Table& table, const std::string& name, const double* first, std
 
 }  // namespace
 
-nb::object helper(const char* name, const Given& given) {
+nb::object helper(const char* name, const Given& given, const char* module) {
   try {
-    return nb::module_::import_("covey._arrays").attr(name)(given.value());
+    return nb::module_::import_(module).attr(name)(given.value());
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
     throw_input_error(given.place(), nb::str(error.value()).c_str());
@@ -111,7 +111,7 @@ std::vector<std::pair<std::string, Given>> Given::entries() const {
     if (!nb::isinstance<nb::str>(key) || PyUnicode_GetLength(key.ptr()) == 0)
       fail(place_, "a key is empty or not text. Give each a name.");
     std::string name = Given(key, "").text();
-    Given entry(value, place_ + '.' + name);
+    Given entry(value, place_.empty() ? name : place_ + '.' + name);
     result.emplace_back(std::move(name), std::move(entry));
   }
   return result;

@@ -94,8 +94,8 @@ class Numbers {
   double single_ = 0;
 };
 
-// Calls a function of covey._arrays.
-nb::object helper(const char* name, const Given& given);
+// Calls a function of the Python package.
+nb::object helper(const char* name, const Given& given, const char* module = "covey._arrays");
 
 nb::str to_str(std::string_view text);  // Names from files may not be valid UTF-8.
 nb::object to_number(std::optional<double> value);

@@ -6,13 +6,13 @@
 #include "describe.h"
 #include "jobs/fleet_source.h"
 #include "risk/files/sample_settings.h"
+#include "tables.h"
 
 namespace covey::python {
 namespace {
 
-// From the settings file that `options` names, as its [certificate].
 CertificateOptions certificate_of(const Given& options) {
-  const io::SettingsFile file(options["settings"].path());
+  const io::SettingsFile file = settings_of({options["settings"].value(), ""});
   return io::read_certificate(file.root()["certificate"]);
 }
 

@@ -1,6 +1,7 @@
 #include "base/fail.h"
 #include "bind.h"
 #include "cli/program.h"
+#include "tables.h"
 
 namespace covey::python {
 namespace {
@@ -74,6 +75,10 @@ NB_MODULE(_core,
   module.attr("tables") = nb::dict();
   bind_errors(module);
   bind_control(module);
+  nb::class_<HeldFrame>(module, "Frame")
+      .def("__init__", [](HeldFrame* held, nb::handle table, nb::handle place) {
+        new (held) HeldFrame{frame_of({table, Given(place, "").text()})};
+      });
   bind_fleets(module);
   bind_solve(module);
   bind_models(module);

@@ -1,9 +1,9 @@
 #include <boost/pfr/core.hpp>
-#include <cstring>
 #include <functional>
 #include <tuple>
 #include <type_traits>
 
+#include "base/archive.h"
 #include "base/fail.h"
 #include "held.h"
 
@@ -16,37 +16,6 @@ template <class Value, template <class...> class Template>
 constexpr bool kIs = false;
 template <class... Parts, template <class...> class Template>
 constexpr bool kIs<Template<Parts...>, Template> = true;
-
-struct Writer {
-  void raw(const void* data, std::size_t size) {
-    bytes.append(static_cast<const char*>(data), size);
-  }
-  template <class List>
-  void length(const List& list) {
-    const std::size_t size = list.size();
-    raw(&size, sizeof size);
-  }
-  std::string bytes{kVersion};
-};
-
-struct Reader {
-  void need(std::size_t size) const {
-    if (size > rest.size()) fail("", "this pickle is cut short or damaged. Make it again.");
-  }
-  void raw(void* data, std::size_t size) {
-    need(size);
-    if (size > 0) std::memcpy(data, rest.data(), size);
-    rest.remove_prefix(size);
-  }
-  template <class List>
-  void length(List& list) {
-    std::size_t size = 0;
-    raw(&size, sizeof size);
-    need(size);
-    list.resize(size);
-  }
-  std::string_view rest;
-};
 
 // Only a struct without a base shows its fields by itself.
 auto own_fields(auto& s) {
@@ -69,33 +38,30 @@ constexpr bool has_more(const std::tuple<Fields&...>* /*fields*/) {
   return requires { Value{charging::Summary{}, std::declval<Fields&>()..., {}}; };
 }
 
-template <class Archive, class Held>
-void pass(Archive& archive, Held& value) {
-  using Value = std::remove_const_t<Held>;
-  constexpr bool kReads = std::is_same_v<Archive, Reader>;
-  if constexpr (std::is_arithmetic_v<Value> || std::is_enum_v<Value>) {
-    archive.raw(&value, sizeof value);
-  } else if constexpr (std::is_same_v<Value, std::string> ||
-                       std::is_same_v<Value, std::vector<double>>) {
-    archive.length(value);
-    archive.raw(value.data(), value.size() * sizeof value[0]);
+// Every field of a plain struct goes to the archive. A `keep` function would not do: it lists only
+// what a message or a checkpoint needs.
+template <class Value>
+void pass(Archive& archive, Value& value) {
+  if constexpr (std::is_arithmetic_v<Value> || std::is_enum_v<Value> ||
+                std::is_same_v<Value, std::string> || std::is_same_v<Value, std::vector<double>>) {
+    archive("", value);
   } else if constexpr (kIs<Value, std::vector>) {
-    archive.length(value);
+    std::uint64_t size = value.size();
+    archive("", size).expect(size <= archive.rest().size());
+    if (archive.reads()) value.resize(size);
     for (auto& item : value) pass(archive, item);
   } else if constexpr (kIs<Value, std::optional>) {
     bool present = value.has_value();
-    pass(archive, present);
-    if constexpr (kReads) value = present ? Value(std::in_place) : Value();
+    archive("", present);
+    if (archive.reads()) value = present ? Value(std::in_place) : Value();
     if (value) pass(archive, *value);
   } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
     std::string text = value.string();
-    pass(archive, text);
-    if constexpr (kReads) value = text;
+    archive("", text);
+    if (archive.reads()) value = text;
   } else if constexpr (std::is_same_v<Value, charging::PlanSummary> ||
                        std::is_same_v<Value, charging::BacktestSummary>) {
-    pass(archive,
-         static_cast<std::conditional_t<kReads, charging::Summary, const charging::Summary>&>(
-             value));
+    pass(archive, static_cast<charging::Summary&>(value));
     using Fields = decltype(own_fields(value));
     static_assert(!has_more<Value>(static_cast<Fields*>(nullptr)),
                   "Add the new field to own_fields.");
@@ -109,18 +75,24 @@ void pass(Archive& archive, Held& value) {
 
 template <class Value>
 std::string dump(const Value& value) {
-  Writer writer;
-  pass(writer, value);
-  return std::move(writer.bytes);
+  Archive archive;
+  pass(archive, const_cast<Value&>(value));  // Only reading changes it.
+  const Bytes& bytes = archive.bytes();
+  return std::string(kVersion).append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
 template <class Value>
 Value load(std::string_view bytes) {
   if (!bytes.starts_with(kVersion))
     fail("", "this pickle is from another version of covey. Make it again with " COVEY_VERSION ".");
-  Reader reader{bytes.substr(kVersion.size())};
+  bytes.remove_prefix(kVersion.size());
+  Archive archive({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
   Value value{};
-  pass(reader, value);
+  try {
+    pass(archive, value);
+  } catch (const Malformed&) {
+    fail("", "this pickle is cut short or damaged. Make it again.");
+  }
   return value;
 }
 

@@ -58,7 +58,7 @@ nb::object initial_of(const Option::Value& value) {
 void set_options(const jobs::Options& options, const Given& given, Names objects) {
   for (const Option& option : options) {
     const Given value = given[option.name.c_str()];
-    const bool object = std::ranges::count(objects, option.name) > 0 && !value.is_path();
+    const bool object = std::ranges::count(objects, option.name) > 0 && value && !value.is_path();
     if (option.in_python && !object && (value || option.is_required))
       option.set(value_of(option.kind, value), option.name);
   }

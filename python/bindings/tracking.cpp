@@ -7,6 +7,8 @@
 #include "base/fail.h"
 #include "bind.h"
 #include "jobs/track.h"
+#include "tables.h"
+#include "track/files/tracking_file.h"
 
 namespace covey::python {
 namespace {
@@ -78,6 +80,13 @@ TrackingInput read_input(nb::handle given) {
     input = read_tracking(file);
     make_absolute(input.files);
   });
+  return input;
+}
+
+TrackingInput make_input(const nb::dict& given) {
+  const io::SettingsFile settings = settings_of({given, ""});
+  TrackingInput input;
+  unlocked([&] { input = io::read_tracking(settings, nullptr).input; });
   return input;
 }
 
@@ -242,6 +251,7 @@ void bind_tracking(nb::module_& module) {
   using Input = TrackingInput;
   bind_held<Input>(module, "Problem")
       .def_static("read", read_input)
+      .def_static("make", make_input)
       .def("set_agents",
            [](Input& input, std::size_t kind, nb::handle table, nb::handle place) {
              input.problem.kinds.at(kind).agents = named_table(table, place);

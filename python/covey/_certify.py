@@ -16,22 +16,21 @@ from ._core import InputError
 from ._fleet import Fleet, Plan, fleet_of
 from ._options import command
 from ._results import CertifyResult, SamplesResult, SolveResult
-from ._settings import Scratch, scratch
 
 
-def _plan(plan: Any, fleet: Fleet, files: Scratch) -> Any:
-    """Arrays in the fleet's order, or a file for the reader that matches names."""
+def _plan(plan: Any, fleet: Fleet) -> Any:
+    """Arrays in the fleet's order, or a table for the reader that matches names."""
     if isinstance(plan, SolveResult):
         plan = plan.plan
     if isinstance(plan, Plan):
         same = plan.fleet is fleet or plan.fleet._core.has_same_names(fleet._core)
-        return plan if same else files.table("plan", plan.table())
+        return plan if same else _core.Frame(plan.table(), "plan")
     if isinstance(plan, Mapping) and all(isinstance(own, Mapping) for own in plan.values()):
         cells = [(agent, *item) for agent, own in plan.items() for item in own.items()]
         table = np.array(cells, dtype=object).reshape(-1, 3).T
         plan = dict(zip(("agent", "variable", "value"), table, strict=True))
     if isinstance(plan, Mapping) or hasattr(plan, "columns"):
-        return files.table("plan", plan)
+        return _core.Frame(plan, "plan")
     return plan
 
 
@@ -59,9 +58,8 @@ def certify(
             `Agents`, for the whole fleet, or a folder with NAME.csv or NAME.parquet for each agent.
     """
     loaded = fleet_of(fleet, need_samples=holdout is None, threads=options.get("threads"))
-    with scratch() as files:
-        options.update(plan=None if plan is None else _plan(plan, loaded, files), holdout=holdout)
-        summary = run(lambda control: _core.certify(loaded._core, options, control))
+    options.update(plan=_plan(plan, loaded), holdout=holdout)
+    summary = run(lambda control: _core.certify(loaded._core, options, control))
     result = CertifyResult(summary, loaded._core.files())
     if is_path(plan):
         result._also_read(plan)

@@ -16,6 +16,7 @@ from . import _core
 from ._arrays import Array, Path, Table, is_path
 from ._calls import keywords, run
 from ._core import InputError
+from ._frames import columns, is_missing
 from ._modellers import (
     PrivateModels,
     Sources,
@@ -24,7 +25,6 @@ from ._modellers import (
     translate_agent,
     translator_of,
 )
-from ._settings import columns, is_missing, scratch
 from ._translation import Translation
 
 Groups = Mapping[str, Mapping[str, Any]]
@@ -195,13 +195,12 @@ class Fleet:
     ) -> None:
         agents, self._sources = _with_models(agents, coupling)
         cores = cores_of(agents, "agents")
-        with scratch() as files:
-            options = {
-                "settings": files.settings({"certificate": certificate}),
-                "coupling": _limits(coupling),
-                "threads": threads,
-            }
-            self._core = run(lambda _: _core.Fleet.make(cores, options))
+        options = {
+            "settings": {"certificate": certificate},
+            "coupling": _limits(coupling),
+            "threads": threads,
+        }
+        self._core = run(lambda _: _core.Fleet.make(cores, options))
 
     @classmethod
     def _holding(cls, core: _core.Fleet, sources: Sources | None = None) -> Fleet:
@@ -243,9 +242,9 @@ class Fleet:
         fleet = self._holding(self._core.copy(), self._sources)
         if certificate is None or isinstance(certificate, Mapping):
             certificate = {**self.certificate, **(certificate or {})}
-        with scratch() as files:
-            settings = files.settings({"certificate": certificate})
-            fleet._core.change({"settings": settings, "coupling": _limits(coupling)})
+        fleet._core.change(
+            {"settings": {"certificate": certificate}, "coupling": _limits(coupling)}
+        )
         return fleet
 
     @cached_property

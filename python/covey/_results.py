@@ -18,6 +18,10 @@ Summary = TypeVar("Summary", bound="_core.Summary")
 Plain = TypeVar("Plain", bound="_core.PlainSummary")
 
 
+class _Absent(InputError, AttributeError):
+    """For a part that this result lacks, such as a plan. `hasattr` is then False."""
+
+
 def _missing(owner: object, name: str) -> AttributeError:
     names = [known for known in dir(owner) if not known.startswith("_")]
     return AttributeError(f"there is no {name!r} here. {_core.suggest(name, names)}")
@@ -125,6 +129,8 @@ class Result(Generic[Summary]):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if hasattr(type(self), name):
+            return object.__getattribute__(self, name)  # It raised, and knows best why.
         if name not in self._record:
             raise _missing(self, name)
         return self._record[name]
@@ -164,7 +170,7 @@ class SolveResult(Result[_core.SolveSummary]):
         """Raises InputError, with the reason, if there is none."""
         values = self._summary.plan()
         if not len(values) and self.objective is None:
-            raise InputError(f"there is no plan: the status is {self.status}. {self.message}")
+            raise _Absent(f"there is no plan: the status is {self.status}. {self.message}")
         return Plan(self.fleet, values)
 
     @property
@@ -287,7 +293,7 @@ class TrackResult(Result[_core.TrackSummary]):
 
     def _check_has_decisions(self) -> None:
         if self.status == "diverged":
-            raise InputError(f"the run diverged, and has no decisions. {self.message}")
+            raise _Absent(f"the run diverged, and has no decisions. {self.message}")
 
     @cached_property
     def decisions(self) -> dict[str, Array]:
@@ -300,7 +306,7 @@ class TrackResult(Result[_core.TrackSummary]):
         """The same with a first axis for the steps, from the start at step 0."""
         self._check_has_decisions()
         if not self._trail.whole:
-            raise InputError("the trajectory was not kept. Run with `trajectory=True`.")
+            raise _Absent("the trajectory was not kept. Run with `trajectory=True`.")
         layout = self._problem.layout()
         kinds = zip(self._trail.decisions(), layout, strict=True)
         return by_decision(

@@ -17,9 +17,9 @@ from . import _core
 from ._arrays import Array, Layout, Path, Table, as_floats, by_decision, decisions_of
 from ._calls import keywords, run, running
 from ._core import InputError, Problem
+from ._frames import columns, is_missing
 from ._functions import calling
 from ._results import TrackResult
-from ._settings import columns, is_missing
 from ._tracking import TrackingProblem, problem_of
 
 RATING = ("agent", "step", "question", "value")
@@ -102,8 +102,7 @@ class Stepper(Generic[Core]):
         self._lock = threading.Lock()
         self._process = os.getpid()
         self._control = _core.Control()
-        with loaded._places.naming():
-            self._core = run(lambda _: make(loaded._core, options))
+        self._core = run(lambda _: make(loaded._core, options))
 
     @contextmanager
     def _turn(self, usable: bool = True) -> Iterator[Core]:
@@ -117,7 +116,7 @@ class Stepper(Generic[Core]):
             raise RuntimeError(f"this {name} is in the middle of a step. Use it between steps.")
         calling.depth += 1
         try:
-            with self._lock, running(self._control), self.problem._places.naming():
+            with self._lock, running(self._control):
                 if usable and self._core.closed():
                     raise RuntimeError(f"this {name} is closed.")
                 if usable and self._core.broken():

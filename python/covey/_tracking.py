@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import pathlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,14 +10,10 @@ from ._arrays import Array, Path, decisions_of, is_path, length
 from ._calls import run, showing
 from ._core import InputError
 from ._fleet import cores_of
+from ._frames import columns
 from ._functions import Adapter
 from ._options import command
 from ._results import TrackResult
-from ._settings import Places, Scratch, columns, scratch
-
-
-def _absolute(path: Path) -> pathlib.Path:
-    return pathlib.Path(os.fspath(path)).absolute()
 
 
 def _section(settings: dict[str, Any], key: str) -> dict[str, Any]:
@@ -33,22 +27,18 @@ def _section(settings: dict[str, Any], key: str) -> dict[str, Any]:
 class _Builder:
     """Takes what a file cannot hold out of the settings, and puts it in once they are read."""
 
-    def __init__(self, files: Scratch) -> None:
-        self._files = files
+    def __init__(self) -> None:
         self._later: list[Callable[[_core.Problem], None]] = []
         self.functions: list[tuple[int, bool, Adapter]] = []
 
     def build(self, settings: dict[str, Any]) -> _core.Problem:
-        if is_path(settings.get("series")):
-            settings["series"] = _absolute(settings["series"])
-        elif (series := settings.pop("series", None)) is not None:
+        if (
+            not is_path(settings.get("series"))
+            and (series := settings.pop("series", None)) is not None
+        ):
             self._later.append(lambda problem: problem.set_series(series))
-        if is_path(settings.get("roster")):
-            settings["roster"] = _absolute(settings["roster"])
         network = _section(settings, "network")
-        if is_path(graph := network.get("graph")):
-            network["graph"] = _absolute(graph) if pathlib.Path(graph).suffix else graph
-        elif network.pop("graph", None) is not None:
+        if not is_path(network.get("graph")) and (graph := network.pop("graph", None)) is not None:
             self._later.append(lambda problem: problem.set_graph(graph))
         kinds = settings.get("kinds")
         if kinds is None:
@@ -59,17 +49,14 @@ class _Builder:
                 self._take_kind(kind, index, f"kinds[{index}].")
         else:
             raise InputError("`kinds` is no list of dicts. Give a dict for each kind of agent.")
-        file = self._files.settings(settings)
-        problem = run(lambda _: _core.Problem.read(file))
+        problem = run(lambda _: _core.Problem.make(settings))
         for change in self._later:
             change(problem)
         return problem
 
     def _take_kind(self, kind: dict[str, Any], index: int, prefix: str) -> None:
         agents = kind.get("agents")
-        if is_path(agents):
-            kind["agents"] = _absolute(agents)
-        elif agents is not None and hasattr(agents, "__len__"):
+        if not is_path(agents) and hasattr(agents, "__len__"):
             place = prefix + "agents"
             try:
                 kind["agents"] = length(columns(agents, place))
@@ -79,10 +66,8 @@ class _Builder:
                 ) from None
             self._later.append(lambda problem: problem.set_agents(index, agents, place))
 
-        if isinstance(kind.get("set"), Mapping):
-            if is_path((sets := _section(kind, "set")).get("models")):
-                sets["models"] = _absolute(sets["models"])
-        elif (given := kind.pop("set", None)) is not None:
+        if not isinstance(kind.get("set"), Mapping | None):
+            given = kind.pop("set")
             cores = cores_of(given, prefix + "set")
             self._later.append(lambda problem: problem.set_sets(index, cores))
 
@@ -98,10 +83,8 @@ class _Builder:
                     (index, section is user, Adapter(section[key], prefix + name))
                 )
                 section[key] = "0"
-        if is_path(history := user.get("history")):
-            user["history"] = _absolute(history)
-        elif history is not None:
-            user["history"] = self._files.table(prefix + "user.history", history)
+        if (history := user.get("history")) is not None and not is_path(history):
+            user["history"] = _core.Frame(history, prefix + "user.history")
 
 
 class TrackingProblem:
@@ -128,10 +111,8 @@ class TrackingProblem:
     """
 
     def __init__(self, **settings: Any) -> None:
-        self._places = Places()
-        with scratch(self._places) as files:
-            builder = _Builder(files)
-            self._core = builder.build(settings)
+        builder = _Builder()
+        self._core = builder.build(settings)
         self._functions = builder.functions
         self._attach()
 
@@ -139,7 +120,6 @@ class TrackingProblem:
     def read(cls, file: Path) -> TrackingProblem:
         """Reads a tracking file."""
         problem = cls.__new__(cls)
-        problem._places = Places()
         problem._core = run(lambda _: _core.Problem.read(file))
         problem._functions = []
         return problem
@@ -231,5 +211,5 @@ def track(
     def work(control: _core.Control) -> TrackResult:
         return TrackResult(*_core.track(loaded._core, options, control), loaded._core)
 
-    with showing(progress, TrackProgress) as watch, loaded._places.naming():
+    with showing(progress, TrackProgress) as watch:
         return run(work, watch, stops=True)

@@ -15,7 +15,6 @@ from ._arrays import Array, Path, Table, is_path
 from ._calls import run, showing
 from ._options import command
 from ._results import PlainResult, Record
-from ._settings import Places, scratch
 
 __all__ = ["BacktestProgress", "BacktestResult", "PlanResult", "backtest", "plan"]
 
@@ -82,21 +81,13 @@ def _run(
     job: Callable[[dict[str, Any], _core.Control], object],
     watch: Callable[[_core.Control], None] | None = None,
 ) -> Made:
-    inputs = []
-    places = Places()
     for key in ("now", "at"):
         if isinstance(options.get(key), datetime.date | datetime.time | np.datetime64):
             options[key] = str(options[key])
-    with scratch(places) as files:
-        for key in ("history", "prices", "cars"):
-            if is_path(table := options.get(key)):
-                inputs.append(table)
-            elif table is not None:
-                options[key] = files.table(key, table)
-        options["rename"] = places.rename
-        made = run(lambda control: result(job(options, control), []), watch)
-    for file in inputs:
-        made._also_read(file)
+    made = run(lambda control: result(job(options, control), []), watch)
+    for key in ("history", "prices", "cars"):
+        if is_path(options.get(key)):
+            made._also_read(options[key])
     return made
 
 

@@ -11,6 +11,7 @@ covey_library(formats
     cell_numbers.cpp
     csv_records.cpp
     dec.cpp
+    frame_cells.cpp
     gzip_file.cpp
     lp.cpp
     lp_sections.cpp
@@ -26,6 +27,7 @@ covey_library(formats
     table_file.cpp
     text_file.cpp
     times.cpp
+    toml_file.cpp
     toml_text.cpp
     unicode.cpp
   LINKS PUBLIC covey_base PRIVATE

@@ -7,26 +7,34 @@
 #include <limits>
 
 #include "formats/text_file.h"
-#include "formats/toml_text.h"
 
 namespace covey::io {
 namespace {
 
-constexpr std::size_t kLargestSettings = 64'000'000;
 constexpr std::size_t kLongestKey = 1000;
 
 bool is_control(unsigned char c) { return c < ' '; }
 
-Setting wrap(const toml::node& node, std::string_view key) {
-  std::string where = place(*node.source().path, node.source().begin.line);
+}  // namespace
+
+// `step` leads from this value to that one, for a place that has no line.
+Setting Setting::part(const SettingValue& value, const std::string& key,
+                      std::string_view step) const {
+  if (place_.empty() && step.starts_with('.')) step.remove_prefix(1);
+  std::string where =
+      file_->name().empty() ? place_ + std::string(step) : covey::place(file_->name(), value.line);
   if (key.size() > kLongestKey || std::ranges::any_of(key, is_control)) {
-    fail(where, "the key {} has over {} bytes, or a control character. Correct it.", quote(key),
+    fail(file_->name().empty() ? place_ : where,
+         "the key {} has over {} bytes, or a control character. Correct it.", quote(key),
          kLongestKey);
   }
-  return {&node, std::string(key), std::move(where)};
+  return {*file_, &value, key, std::move(where)};
 }
 
-}  // namespace
+std::shared_ptr<const Frame> Setting::frame() const {
+  const auto* const frame = as<std::shared_ptr<const Frame>>();
+  return frame ? *frame : nullptr;
+}
 
 void Setting::wrong(std::string_view wanted) const {
   if (!node_) fail(place_, "`{}` is missing. Add it, as {}.", key_, wanted);
@@ -34,9 +42,13 @@ void Setting::wrong(std::string_view wanted) const {
 }
 
 Setting Setting::operator[](std::string_view key) const {
-  if (node_ && !is_table()) wrong("a table of keys and values");
-  const toml::node* child = node_ ? node_->as_table()->get(key) : nullptr;
-  return child ? wrap(*child, key) : Setting(nullptr, std::string(key), place_);
+  if (const auto* table = as<SettingValue::Table>()) {
+    const auto found = std::ranges::find(table->entries, key, &SettingValue::key);
+    if (found != table->entries.end()) return part(*found, found->key, '.' + found->key);
+  } else if (node_) {
+    wrong("a table of keys and values");
+  }
+  return {*file_, nullptr, std::string(key), place_};
 }
 
 void Setting::allow(std::initializer_list<std::string_view> keys) const {
@@ -51,29 +63,27 @@ std::vector<Setting> Setting::entries() const {
   std::vector<Setting> result;
   if (!node_) return result;
   if (!is_table()) wrong("a table of keys and values");
-  for (const auto& [key, node] : *node_->as_table()) result.push_back(wrap(node, key.str()));
-  std::ranges::sort(result, {}, [](const Setting& entry) {
-    return std::pair(entry.node_->source().begin.line, entry.node_->source().begin.column);
-  });
+  for (const SettingValue& entry : as<SettingValue::Table>()->entries)
+    result.push_back(part(entry, entry.key, '.' + entry.key));
   return result;
 }
 
 std::vector<Setting> Setting::items() const {
   if (!is_list()) return node_ ? std::vector{*this} : std::vector<Setting>{};
   std::vector<Setting> result;
-  for (const toml::node& node : *node_->as_array()) result.push_back(wrap(node, key_));
+  for (const SettingValue& item : as<SettingValue::List>()->items)
+    result.push_back(part(item, key_, fmt::format("[{}]", result.size())));
   return result;
 }
 
 std::string Setting::text() const {
   if (!is_text()) wrong("text in quotes");
-  return node_->as_string()->get();
+  return *as<std::string>();
 }
 
 double Setting::number() const {
-  if (!node_ || !node_->is_number()) wrong("a number, without quotes");
-  return node_->is_integer() ? static_cast<double>(node_->as_integer()->get())
-                             : node_->as_floating_point()->get();
+  if (!as<double>()) wrong("a number, without quotes");
+  return *as<double>();
 }
 
 std::int64_t Setting::integer(std::int64_t least, std::int64_t most) const {
@@ -90,8 +100,8 @@ void Setting::read(int& value, int least) const {
 }
 
 bool Setting::flag() const {
-  if (!node_ || !node_->is_boolean()) wrong("true or false");
-  return node_->as_boolean()->get();
+  if (!as<bool>()) wrong("true or false");
+  return *as<bool>();
 }
 
 Formula Setting::formula() const {
@@ -101,7 +111,7 @@ Formula Setting::formula() const {
     for (const Setting& item : items()) parts.push_back(item.formula().text);
     return {fmt::format("[{}]", fmt::join(parts, ", ")), place_};
   }
-  if (!node_ || !node_->is_number() || std::isnan(number())) {
+  if (!as<double>() || std::isnan(number())) {
     wrong("a number, or a formula in quotes");
   }
   if (std::isinf(number())) return {number() > 0 ? "1 / 0" : "-1 / 0", place_};
@@ -125,26 +135,11 @@ std::string Setting::relative_path() const {
   return name;
 }
 
-std::filesystem::path Setting::path() const {
-  const std::string name = relative_path();
-  return locate(std::filesystem::path(*node_->source().path).parent_path(), name);
-}
+std::filesystem::path Setting::path() const { return locate(file_->folder(), relative_path()); }
 
-SettingsFile::SettingsFile(const std::filesystem::path& file)
-    : SettingsFile(read_text(file, kLargestSettings), file.string()) {}
-
-SettingsFile::SettingsFile(std::string_view text, std::string name) : name_(std::move(name)) {
-  screen_toml(text, name_);
-  try {
-    table_ = toml::parse(text, name_);
-  } catch (const toml::parse_error& error) {
-    const auto [line, column] = error.source().begin;
-    const std::string_view cure = cure_for(text, line);
-    std::string problem(error.description());
-    std::erase_if(problem, is_control);
-    fail(place(name_, line), "{}. Correct the TOML at column {}.{}", problem, column,
-         cure.empty() ? "" : fmt::format(" {}.", cure));
-  }
+Setting SettingsFile::root() const {
+  if (name_.empty()) return {*this, &root_, "the settings", ""};
+  return {*this, &root_, "the file", place(name_, 1)};
 }
 
 }  // namespace covey::io

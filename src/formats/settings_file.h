@@ -1,36 +1,54 @@
 #pragma once
 
-// Some of toml++'s assertions fail on bad input, which it goes on to report properly.
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "base/fail.h"
 #include "base/option.h"
 #include "covey/data.h"
+#include "covey/frame.h"
 
 namespace covey::io {
 
-// A value in a TOML file, which may be absent. Asking for the wrong type throws, with the line.
+// A value as it was given, in a TOML file or in a dict.
+struct SettingValue {
+  struct List {
+    std::vector<SettingValue> items;
+  };
+  struct Table {
+    std::vector<SettingValue> entries;  // In the order given.
+  };
+
+  std::variant<std::monostate, bool, double, std::string, List, Table, std::shared_ptr<const Frame>>
+      content{};
+  std::uint32_t line = 0;
+  std::string key{};  // In its table.
+};
+
+class SettingsFile;
+
+// A value that may be absent. Asking for the wrong type throws, with its place: a file's line, or a
+// dict's keys.
 class Setting {
  public:
-  Setting(const toml::node* node, std::string key, std::string place)
-      : node_(node), key_(std::move(key)), place_(std::move(place)) {}
+  Setting(const SettingsFile& file, const SettingValue* node, std::string key, std::string place)
+      : file_(&file), node_(node), key_(std::move(key)), place_(std::move(place)) {}
 
   explicit operator bool() const { return node_ != nullptr; }
   const std::string& key() const { return key_; }
   const std::string& place() const { return place_; }  // If it is absent, its table's.
-  bool is_table() const { return node_ != nullptr && node_->is_table(); }
-  bool is_list() const { return node_ != nullptr && node_->is_array(); }
-  bool is_text() const { return node_ != nullptr && node_->is_string(); }
+  bool is_table() const { return as<SettingValue::Table>() != nullptr; }
+  bool is_list() const { return as<SettingValue::List>() != nullptr; }
+  bool is_text() const { return as<std::string>() != nullptr; }
+  std::shared_ptr<const Frame> frame() const;  // Null unless it is a table of rows in memory.
 
   Setting operator[](std::string_view key) const;
   // Throws if the table has any other key.
@@ -72,7 +90,14 @@ class Setting {
  private:
   [[noreturn]] void wrong(std::string_view wanted) const;
 
-  const toml::node* node_;
+  Setting part(const SettingValue& value, const std::string& key, std::string_view step) const;
+  template <class Content>
+  const Content* as() const {
+    return node_ ? std::get_if<Content>(&node_->content) : nullptr;
+  }
+
+  const SettingsFile* file_;
+  const SettingValue* node_;
   std::string key_;
   std::string place_;
 };
@@ -81,12 +106,18 @@ class SettingsFile {
  public:
   explicit SettingsFile(const std::filesystem::path& file);
   SettingsFile(std::string_view text, std::string name);
+  // In place of a file. Its paths start from the folder.
+  SettingsFile(SettingValue root, std::filesystem::path folder)
+      : folder_(std::move(folder)), root_(std::move(root)) {}
 
-  Setting root() const { return {&table_, "the file", covey::place(name_, 1)}; }
+  Setting root() const;
+  const std::string& name() const { return name_; }  // Empty without a file.
+  const std::filesystem::path& folder() const { return folder_; }
 
  private:
   std::string name_;
-  toml::table table_;
+  std::filesystem::path folder_;
+  SettingValue root_;
 };
 
 }  // namespace covey::io

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/csv_records.h"
+#include "formats/frame_cells.h"
 #include "formats/sheet_layout.h"
 #include "formats/summary_rows.h"
 #include "formats/text_file.h"
@@ -68,6 +70,16 @@ Sheet::Sheet(std::string text, std::string source, ShortRows short_rows)
   for (std::size_t row = 0; row < rows(); ++row) {
     for (std::size_t column = 0; column < headers_.size(); ++column) marks_.hear(cell(row, column));
   }
+}
+
+Sheet::Sheet(const std::shared_ptr<const Frame>& frame, std::string source)
+    : source_(std::move(source)), frame_(std::make_shared<FrameCells>(frame, source_)) {
+  for (const Frame::Column& column : frame->columns) {
+    for (const std::string& word : frame_->words(headers_.size())) marks_.hear(word);
+    headers_.emplace_back(trim_all(column.name));
+  }
+  lines_.resize(frame_->rows());
+  std::iota(lines_.begin(), lines_.end(), 1);
 }
 
 // Columns after the last with a name are left out. Returns whether any cell was quoted.
@@ -133,7 +145,10 @@ bool Sheet::read_rows(CsvRecords& records, char delimiter, ShortRows short_rows)
   return quoted;
 }
 
-std::string Sheet::place(std::size_t row) const { return covey::place(source_, lines_[row]); }
+std::string Sheet::place(std::size_t row) const {
+  return frame_ ? fmt::format("{}, row {}", source_, lines_[row])
+                : covey::place(source_, lines_[row]);
+}
 
 int Sheet::find(std::string_view header) const {
   if (!index_) index_.emplace(headers_);
@@ -149,7 +164,19 @@ int Sheet::require(std::string_view header) const {
 }
 
 inline std::string_view Sheet::cell(std::size_t row, std::size_t column) const {
+  if (frame_) return frame_->text(row, column);
   return cell_at(text_, &edges_[row * (headers_.size() + 1) + column]);
+}
+
+inline double Sheet::parse(std::size_t row, std::size_t column) const {
+  if (frame_ && frame_->column(column).kind == Frame::Column::Kind::kNumbers)
+    return frame_->column(column).values[row];
+  return marks_.parse(cell(row, column));
+}
+
+const Frame::Column* Sheet::times(std::size_t column) const {
+  const bool typed = frame_ && frame_->column(column).kind == Frame::Column::Kind::kTimes;
+  return typed ? &frame_->column(column) : nullptr;
 }
 
 std::string_view Sheet::text(std::size_t row, std::size_t column) const {
@@ -173,7 +200,7 @@ std::string Sheet::explain(std::size_t row, std::size_t column) const {
 }
 
 double Sheet::number(std::size_t row, std::size_t column) const {
-  const double value = marks_.parse(cell(row, column));
+  const double value = parse(row, column);
   if (std::isnan(value)) throw InputError(explain(row, column));
   return value;
 }
@@ -185,7 +212,7 @@ double Sheet::finite_number(std::size_t row, std::size_t column) const {
 }
 
 std::optional<double> Sheet::number_if_any(std::size_t row, std::size_t column) const {
-  const double value = marks_.parse(cell(row, column));
+  const double value = parse(row, column);
   if (std::isfinite(value)) return value;
   if (may_be_thousands(cell(row, column))) throw InputError(explain(row, column));
   return std::nullopt;
@@ -205,7 +232,7 @@ Table Sheet::to_table() const {
       std::vector<double>& values = table.columns[c].values;
       values.resize(last);
       for (std::size_t row = first; row < last; ++row) {
-        values[row] = marks_.parse(cell(row, c));
+        values[row] = parse(row, c);
         if (std::isfinite(values[row])) continue;
         values[row] = kNoNumber;
         faults[c] = std::min(faults[c], row);

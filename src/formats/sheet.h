@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +11,13 @@
 
 #include "base/table.h"
 #include "covey/data.h"
+#include "covey/frame.h"
 #include "formats/cell_numbers.h"
 
 namespace covey::io {
 
 class CsvRecords;
+class FrameCells;
 
 // A CSV file's cells as trimmed text, without its title, blank rows and footnotes. Throws
 // InputError.
@@ -27,6 +30,8 @@ class Sheet {
   explicit Sheet(const std::filesystem::path& file, ShortRows short_rows = ShortRows::kRefuse);
   // The text is as decode_text() gives it.
   Sheet(std::string text, std::string source, ShortRows short_rows = ShortRows::kRefuse);
+  // In place of a file. Every row is data, and its place is its number.
+  Sheet(const std::shared_ptr<const Frame>& frame, std::string source);
 
   const std::string& source() const { return source_; }
   const std::vector<std::string>& headers() const { return headers_; }
@@ -37,6 +42,8 @@ class Sheet {
   int require(std::string_view header) const;  // Throws if absent.
 
   std::string_view text(std::size_t row, std::size_t column) const;  // In any encoding.
+  // Null unless the column came from a frame as times, which then need no parsing.
+  const Frame::Column* times(std::size_t column) const;
   // Throws unless the cell is a number or an infinity, beyond doubt.
   double number(std::size_t row, std::size_t column) const;
   double finite_number(std::size_t row, std::size_t column) const;
@@ -48,9 +55,11 @@ class Sheet {
  private:
   bool read_rows(CsvRecords& records, char delimiter, ShortRows short_rows);
   std::string_view cell(std::size_t row, std::size_t column) const;
+  double parse(std::size_t row, std::size_t column) const;
   std::string explain(std::size_t row, std::size_t column) const;
 
   std::string source_, text_;
+  std::shared_ptr<FrameCells> frame_;  // Or else the text.
   Marks marks_;
   std::vector<std::string> headers_;
   mutable std::optional<HeaderIndex> index_;

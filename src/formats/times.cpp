@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "base/fail.h"
@@ -148,6 +149,7 @@ struct Witnesses {
 
   // With a `mark`, only dates that have it between their parts.
   void hear(const Sheet& sheet, int column, char mark = 0) {
+    if (sheet.times(column)) return;
     for (std::size_t row = 0; row < sheet.rows(); ++row) {
       const std::string_view cell = sheet.text(row, column);
       if (cell.size() < 6 || (cell[4] == '-' && is_digit(cell[2]) && is_digit(cell[1]))) continue;
@@ -189,6 +191,20 @@ std::optional<Stamp> parse_time(std::string_view text, std::optional<bool> day_f
   stamp.ahead = take_offset(cursor);
   if (!seconds || !cursor.done()) return std::nullopt;
   stamp.wall += *seconds;
+  return stamp;
+}
+
+std::optional<Stamp> stamp_at(const Frame::Column& times, std::size_t row) {
+  constexpr auto kEnd = std::chrono::sys_days(std::chrono::year(2100) / 1 / 1).time_since_epoch();
+  const double wall = times.values[row];
+  if (!(wall >= 0 && wall < static_cast<double>(kEnd.count()) * kDay)) return std::nullopt;
+  Stamp stamp{static_cast<std::int64_t>(wall)};
+  if (times.ahead.empty()) return stamp;
+  // As in text, an offset is whole quarter hours.
+  const double ahead = times.ahead[row];
+  if (!(std::abs(ahead) < 15 * kHour) || static_cast<int>(ahead) % (kHour / 4) != 0)
+    return std::nullopt;
+  stamp.ahead = static_cast<int>(ahead);
   return stamp;
 }
 

@@ -21,6 +21,9 @@ struct Stamp {
 // such a date is absent too.
 std::optional<Stamp> parse_time(std::string_view text, std::optional<bool> day_first = {});
 
+// The same for a row of a frame's times.
+std::optional<Stamp> stamp_at(const Frame::Column& times, std::size_t row);
+
 // Seconds ahead of UTC, from Z, UTC, GMT+1 or -03:30.
 std::optional<int> parse_offset(std::string_view text);
 

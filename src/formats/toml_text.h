@@ -7,8 +7,8 @@
 
 namespace covey::io {
 
-// Throws InputError at what toml++ does not survive: deep nesting, and characters past ASCII where
-// it looks for a space.
+// Throws InputError at what toml++ 3.3 does not survive. A key of many parts overflows its stack,
+// and a character past ASCII where it looks for a space reaches code that is marked unreachable.
 void screen_toml(std::string_view text, std::string_view source);
 
 // For a line that the parser refused. Empty unless it shows one of the usual slips.

@@ -63,7 +63,6 @@ charging::PlanSummary run(PlanRequest& request, const Host& host) {
   options.threads = request.threads;
   std::optional<charging::ResultFolder> folder = open_folder(request, Job::kPlan);
   charging::Problem problem = charging::read_for_plan(request.files, options);
-  if (request.on_read) request.on_read(problem);
   if (request.earlier) {
     charging::carry_over(*request.earlier, problem, options);
   } else {
@@ -84,7 +83,6 @@ charging::BacktestSummary run(BacktestRequest& request, const Host& host) {
   };
   std::optional<charging::ResultFolder> folder = open_folder(request, Job::kBacktest);
   charging::Problem problem = charging::read_for_backtest(request.files, options);
-  if (request.on_read) request.on_read(problem);
   const QuietHighs quiet;
   charging::BacktestSummary summary = charging::backtest(problem, options);
   if (folder && summary.usable()) folder->write(summary);

@@ -8,7 +8,6 @@ namespace covey::jobs {
 struct ChargeRequest : Request {
   charging::Files files;
   charging::Options options;
-  std::function<void(charging::Problem&)> on_read;  // May amend what the files gave.
 };
 
 struct PlanRequest : ChargeRequest {

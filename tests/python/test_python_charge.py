@@ -4,6 +4,7 @@ import datetime
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -70,6 +71,38 @@ def test_frames_with_times_give_what_files_give(program, form):
         history["arrival"] = history["arrival"].astype("datetime64[ns]")
     expected = covey.charge.backtest(HISTORY, PRICES)
     assert figures(covey.charge.backtest(history, prices).to_dict()) == figures(expected.to_dict())
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        pd.DataFrame,
+        pa.table,
+        lambda t: t.convert_dtypes(dtype_backend="pyarrow"),
+        lambda t: t.astype(object),
+        lambda t: t.to_dict("list"),
+    ],
+)
+def test_a_frames_zones_gaps_and_ids_are_read_as_a_files_are(program, holder):
+    """The stays cross both of a year's changes of the clock."""
+    arrivals = pd.date_range("2025-03-20T23:30Z", periods=225, freq="D").tz_convert("Europe/Oslo")
+    history = pd.DataFrame(
+        {
+            "user": 2**60 + np.arange(len(arrivals)) % 2,
+            "arrival": arrivals,
+            "departure": arrivals + pd.Timedelta(hours=2),
+            "energy_kwh": 7.25,
+        }
+    )
+    history.loc[0, "energy_kwh"] = history.loc[3, "departure"] = None
+    hours = pd.date_range("2025-03-20", "2025-11-03", freq="h", tz="Europe/Oslo")
+    prices = pd.DataFrame({"time": hours, "price": np.arange(len(hours)) % 7})
+    history.to_csv("history.csv", index=False)
+    prices.to_csv("prices.csv", index=False)
+    expected = covey.charge.backtest("history.csv", "prices.csv")
+    result = covey.charge.backtest(holder(history), holder(prices))
+    assert (result.cost, result.skipped) == (expected.cost, 2)
+    pd.testing.assert_frame_equal(pd.DataFrame(result.replay), pd.DataFrame(expected.replay))
 
 
 def test_promises_stand_from_a_result_or_a_folder(program):

@@ -426,3 +426,11 @@ def test_misspelt_names_of_a_result_get_a_suggestion():
     with pytest.raises(IndexError):
         result.plan[4]
     assert np.array_equal(result.plan["di"], result.plan[-1])
+
+
+def test_hasattr_says_whether_there_is_a_plan():
+    agent = covey.Agent(variables={"x": {"max": 1}}, rows={"r": {"matrix": [1], "min": 2}})
+    result = covey.solve(covey.Fleet(agent))
+    assert not hasattr(result, "plan")
+    with pytest.raises(covey.InputError, match="the status is infeasible"):
+        _ = result.plan

@@ -80,6 +80,22 @@ def test_what_c_prints_during_a_solve_stays_off_standard_output(python):
     assert (result.stdout, result.stderr) == ("mine\nlater\n", "a note\n")
 
 
+def test_no_call_writes_a_file_unasked(python):
+    python("""
+        import covey, resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+        fleet = covey.Fleet.read(DEPOT).replace(certificate={"beta": 1e-3})
+        assert covey.certify(fleet, covey.solve(fleet).plan.table()).usable
+        assert covey.samples(continuous=1, rows=1, epsilon=0.1).usable
+        history = {"agent": [0], "x": [1.0], "rating": [2.0]}
+        user = {"simulated": "x^2", "history": history}
+        assert covey.track(problem(cost="x^2", user=user), steps=2).usable
+        stays = {"user": ["a"], "arrival": ["2025-01-01T18:00"], "departure": [None]}
+        prices = {"time": ["2025-01-01T18:00"], "price": [5]}
+        assert covey.charge.plan(stays | {"energy_kwh": [7]}, prices).usable
+    """)
+
+
 def test_ctrl_c_stops_a_solve_and_keeps_its_result(python, tmp_path):
     make_fleet.write(make_fleet.generate("units", 60, 1), tmp_path / "units")
     python("""

@@ -365,7 +365,7 @@ def circular():
         ({"cost": 'x"\n^2'}, "^cost.known: "),
         ({"cost": None}, "`known` is missing"),
         ({"steps": 1.5}, "^steps: `steps` is 1.5"),
-        ({"steps": object()}, "`steps` holds a value of type object"),
+        ({"steps": object()}, "`steps` is of type object"),
         ({"decision": circular()}, "nested too deep"),
         ({"agents": {"wish": WISH * np.nan}}, "agents, row 1: column 'wish' holds nan"),
         ({"agents": {"wish": WISH, "other": [1]}}, "Give all columns the same number"),

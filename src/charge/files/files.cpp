@@ -180,14 +180,14 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
   check_roles(files);
   const FileTimes now = for_plan ? read_now(files) : FileTimes{};
   if (!files.zone.empty()) zone_clock(files.zone);
-  TableFile price_table(read_sheet(files.prices), files);
-  TableFile log_table(read_sheet(files.history), files);
+  TableFile price_table(read_sheet(files.prices, files), files);
+  TableFile log_table(read_sheet(files.history, files), files);
   price_table.consult(log_table);
   log_table.consult(price_table);
   std::optional<TableFile> car_table;
   std::optional<StayFile> list;
   if (for_plan && !files.cars.empty()) {
-    car_table.emplace(read_sheet(files.cars), files).consult(log_table);
+    car_table.emplace(read_sheet(files.cars, files), files).consult(log_table);
     list.emplace(*car_table, files, false);
   }
   SeriesFile prices(price_table, files, "price", Quantity::kPrice);

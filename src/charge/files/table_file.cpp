@@ -11,7 +11,9 @@
 
 namespace covey::charging {
 
-io::Sheet read_sheet(const std::filesystem::path& file) {
+io::Sheet read_sheet(const std::filesystem::path& file, const Files& files) {
+  if (const auto held = files.frames.find(file); held != files.frames.end())
+    return {held->second, file.string()};
   if (io::extension(file) == ".parquet")
     fail(file.string(), "names and times cannot be read from Parquet. Save the table as CSV.");
   return io::Sheet(file, io::Sheet::ShortRows::kPad);

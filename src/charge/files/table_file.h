@@ -83,6 +83,6 @@ class TableFile {
   std::vector<std::pair<std::size_t, std::string>> skipped_;
 };
 
-io::Sheet read_sheet(const std::filesystem::path& file);
+io::Sheet read_sheet(const std::filesystem::path& file, const Files& files);
 
 }  // namespace covey::charging

@@ -79,8 +79,10 @@ class TimeColumn {
     const std::optional<bool> day_first = file_.date_order(column_);
     std::vector<std::pair<std::size_t, std::string_view>> zoned;
     stamps_.resize(sheet_.rows());
+    const Frame::Column* const typed = sheet_.times(column_);
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
-      const auto [stamp, zone] = parse_cell(sheet_.text(row, column_), day_first);
+      const auto [stamp, zone] = typed ? Written{io::stamp_at(*typed, row)}
+                                       : parse_cell(sheet_.text(row, column_), day_first);
       stamps_[row] = stamp;
       if (stamp && !zone.empty()) zoned.emplace_back(row, zone);
     }

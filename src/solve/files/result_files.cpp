@@ -1,4 +1,6 @@
 // Reads results back in.
+#include "solve/files/result_files.h"
+
 #include <charconv>
 #include <cmath>
 #include <unordered_map>
@@ -7,7 +9,6 @@
 #include "base/text.h"
 #include "covey/files.h"
 #include "formats/name_index.h"
-#include "formats/sheet.h"
 #include "formats/unicode.h"
 
 namespace covey {
@@ -65,7 +66,10 @@ class Names {
 }  // namespace
 
 Plan read_plan(const std::filesystem::path& file, const Fleet& fleet) {
-  const io::Sheet sheet(file);
+  return io::read_plan(io::Sheet(file), fleet);
+}
+
+Plan io::read_plan(const Sheet& sheet, const Fleet& fleet) {
   const int agent_column = sheet.require("agent");
   const int variable_column = sheet.require("variable");
   const int value_column = sheet.require("value");

@@ -4,7 +4,6 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "formats/sheet.h"
 #include "formats/text_file.h"
 
 namespace covey::io {
@@ -15,8 +14,7 @@ std::optional<double> parse_vote(std::string_view word) {
   return is_word(word, "fine") ? std::optional(0.0) : std::nullopt;
 }
 
-std::vector<PastRating> read_history(const std::filesystem::path& file, const AgentKind& kind) {
-  const Sheet sheet(file);
+std::vector<PastRating> read_history(const Sheet& sheet, const AgentKind& kind) {
   const bool votes = kind.user && kind.user->learner == Learner::kVotes;
   const int agent = sheet.require("agent");
   const int rating = sheet.require(votes ? "vote" : "rating");

@@ -105,7 +105,11 @@ AgentKind read_agent_kind(const Setting& table, const Setting& shared, TrackingI
   kind.known_cost = table["cost"]["known"].formula();
   if (const Setting user = table["user"]) {
     User& added = kind.user.emplace(io::read_user(user, input.options.method));
-    if (user["history"]) added.history = io::read_history(named_file(user["history"], input), kind);
+    if (const Setting history = user["history"]) {
+      added.history = io::read_history(history.frame() ? io::Sheet(history.frame(), history.place())
+                                                       : io::Sheet(named_file(history, input)),
+                                       kind);
+    }
   }
   return kind;
 }
@@ -203,7 +207,10 @@ Placement place_agents(const Setting& roster, Link* link, TrackingInput& input) 
 }  // namespace
 
 io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, Link* link) {
-  const io::SettingsFile settings(file);
+  return read_tracking(SettingsFile(file), link);
+}
+
+io::Spread<TrackingInput> io::read_tracking(const SettingsFile& settings, Link* link) {
   const Setting root = settings.root();
   if (root["kinds"]) {
     root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "kinds",
@@ -214,7 +221,8 @@ io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, L
                 "decision",   "constraint",  "set",     "aggregate", "cost",
                 "user",       "certificate", "network", "step",      "roster"});
   }
-  TrackingInput input{{}, {}, {file}};
+  TrackingInput input;
+  if (!settings.name().empty()) input.files.emplace_back(settings.name());
   TrackingProblem& problem = input.problem;
   TrackOptions& options = input.options;
 
@@ -263,7 +271,7 @@ io::Spread<TrackingInput> io::read_tracking(const std::filesystem::path& file, L
   if (communicator.size() > 1 &&
       !communicator.agrees("settings",
                            checksum(shared.bytes(), network::Identity(problem, options).hash()))) {
-    fail(file.string(),
+    fail(settings.name(),
          "the ranks' copies of this file, its series, graph or roster differ. Give all the same.");
   }
   return {std::move(input), std::move(placement)};

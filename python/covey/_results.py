@@ -232,6 +232,7 @@ class CertifyResult(PlainResult["_core.CertifySummary"]):
     message: str
     objective: float
     certificate: Certificate | None
+    backtest: Record | None
 
 
 class SamplesResult(PlainResult["_core.SamplesSummary"]):

@@ -1,6 +1,7 @@
 """A block-structured model, and the three forms in which the generators write it."""
 
 import math
+import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -62,6 +63,17 @@ class Model:
     def row(self, block: int, name: str, terms: Terms, sense: Sense, side: float) -> None:
         lower, upper = -math.inf if sense == "L" else side, math.inf if sense == "G" else side
         self.between(block, name, terms, lower, upper)
+
+    def disguised(self) -> "Model":
+        """In a random order, with names that tell nothing."""
+        rng = random.Random(1)
+        order = rng.sample(list(self.variables), len(self.variables))
+        names = {x: f"x{k}" for k, x in enumerate(order)}
+        rows = {
+            f"r{k}": row._replace(terms={names[x]: a for x, a in row.terms.items()})
+            for k, row in enumerate(rng.sample(list(self.rows.values()), len(self.rows)))
+        }
+        return Model({names[x]: self.variables[x] for x in order}, rows, self.digits, self.maximize)
 
     def write(self, stem: Path) -> None:
         """Writes STEM.mps with STEM.dec, and the same problem as STEM/fleet.toml."""

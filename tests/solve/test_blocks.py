@@ -2,14 +2,13 @@
 
 import csv
 import os
-import random
 from pathlib import Path
 
 import pytest
 
 import make_classics
 import make_homes
-from block_model import SHARED, Model, write_lines
+from block_model import SHARED, write_lines
 
 LINKED = """Minimize
  cost: 3 size + 5 buy_1 + 4 buy_2
@@ -23,23 +22,8 @@ End
 CLASSICS = Path(os.environ.get("COVEY_DATA", "absent"), "classics", "instances.csv")
 
 
-def disguised(model):
-    """In a random order, with names that tell nothing."""
-    rng = random.Random(1)
-    order = rng.sample(list(model.variables), len(model.variables))
-    names = {x: f"x{k}" for k, x in enumerate(order)}
-    rows = rng.sample(list(model.rows.values()), len(model.rows))
-    return Model(
-        {names[x]: model.variables[x] for x in order},
-        {
-            f"r{k}": row._replace(terms={names[x]: a for x, a in row.terms.items()})
-            for k, row in enumerate(rows)
-        },
-    )
-
-
 def check_found(covey, model):
-    model = disguised(model)
+    model = model.disguised()
     write_lines(covey.folder / "m.mps", model.mps_lines())
     assert covey.run("solve", "m.mps", "--time-limit=0", "--out=out").returncode in (0, 1)
     blocks, shared = (covey.folder / "out/blocks.dec").read_text().split("MASTERCONSS")

@@ -114,6 +114,8 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
                                static_cast<int>(agent.formulas.size())});
     agent.formulas.push_back({part(2).text(), "uncertain"});
   }
+  if (const Given states = options["states"])
+    agent.states = Numbers(states).positions(agent.model.variables.size());
   return agents;
 }
 

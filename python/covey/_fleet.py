@@ -99,7 +99,8 @@ class Agent(Agents):
 
     `model` may also be a Pyomo, linopy or PuLP model, which is read now and receives its values.
     `shares` is then `{limit: expression}`, and `uncertain` is `{name: formula}`, for the model's
-    own parameters or variables that stand for uncertain quantities.
+    own parameters or variables that stand for uncertain quantities. `states` names the variables
+    that uncertain equalities determine.
     """
 
     @keywords
@@ -114,14 +115,17 @@ class Agent(Agents):
         sense: Literal["minimize", "maximize"] | None = None,
         model: Any = None,
         uncertain: Formulas | None = None,
+        states: str | Iterable[str] | None = None,
         rhs: Formulas | None = None,
         coefficients: Mapping[str, Formulas] | None = None,
         samples: Table | None = None,
     ) -> None:
         if translator_of(model):
             self._core, self._translation = translate_agent(dict(locals()))
-        elif uncertain is not None:
-            raise InputError("`uncertain` is for a modelling tool's model. Use `rhs` here.")
+        elif uncertain is not None or states is not None:
+            raise InputError(
+                "`uncertain` and `states` are for a modelling tool's model. Drop them."
+            )
         else:
             self._core = _core.Agents(locals(), True)
 

@@ -68,6 +68,10 @@ def translate_agent(options: dict[str, Any]) -> tuple[_core.Agents, Translation]
     translation = translate(options["model"], options["shares"], options["uncertain"] or {})
     if options["name"] is not None:
         options["name"] = str(options["name"])
+    if states := options["states"]:
+        options["states"] = translation.positions([states] if isinstance(states, str) else states)
+    else:
+        options["states"] = None
     return _core.agent_of_model(vars(translation), options), translation
 
 

@@ -53,6 +53,7 @@ class Quantities:
         self._substitutes: dict[int, Any] = {}  # By the id of the user's quantity.
         self._formulas: dict[int, tuple[str, str]] = {}  # With the name, by the substitute's id.
         self.unused = set(declared)
+        self.valueless: list[str] = []
         for name, given in declared.items():
             members = self._members(model, name)
             for member, formula in zip(
@@ -60,6 +61,8 @@ class Quantities:
             ):
                 free = member.is_variable_type() and not member.fixed
                 nominal = None if free else pyo.value(member, exception=False)
+                if nominal is None:
+                    self.valueless.append(name)
                 own = pyo.Param(mutable=True, initialize=1.0 if nominal is None else nominal)
                 own.construct()
                 self._substitutes[id(member)] = own
@@ -159,6 +162,7 @@ class PyomoTranslation(Translation):
         self._variables = list(self.model.component_data_objects(pyo.Var))
         self._places = {id(x): k for k, x in enumerate(self._variables)}
         quantities = Quantities(self.model, uncertain)
+        self.valueless = quantities.valueless
         rows = Rows()
         self._constraints = list(self.model.component_data_objects(pyo.Constraint, active=True))
         for constraint in self._constraints:

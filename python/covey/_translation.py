@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Array
-from ._core import InputError
+from ._core import InputError, suggest
 
 if TYPE_CHECKING:
     from ._results import SolveResult
@@ -84,6 +84,7 @@ class Translation:
         self.values: Array = np.empty(0)
         self.shares: dict[str, list[Any]] = {}  # The labels of each one's members.
         self.uncertain: list[Uncertain] = []
+        self.valueless: list[str] = []  # Uncertain quantities that have no value in the model.
         self._decided: NDArray[np.bool_] | None = None  # Which of the tool's variables are kept.
         self.read(shares, uncertain)
 
@@ -104,6 +105,22 @@ class Translation:
 
     def is_linear_programme(self) -> bool:
         return not self.integer.any() and not self.uncertain
+
+    def positions(self, states: Iterable[str]) -> list[int]:
+        """Of the variables with these names, and of their members."""
+        for name in self.valueless:
+            raise InputError(
+                f"states: the plan needs a value for {name!r}. Fix it at its forecast."
+            )
+        groups = [name.partition("[")[0] for name in self.variables]
+        found: set[int] = set()
+        for state in states:
+            own = {k for k, name in enumerate(self.variables) if state in (name, groups[k])}
+            if not own:
+                hint = suggest(str(state), list(dict.fromkeys(groups)))
+                raise InputError(f"states: the model has no variable {state!r}. {hint}")
+            found |= own
+        return sorted(found)
 
     def append(self, rows: Rows) -> None:
         self.rows += rows.names
@@ -139,6 +156,8 @@ class Translation:
             if r >= own_rows:
                 refuse_uncertain(self.variables[k], f"the share {self.rows[r]!r}")
             fixed = float(self.lower[k]) if self.lower[k] == self.upper[k] else None
+            if fixed is None:
+                self.valueless.append(self.variables[k])
             side = self.row_upper[r] if self.row_upper[r] < np.inf else self.row_lower[r]
             term = with_nominal(stand_ins[k], fixed, self.variables[k])
             formulas[r] = f"{formulas.get(r, number(side))} + {number(-self.values[at])} * {term}"

@@ -247,6 +247,14 @@ def test_a_variable_stands_for_an_uncertain_quantity_in_pulp_and_linopy():
     np.testing.assert_allclose(charge.solution, [64, 2])
 
 
+def test_a_state_follows_an_uncertain_equality():
+    m = pyomo_van(pyo.Param(initialize=20, mutable=True))
+    m.level = pyo.Var(bounds=(3, 50))
+    m.balance = pyo.Constraint(expr=m.charge - m.need == m.level)
+    assert planned(m, m.charge, states="level") == pytest.approx(33)
+    assert m.level.value == pytest.approx(13)
+
+
 def test_a_share_keeps_its_sign():
     m = pyo.ConcreteModel()
     m.draw, m.solar = pyo.Var(bounds=(0, 50)), pyo.Var(bounds=(0, 3))

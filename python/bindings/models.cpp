@@ -87,6 +87,18 @@ nb::tuple split_model(const nb::dict& arrays, nb::handle blocks_file) {
                         to_array(std::move(of_row)));
 }
 
+// A number whose samples all have the other sign is refused, as a sign of swapped sides. These
+// formulas follow the row as it stands, and only an equality has a use for the model's own number.
+void forget_nominal(const Uncertain& uncertain, std::vector<Row>& rows) {
+  Row& row = rows.at(uncertain.row);
+  if (row.lower == row.upper) return;
+  if (uncertain.term != Uncertain::kRightSide) {
+    row.terms.at(uncertain.term).coefficient = 0;
+  } else {
+    (row.upper < kInfinity ? row.upper : row.lower) = 0;
+  }
+}
+
 // The model's last rows are its shares, each with minus its constant as its upper side.
 Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
   const Given arrays(given_arrays, "model");
@@ -113,6 +125,7 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
                                static_cast<int>(part(1).number()),
                                static_cast<int>(agent.formulas.size())});
     agent.formulas.push_back({part(2).text(), "uncertain"});
+    forget_nominal(agent.uncertain.back(), rows);
   }
   if (const Given states = options["states"])
     agent.states = Numbers(states).positions(agent.model.variables.size());

@@ -15,8 +15,19 @@ struct SolveProgress {
   int rounds = 0;  // Of prices sent to the agents.
   std::optional<double> objective;
   std::optional<double> bound;
+  std::string phase{};  // Such as "column generation". docs/methods.md lists them.
 
   std::optional<double> gap() const;  // As SolveOptions defines it.
+};
+
+struct SolvePhase {
+  std::string name;
+  double seconds = 0;
+};
+
+struct SolvePricer {
+  std::string name;
+  int agents = 0;  // For which it was the slowest that they needed.
 };
 
 // See docs/methods.md.
@@ -74,10 +85,12 @@ struct SolveSummary {
   std::vector<double> prices;
   // If the limits are infeasible: a rise of each max (> 0) or fall of each min (< 0) that would do.
   std::vector<double> relaxation;
-  bool pooled = false;         // Whether HiGHS was given all the models at once.
+  bool pooled = false;         // Whether several agents' models were put in one place, as for HiGHS.
   std::optional<Split> split;  // The fleet's.
   Certificate certificate;
   std::vector<SolveProgress> history;  // Each round that moved the objective or the bound.
+  std::vector<SolvePhase> phases;      // Where the time went.
+  std::vector<SolvePricer> pricers;
   int rounds = 0;
   double seconds = 0;
 

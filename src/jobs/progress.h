@@ -17,6 +17,8 @@ struct Progress {
   std::int64_t total = 0;  // 0: the work ends at a gap, and not at a count.
   std::optional<double> objective{}, bound{};
   double done = 0;  // From 0 to 1.
+  std::optional<double> gap{};
+  std::string phase{};
 
   static Progress of(std::string_view unit, std::int64_t count, std::int64_t total);
   std::string text() const;

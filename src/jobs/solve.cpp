@@ -48,7 +48,9 @@ Progress progress_of(const SolveProgress& now, double target) {
           .count = now.rounds,
           .objective = now.objective,
           .bound = now.bound,
-          .done = done};
+          .done = done,
+          .gap = now.gap(),
+          .phase = now.phase};
 }
 
 struct Part {

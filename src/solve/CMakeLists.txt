@@ -1,43 +1,74 @@
 covey_library(solve
   SOURCES
-    central.cpp
-    certificate_backtest.cpp
-    risk_levels.cpp
-    coordinator.cpp
-    infeasible.cpp
-    solve.cpp
     blocks/detect.cpp
     blocks/duals.cpp
     blocks/row_groups.cpp
     blocks/split.cpp
+    branch/node_solver.cpp
     branch/search.cpp
+    central/central_assist.cpp
+    central/central_search.cpp
+    central/highs.cpp
+    certificate_backtest.cpp
+    coordinator.cpp
+    default_method.cpp
     files/fleet_file.cpp
     files/fleet_members.cpp
     files/result_files.cpp
+    heuristics/best_response.cpp
+    heuristics/dive.cpp
+    heuristics/neighbourhoods.cpp
     heuristics/repair.cpp
     heuristics/rounding.cpp
     heuristics/swaps.cpp
+    infeasible.cpp
     master/column_generation.cpp
     master/column_pool.cpp
+    master/first_prices.cpp
+    master/limit_cuts.cpp
     master/master.cpp
+    master/subfleet.cpp
+    master/twins.cpp
+    presolve/presolve.cpp
+    presolve/program.cpp
+    presolve/propagator.cpp
+    presolve/scaling.cpp
     pricing/bidder.cpp
     pricing/conflict.cpp
     pricing/diagram.cpp
     pricing/diagram_pricer.cpp
-    pricing/highs.cpp
     pricing/highs_pricer.cpp
-    pricing/inequalities.cpp
+    pricing/knapsack_pricer.cpp
     pricing/lattice.cpp
+    pricing/path_pricer.cpp
     pricing/pricer.cpp
-    pricing/simplex.cpp
+    pricing/proposal_book.cpp
     pricing/simplex_pricer.cpp
     protocol/agent_channel.cpp
     protocol/agent_pool.cpp
     protocol/calls.cpp
+    protocol/fields.cpp
+    protocol/messages.cpp
+    protocol/preparation.cpp
+    published/inequalities.cpp
     published/primal_decomposition.cpp
     published/tightening.cpp
+    relaxation/barrier.cpp
+    relaxation/block.cpp
+    relaxation/interior_point.cpp
+    relaxation/ldl.cpp
+    relaxation/limit_system.cpp
+    relaxation/ordering.cpp
+    relaxation/relaxation.cpp
+    relaxation/relaxed_agent.cpp
+    relaxation/slack_rows.cpp
     report/page.cpp
     report/plan_figures.cpp
     report/summary.cpp
     report/tables.cpp
-  LINKS PUBLIC covey_risk PRIVATE highs::highs)
+    risk_levels.cpp
+    simplex/basis_factor.cpp
+    simplex/pivots.cpp
+    simplex/simplex.cpp
+    solve.cpp
+  LINKS PUBLIC covey_risk PRIVATE highs::highs Eigen3::Eigen)

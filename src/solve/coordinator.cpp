@@ -4,119 +4,262 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/random.h"
-#include "solve/branch/search.h"
+#include "solve/heuristics/best_response.h"
+#include "solve/heuristics/dive.h"
 #include "solve/heuristics/repair.h"
 #include "solve/heuristics/rounding.h"
-#include "solve/master/column_generation.h"
+#include "solve/master/first_prices.h"
+#include "solve/master/limit_cuts.h"
 
 namespace covey::fleet {
 namespace {
 
-// One group converges slowly; one for each agent makes the master the bottleneck.
+using End = ColumnGeneration::End;
+
+// One group converges slowly, and one for each agent of a large fleet makes the master the
+// bottleneck. So a fleet with more kinds of agent than this, or than this for each limit, is grouped.
+constexpr int kFewAgents = 64;
+constexpr int kAgentsPerLimit = 12;
 constexpr int kGroups = 32;
-constexpr int kLeastSample = 100;
+constexpr int kManyLimits = 500;  // Then even a first master takes long.
 
-struct Start {
-  std::vector<double> prices;
-  double reach;
-};
+constexpr double kFirstReach = 0.1;  // Of the box around zero, in price units.
+constexpr double kCutsReach = 0.2;   // Cuts move the prices far.
+constexpr int kRootRounds = 5000;
+// As parts of the gap allowed. The coarse root is often enough for a large fleet.
+constexpr double kCoarse = 0.4;
+constexpr double kFine = 0.05;
+constexpr int kCutRounds = 8;
+constexpr double kCutGain = 0.03;  // The part of the open gap that a round of cuts should close.
 
-int groups_for(int agents) { return agents <= kFewAgents ? agents : kGroups; }
+// The root is solved in turns, between which a plan is sought if there is none.
+constexpr double kRootTurn = 0.5 * kSecond;
+constexpr double kRootTurnPerEntry = 3000;
+constexpr double kLeastTurn = 0.002 * kSecond;
+constexpr double kLongestDive = 4;  // In turns.
+constexpr double kTurnGrowth = 1.3;
 
-// A large fleet's prices are much like those of a part of it with its part of each limit.
-Start sample_prices(ColumnPool& pool) {
-  Start start{std::vector<double>(pool.limits()), 0.1};
-  std::vector<int> sizes;
-  for (int size = pool.agents() / 8; size >= kLeastSample; size /= 8) sizes.push_back(size);
-  for (; !sizes.empty(); sizes.pop_back()) {
-    std::vector<int> agents(sizes.back());
-    const double stride = static_cast<double>(pool.agents()) / sizes.back();
-    Random random(0, Purpose::kSample);
-    for (int k = 0; k < sizes.back(); ++k) {
-      agents[k] =
-          static_cast<int>(k * stride) + static_cast<int>(random.uniform() * std::floor(stride));
-    }
-    Remainder part = pool.whole();
-    for (int j = 0; j < pool.limits(); ++j) {
-      part.min[j] /= stride;
-      part.max[j] /= stride;
-    }
-    ColumnGeneration generation(pool, agents, kGroups, part, start.prices, start.reach);
-    // A part that cannot keep its limits says nothing of the whole.
-    if (generation.run({.accuracy = 1, .rounds = 80}) != ColumnGeneration::End::kConverged) break;
-    start = {generation.prices(), 0.1 / std::sqrt(sizes.back())};
-  }
-  return start;
+int count_kinds(const ColumnPool& pool) {
+  return static_cast<int>(
+      std::ranges::count_if(pool.everyone(), [&](int agent) { return pool.kind(agent) == agent; }));
 }
 
-Start warm_start(const ColumnPool& pool, std::vector<double> prices, double reach) {
-  for (int j = 0; j < pool.limits(); ++j) prices[j] = admissible_price(pool.whole(), j, prices[j]);
-  return {std::move(prices), reach};
+bool is_large(const ColumnPool& pool, int agents) {
+  return agents > std::max(kFewAgents, kAgentsPerLimit * pool.limits());
 }
 
-// Branches on ever more of the agents that are cheapest to move.
-void branch(ColumnPool& pool, const std::vector<double>& prices, const std::vector<Mixture>& vertex,
-            double patience) {
-  std::vector<Mixture> rounded = vertex;
-  round_mixtures(pool, rounded);
-  for (int size = 32 + 2 * pool.limits(); !pool.done(); size *= 3) {
-    const bool whole = 2 * size > pool.agents();
-    const auto agents = most_flexible(pool, vertex, prices, whole ? pool.agents() : size);
-    std::vector<Mixture> start = rounded;
-    for (const int agent : agents) start[agent] = vertex[agent];
-    const double before = pool.best_cost();
-    search(pool, prices, agents, std::move(start), patience);
-    if (whole || (std::isfinite(before) && pool.best_cost() == before)) return;
-  }
+bool has_offers(const ColumnPool& pool) {
+  return std::ranges::any_of(pool.everyone(), [&](int agent) {
+    return pool.profile(agent).entries == 0 && pool.profile(agent).variables > 0;
+  });
 }
 
 }  // namespace
 
-Verdict coordinate(ColumnPool& pool, const std::vector<double>& prices,
-                   const CentralAssist& assist) {
-  std::vector<int> everyone(pool.agents());
-  std::iota(everyone.begin(), everyone.end(), 0);
-  const Start start = [&] {
-    if (!prices.empty()) return warm_start(pool, prices, 0.005);
-    return assist.prices.empty() ? sample_prices(pool) : warm_start(pool, assist.prices, 0.05);
-  }();
-  ColumnGeneration root(pool, everyone, groups_for(pool.agents()), pool.whole(), start.prices,
-                        start.reach);
+void Coordinator::start_root() {
+  pool_.channel().report_phase("column generation");
+  const int groups = is_large(pool_, count_kinds(pool_)) ? kGroups : 0;
+  ColumnGeneration::Start start;
+  if (!setting_.start.prices.empty()) {
+    start = ColumnGeneration::around(pool_, setting_.start.prices, setting_.reach);
+  } else if (pool_.limits() > kManyLimits) {
+    start = ascend_by_subgradients(pool_);
+  } else if (groups > 0) {
+    start = sample_prices(pool_, groups);
+  } else {
+    start = ColumnGeneration::in_units(pool_, std::vector<double>(pool_.limits()), kFirstReach);
+  }
+  root_.prices = start.prices;
+  generation_.emplace(pool_, ColumnGeneration::Layout{pool_.everyone(), pool_.whole(), groups}, std::move(start));
+  if (groups == 0) generation_->seed(setting_.start.plan.empty() ? pool_.plan() : setting_.start.plan);
+  if (groups == 0 && !setting_.start.plan.empty() && pool_.has_plan()) generation_->seed(pool_.plan());
+  turn_ = kRootTurn;
+  for (const int agent : pool_.everyone()) turn_ += kRootTurnPerEntry * pool_.profile(agent).entries;
+  if (pool_.limits() > kManyLimits && !pool_.is_smooth() && !setting_.is_neighbourhood) {
+    pool_.channel().report_phase("rounding");
+    respond_in_turn(pool_, root_, random_, pool_.work() + 4 * turn_);
+  }
+}
 
-  const bool trial = assist.finishes && pool.agents() <= kFewAgents;
-  const double patience = assist.finishes ? assist.patience : 4 * kSecond;
-  ColumnGeneration::End end = ColumnGeneration::End::kStalled;
-  std::vector<Mixture> vertex;
-  if (assist.find_plan) {
-    end = root.run({.accuracy = 0.4, .rounds = 0, .global = true});
-    if (end == ColumnGeneration::End::kStalled) assist.find_plan();
+// False if the master has no mixtures to give.
+bool Coordinator::read_root() {
+  root_.prices = generation_->prices();
+  if (!generation_->master().solved()) return false;
+  std::vector<Mixture> plan(pool_.agents());
+  generation_->mixtures(plan);
+  // Beside a huge limit, the master's tolerance can lose an agent altogether.
+  if (std::ranges::any_of(plan, &Mixture::empty)) return false;
+  root_.plan = std::move(plan);
+  return true;
+}
+
+void Coordinator::round_root() {
+  pool_.channel().report_phase("rounding");
+  if (generation_->master().groups() < std::ssize(generation_->master().slots()))
+    move_to_vertex(pool_, root_.prices, root_.plan);
+  if (std::ranges::all_of(pool_.everyone(), [&](int agent) { return pool_.is_pure(agent, root_.plan[agent]); }) &&
+      generation_->master().feasible())
+    pool_.offer(root_.plan);
+  const int movers = std::min(pool_.agents(), 200 + 10 * pool_.limits());
+  if (pool_.done() || !can_repair(pool_, movers)) return;
+  round_and_repair(pool_, root_.prices, most_flexible(pool_, root_.plan, root_.prices, movers), root_.plan);
+}
+
+void Coordinator::advance_root(double until) {
+  const double started = pool_.work();
+  for (const double accuracy : {kCoarse, kFine}) {
+    if (accuracy > accuracy_ || (accuracy == kFine && setting_.is_neighbourhood)) continue;
+    accuracy_ = accuracy;
+    pool_.channel().report_phase("column generation");
+    const End end = generation_->run({.accuracy = accuracy, .rounds = kRootRounds, .cut_off = true, .global = true, .work = until});
+    if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
+    exhausted_ = unbounded_ = end == End::kUnbounded;
+    if (unbounded_ || pool_.bound() == kInfinity) return;
+    const bool mixed = read_root();
+    if (pool_.done() || end == End::kPaused) return;
+    exhausted_ = !mixed;
+    if (!mixed) return;
+    if (accuracy == kFine || setting_.is_neighbourhood || end == End::kStalled || is_large(pool_, pool_.agents())) round_root();
+    if (pool_.done()) return;
+    if (end == End::kStalled) break;
   }
-  for (const double accuracy : {0.4, 0.05}) {
-    if (end == ColumnGeneration::End::kInfeasible || pool.done()) break;
-    end = root.run({accuracy, 2000, true, true, trial ? 3 * patience : kInfinity});
-    if (end != ColumnGeneration::End::kConverged && end != ColumnGeneration::End::kStalled) break;
-    if (!root.master().solved()) break;
-    vertex.resize(pool.agents());
-    root.master().mixtures(vertex);
-    // Beside a huge limit, the master's tolerance can lose an agent altogether.
-    if (std::ranges::any_of(vertex, &Mixture::empty)) {
-      vertex.clear();
-      break;
+  root_solved_ = true;
+  generation_.reset();
+  neighbourhoods_.reset();
+  add_cuts();
+  turn_ = std::max(kLeastTurn, (pool_.work() - started + setting_.work_before) / 2);
+}
+
+// Each round makes the tighter problem anew, with the new cuts and those that have a price.
+void Coordinator::add_cuts() {
+  if (is_large(pool_, count_kinds(pool_))) return;
+  Relaxation relaxed = root_;
+  for (int round = 0; round < kCutRounds && !pool_.done(); ++round) {
+    std::vector<LimitCut> fresh = separate_cuts(pool_, relaxed.plan, pool_.limits());
+    if (fresh.empty()) return;
+    pool_.channel().report_phase("cuts");
+    Subfleet::Part part{Subfleet::Role::kWhole, pool_.everyone(), std::vector<int>(pool_.limits()), pool_.whole()};
+    std::iota(part.limits.begin(), part.limits.end(), 0);
+    std::vector<double> prices = relaxed.prices;
+    for (std::size_t k = 0; tightened_ && k < tightened_->part().cuts.size(); ++k) {
+      const double price = tight_root_.prices[pool_.limits() + k];
+      if (price == 0 && round % 3 == 0) continue;
+      part.cuts.push_back(tightened_->part().cuts[k]);
+      prices.push_back(price);
     }
-    move_to_vertex(pool, root.prices(), vertex);
-    const int size = 200 + 10 * pool.limits();
-    round_and_repair(pool, root.prices(), most_flexible(pool, vertex, root.prices(), size), vertex);
-    if (pool.done() || end == ColumnGeneration::End::kStalled) break;
+    std::ranges::move(fresh, std::back_inserter(part.cuts));
+    auto next = std::make_unique<Subfleet>(pool_, std::move(part), relaxed);
+    ColumnPool& pool = next->pool();
+    prices.resize(pool.limits());
+    ColumnGeneration generation(pool, {pool.everyone(), pool.whole()}, ColumnGeneration::around(pool, prices, kCutsReach));
+    generation.seed(next->start().plan);
+    const double before = pool_.bound();
+    const End end = generation.run({.accuracy = 2 * kFine, .rounds = kRootRounds, .cut_off = true, .global = true});
+    if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
+    std::vector<Mixture> plan(pool.agents());
+    if (end == End::kConverged) generation.mixtures(plan);
+    if (std::ranges::any_of(plan, &Mixture::empty)) return;
+    const double open = std::min(pool_.best_cost() - before, 10 * pool_.allowance(before));
+    const bool gained = pool_.bound() - before > kCutGain * open;
+    if (!gained && !tightened_) return;
+    tight_root_ = {generation.prices(), std::move(plan)};
+    tightened_ = std::move(next);
+    relaxed.prices.assign(tight_root_.prices.begin(), tight_root_.prices.begin() + pool_.limits());
+    tightened_->export_plan(tight_root_.plan, relaxed.plan);
+    if (!gained) return;
   }
-  if (end == ColumnGeneration::End::kInfeasible) {
-    if (root.empty_agent() >= 0) pool.prove_empty(root.empty_agent());
-    pool.raise_bound(kInfinity);
-  } else if (end != ColumnGeneration::End::kUnbounded && !vertex.empty() &&
-             !(trial && end == ColumnGeneration::End::kStalled)) {
-    branch(pool, root.prices(), vertex, trial ? patience : patience + 4 * pool.work());
+}
+
+// The methods take turns, each time with other random choices.
+void Coordinator::find_first_plan(double work) {
+  ColumnPool& pool = tight_pool();
+  const Relaxation& root = tight_root();
+  const int attempt = attempts_++;
+  const bool lumpy = !pool.is_smooth();
+  if (lumpy && !has_offers(pool) && !setting_.is_neighbourhood && (attempt > 0 || !root_solved_)) {
+    pool.channel().report_phase("rounding");
+    respond_in_turn(pool, root, random_, pool.work() + work / 2);
+    if (pool.has_plan() || pool.done()) return;
   }
-  return {end == ColumnGeneration::End::kUnbounded, root.prices()};
+  if (root.plan.empty() || (!root_solved_ && !generation_->master().feasible())) return;
+  pool.channel().report_phase("dive");
+  using enum DiveStyle::Rule;
+  std::array rules{kHeavier, kNearer, kLeaning, kHeavier};
+  // Whole patterns suit agents that must cover things between them, and not those that only pack.
+  const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
+  if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
+  const std::size_t turn = setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
+  const DiveStyle style{.rule = rules[turn % rules.size()],
+                        .backtracks = setting_.is_neighbourhood ? 4 : 20,
+                        .noise = attempt > 0 || setting_.is_neighbourhood ? &random_ : nullptr};
+  if (!is_large(pool, pool.agents())) {
+    // A dive that drags on is left, for methods that work from the plan at hand.
+    const double deadline = pool.deadline();
+    if (pool.has_plan()) pool.set_deadline(std::min(deadline, pool.work() + kLongestDive * work));
+    dive(pool, root, style);
+    pool.set_deadline(deadline);
+    return;
+  }
+  // A large fleet's dive moves only the agents that are undecided, and some that are cheap to move.
+  const int size = (32 + 3 * pool.limits()) << std::min(attempt, 16);
+  Subfleet::Part part{Subfleet::Role::kNeighbourhood, most_flexible(pool, root.plan, root.prices, size),
+                      std::vector<int>(pool.limits())};
+  std::iota(part.limits.begin(), part.limits.end(), 0);
+  part.others = root.plan;
+  round_mixtures(pool, part.others);
+  part.remainder = pool.remainder(part.others, part.agents);
+  Subfleet core(pool, std::move(part), root);
+  dive(core.pool(), core.start(), style);
+}
+
+// Neighbourhoods lower the cost and the search raises the bound. The one that has closed more of the
+// gap gets the longer turn next time.
+void Coordinator::improve(double work) {
+  if (tightened_) tightened_->follow_plan();
+  ColumnPool& pool = tight_pool();
+  const auto gap = [&] { return pool_.best_cost() - pool_.bound(); };
+  const bool branches = root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || attempts_ > 3);
+  double by_neighbourhoods = 0;
+  if (pool_.has_plan() && !setting_.is_neighbourhood && pool.agents() > 2) {
+    pool.channel().report_phase("neighbourhoods");
+    const auto by_prices = [this](ColumnPool& part, const Relaxation& start) {
+      Coordinator coordinator(part, {.start = start, .reach = 0.03, .is_neighbourhood = true});
+      coordinator.random_ = Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
+      coordinator.run(kInfinity);
+    };
+    if (!neighbourhoods_) neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
+    const double before = gap();
+    const double share = branches ? 1 - search_share_ : 1;
+    neighbourhoods_->run(pool.work() + share * work);
+    by_neighbourhoods = (before - gap()) / share;
+    if (by_neighbourhoods == 0 && !branches) ++attempts_;
+    if (tightened_) tightened_->follow_plan();
+  }
+  if (!branches || pool_.done()) return;
+  pool.channel().report_phase("branch and price");
+  if (!search_) search_.emplace(pool, tight_root());
+  const double before = gap();
+  search_->run(pool.work() + search_share_ * work);
+  const double by_search = (before - gap()) / search_share_;
+  if (std::isfinite(by_search) && by_search != by_neighbourhoods)
+    search_share_ = std::lerp(search_share_, by_search > by_neighbourhoods ? 0.9 : 0.1, 0.5);
+  exhausted_ = search_->exhausted();
+}
+
+void Coordinator::run(double until) {
+  if (!generation_ && !root_solved_) start_root();
+  while (!exhausted_ && !pool_.done() && pool_.work() < until) {
+    if (tightened_) tight_pool().set_accuracy(pool_.accuracy());
+    if (!root_solved_) advance_root(pool_.work() + turn_);
+    if (exhausted_ || pool_.done()) return;
+    if (tightened_) tight_pool().set_deadline(pool_.deadline());
+    // The first dive is worth it even beside a plan from rounding.
+    if (!pool_.has_plan() || (root_solved_ && attempts_ == 0)) find_first_plan(turn_);
+    if (!root_solved_) attempts_ = 0;
+    if (pool_.done()) return;
+    improve(turn_);
+    turn_ *= kTurnGrowth;
+  }
 }
 
 }  // namespace covey::fleet

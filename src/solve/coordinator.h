@@ -1,33 +1,67 @@
 #pragma once
 
 #include <functional>
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include "solve/master/column_pool.h"
+#include "base/random.h"
+#include "solve/branch/search.h"
+#include "solve/heuristics/neighbourhoods.h"
 
 namespace covey::fleet {
 
-// The best plan, the bound and any proof of infeasibility stay with the market.
-struct Verdict {
-  bool unbounded = false;      // The cost falls without end along some agents' rays.
-  std::vector<double> prices;  // Those of the best bound on the relaxation.
+// Decomposition, for a fleet whose agents are all connected by limits. Column generation gives
+// prices and a bound; rounding and dives give a plan; and then neighbourhoods and branch and price
+// take turns. The best plan, the bound and any proof of infeasibility stay with the pool.
+class Coordinator {
+ public:
+  struct Setting {
+    Relaxation start{};             // Its prices may be empty, and its mixtures.
+    double reach = 0.01;            // How far off those prices may be, as a part of their size.
+    double work_before = 0;         // That those prices took.
+    bool is_neighbourhood = false;  // Then it has none of its own.
+    std::function<double()> seconds{};  // That are left, if the models may be pooled.
+  };
+  Coordinator(ColumnPool& pool, Setting setting) : pool_(pool), setting_(std::move(setting)) {}
+  Coordinator(const Coordinator&) = delete;
+  Coordinator& operator=(const Coordinator&) = delete;
+  ~Coordinator() = default;
+
+  // Works until the pool's total of work is about this. Another run goes on.
+  void run(double until);
+
+  bool exhausted() const { return exhausted_; }  // More work would not help.
+  bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.
+  const std::vector<double>& prices() const { return root_.prices; }  // Of the best bound, or empty.
+
+ private:
+  void start_root();
+  void advance_root(double until);
+  bool read_root();
+  void round_root();
+  void add_cuts();
+  void find_first_plan(double work);
+  void improve(double work);
+  // The problem with its cuts, once it has any, and that problem's relaxation.
+  ColumnPool& tight_pool() { return tightened_ ? tightened_->pool() : pool_; }
+  const Relaxation& tight_root() const { return tightened_ ? tight_root_ : root_; }
+
+  ColumnPool& pool_;
+  Setting setting_;
+  Random random_{0, Purpose::kSample, 2};
+  std::optional<ColumnGeneration> generation_;  // While the root is being solved.
+  double accuracy_ = kInfinity;                  // That it has come to.
+  bool root_solved_ = false;
+  Relaxation root_;
+  std::unique_ptr<Subfleet> tightened_;
+  Relaxation tight_root_;
+  std::optional<Neighbourhoods> neighbourhoods_;
+  std::optional<Search> search_;
+  int attempts_ = 0;
+  double turn_ = 0;
+  double search_share_ = 0.5;
+  bool exhausted_ = false;
+  bool unbounded_ = false;
 };
-
-// With at most so many agents, decomposition has no advantage of scale.
-inline constexpr int kFewAgents = 64;
-
-// What another solver, which sees all the models, offers.
-struct CentralAssist {
-  bool finishes = false;              // So decomposition gives up sooner.
-  double patience = 0.25 * kSecond;   // After about so much work without progress.
-  std::vector<double> prices{};       // To start from, if there are no better.
-  std::function<void()> find_plan{};  // It is called once, when there is a bound.
-};
-
-// The default method. Prices from a master over groups of agents give the bound; its mixture is
-// moved to a vertex, rounded and repaired; branching takes over where that falls short.
-// `prices` is empty or an earlier verdict's.
-Verdict coordinate(ColumnPool& pool, const std::vector<double>& prices,
-                   const CentralAssist& assist);
 
 }  // namespace covey::fleet

@@ -33,13 +33,10 @@ SolveSummary relax(const Fleet& fleet, const SolveOptions& options, AgentPool& a
 }
 
 void explain_infeasible(const Fleet& fleet, const SolveOptions& options, AgentPool& agent_pool,
-                        int empty_agent, SolveSummary& summary) {
-  if (empty_agent < 0) {
-    const std::vector<std::uint8_t> empty = agent_pool.ask_all(call::Empty{});
-    const auto first = std::ranges::find(empty, 1);
-    if (first != empty.end()) empty_agent = static_cast<int>(first - empty.begin());
-  }
-  if (empty_agent >= 0) {
+                        SolveSummary& summary) {
+  const std::vector<std::uint8_t> empty = agent_pool.ask_all(call::Empty{});
+  if (const auto first = std::ranges::find(empty, 1); first != empty.end()) {
+    const auto empty_agent = static_cast<int>(first - empty.begin());
     summary.message = agent_pool.ask(call::Explain{}, {&empty_agent, 1})[0];
     return;
   }

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/option.h"
-#include "solve/central.h"
-#include "solve/coordinator.h"
+#include "solve/central/central_search.h"
+#include "solve/default_method.h"
 #include "solve/infeasible.h"
 #include "solve/protocol/agent_channel.h"
 #include "solve/published/published.h"
@@ -14,9 +14,6 @@
 
 namespace covey {
 namespace {
-
-// HiGHS can take hours on a fleet that decomposition has all but solved.
-constexpr double kFinishSeconds = 60;
 
 void check_options(const Fleet& fleet, const SolveOptions& options) {
   const auto in_range = [](double value) { return value >= 0 && value < kInfinity; };
@@ -40,12 +37,16 @@ class Run {
         options_(options),
         agent_pool_(agent_pool),
         channel_(agent_pool, fleet, options, summary_),
-        pool_(channel_, agent_pool.limits(),
-              {fleet.certificate.tolerance, options.gap, options.absolute_gap}) {}
+        pool_(channel_, fleet::Remainder::of(agent_pool.limits()),
+              {fleet.certificate.tolerance, options.gap, options.absolute_gap}, clock_) {}
 
   SolveSummary finish() {
     const bool primal = options_.method == SolveMethod::kPrimalDecomposition;
     const fleet::Schedule schedule{options_.rounds.value_or(primal ? 200 : 1000), options_.step};
+    if (!agent_pool_.shares_desks()) {
+      fleet::require_inequalities(fleet_.limits);
+      channel_.report_phase("published method");
+    }
     switch (options_.method) {
       case SolveMethod::kDefault:
         decompose();
@@ -77,52 +78,26 @@ class Run {
   }
 
   void decompose() {
-    fleet::CentralAssist assist{fleet_.may_pool};
-    std::optional<fleet::RootRelaxation> relaxation;
-    if (fleet_.may_pool && pool_.agents() <= fleet::kFewAgents && !channel_.stopped()) {
-      assist.prices = relaxation
-                          .emplace(agent_pool_.limits(), channel_, agent_pool_.pricing(),
-                                   agent_pool_.seconds_left())
-                          .prices();
-      assist.patience = std::clamp(relaxation->effort(), assist.patience / 16, assist.patience);
-      assist.find_plan = [&] {
-        std::optional<Plan> plan = relaxation->search(search_limits());
-        if (plan) pool_.note_plan(channel_.accept(*std::move(plan)).value_or(kInfinity));
-      };
-    }
-    const fleet::Verdict verdict = fleet::coordinate(pool_, options_.prices, assist);
+    const fleet::Verdict verdict =
+        fleet::solve_by_default(pool_, channel_,
+                                {.prices = options_.prices,
+                                 .may_pool = fleet_.may_pool,
+                                 .has_time_limit = options_.time_limit < kInfinity,
+                                 .seconds_left = [this] { return agent_pool_.seconds_left(); }});
     unbounded_ = verdict.unbounded;
     if (pool_.bound() < kInfinity && !unbounded_) summary_.prices = verdict.prices;
-    if (!fleet_.may_pool || unbounded_ || pool_.bound() == kInfinity || pool_.done()) return;
-    if (options_.time_limit == kInfinity) agent_pool_.stop_within(kFinishSeconds);
-    pool();
-  }
-
-  fleet::SearchLimits search_limits() const {
-    const double bound = pool_.bound();
-    // A plan this cheap is within the gap of the bound at hand.
-    const double relative =
-        bound / (bound > 0 ? 1 - std::min(options_.gap, 0.5) : 1 + options_.gap);
-    return {.gap = options_.gap,
-            .absolute_gap = options_.absolute_gap,
-            .seconds = agent_pool_.seconds_left(),
-            .target = std::max(relative, bound + options_.absolute_gap)};
   }
 
   void pool() {
-    if (channel_.stopped()) return;
-    summary_.pooled = true;
-    fleet::CentralAnswer answer = fleet::solve_centrally(agent_pool_.limits(), channel_,
-                                                         agent_pool_.pricing(), search_limits());
-    if (answer.plan) channel_.accept(*std::move(answer.plan));
-    if (answer.bound < kInfinity || !summary_.objective) pool_.raise_bound(answer.bound);
-    channel_.stopped();
+    channel_.report_phase("HiGHS");
+    fleet::CentralSearch(pool_, [this] { return agent_pool_.seconds_left(); }).advance(kInfinity);
+    if (!pool_.solved()) channel_.stopped();
   }
 
   void conclude() {
     const double sign = agent_pool_.sign();
     const double bound = pool_.bound();
-    summary_.rounds = pool_.rounds();
+    channel_.finish();
     if (agent_pool_.halted()) {
       summary_.stopped_by = agent_pool_.interrupted() ? StoppedBy::kInterrupt : StoppedBy::kTime;
     }
@@ -143,7 +118,7 @@ class Run {
     } else if (bound == kInfinity) {
       summary_.status = SolveStatus::kInfeasible;
       summary_.stopped_by = StoppedBy::kGap;
-      fleet::explain_infeasible(fleet_, options_, agent_pool_, pool_.empty_agent(), summary_);
+      fleet::explain_infeasible(fleet_, options_, agent_pool_, summary_);
     } else {
       summary_.message = why_no_plan();
     }
@@ -172,6 +147,7 @@ class Run {
   fleet::AgentPool& agent_pool_;
   SolveSummary summary_;
   fleet::AgentChannel channel_;
+  fleet::WorkClock clock_;
   fleet::ColumnPool pool_;
   bool unbounded_ = false;
 };

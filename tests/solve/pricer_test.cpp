@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "solve/presolve/presolve.h"
 #include "solve/pricing/diagram.h"
 #include "support.h"
 
@@ -11,12 +12,14 @@ namespace covey::test {
 namespace {
 
 using fleet::BranchBound;
-using Factory = std::unique_ptr<fleet::Pricer> (*)(const Model&, const fleet::PricerOptions&);
+using Factory = std::unique_ptr<fleet::Pricer> (*)(const fleet::Program&, const fleet::PricerOptions&);
 
 const fleet::PricerOptions& options() {
-  static const fleet::PricerOptions kOptions{1e-6, 1'000'000};
+  static const fleet::PricerOptions kOptions{1'000'000};
   return kOptions;
 }
+
+fleet::Program program_of(const Model& model) { return fleet::to_program(model, {}, 1e-6); }
 
 // The model with these costs, and these cuts as bounds.
 Model variant(Model model, const std::vector<double>& cost, const std::vector<BranchBound>& cuts) {
@@ -48,13 +51,14 @@ std::optional<double> enumerate(const Model& model) {
 }
 
 // Each model is priced several times, as a pricer may keep state between calls.
-void check_pricer(Factory make, const Shape& shape, int models,
+void check_pricer(Factory make, const std::function<Model(Dice&)>& draw, int models,
                   std::optional<double> (*reference)(const Model&)) {
   int feasible = 0;
   for (int seed = 0; seed < models; ++seed) {
     Dice dice(seed);
-    const Model model = random_model(dice, shape);
-    const auto pricer = make(model, options());
+    const Model model = draw(dice);
+    const fleet::Program program = program_of(model);
+    const auto pricer = make(program, options());
     REQUIRE(pricer);
     for (int call = 0; call < 4; ++call) {
       CAPTURE(seed, call);
@@ -69,7 +73,9 @@ void check_pricer(Factory make, const Shape& shape, int models,
       const Model priced = variant(model, cost, cuts);
       const std::optional<double> best = reference(priced);
       std::vector<double> x(cost.size());
-      const fleet::Answer answer = pricer->minimize(cost, cuts, x);
+      const fleet::Program bounded = program_of(priced);
+      if (!std::ranges::equal(bounded.lower, bounded.upper, std::less_equal{})) continue;
+      const fleet::Answer answer = pricer->minimize({cost, bounded.lower, bounded.upper}, x);
       REQUIRE(answer.found == best.has_value());
       if (!best) {
         CHECK(answer.bound == kInfinity);
@@ -83,6 +89,11 @@ void check_pricer(Factory make, const Shape& shape, int models,
   }
   CHECK(feasible > 2 * models);
   CHECK(feasible < 4 * models);
+}
+
+void check_pricer(Factory make, const Shape& shape, int models,
+                  std::optional<double> (*reference)(const Model&)) {
+  check_pricer(make, [&](Dice& dice) { return random_model(dice, shape); }, models, reference);
 }
 
 // A battery over `slots` steps, with its variables and rows listed in the given order.
@@ -105,7 +116,7 @@ Model battery(const std::vector<int>& order) {
 }
 
 std::size_t arcs_of(const Model& model) {
-  const auto lattice = fleet::to_lattice(model, 100'000);
+  const auto lattice = fleet::to_lattice(program_of(model), 100'000);
   const auto diagram = lattice ? fleet::compile_diagram(*lattice, 1e-6, 100'000) : std::nullopt;
   return diagram ? diagram->arcs.size() : 0;
 }
@@ -126,6 +137,58 @@ TEST_CASE("The simplex pricer matches enumeration and HiGHS") {
   check_pricer(fleet::make_simplex_pricer, {0, 12, 2, 9}, 60, highs_optimum);
 }
 
+TEST_CASE("The knapsack pricer matches enumeration, with weights of both signs") {
+  const auto draw = [](Dice& dice) {
+    Model model{std::vector<Variable>(10, {"x", 0, 1, 0, true}), {{"room", {}}}};
+    for (int k = 0; k < 9; ++k) model.rows[0].terms.push_back({k, 0.1 * dice.roll(-9, 30)});
+    (dice.chance(0.5) ? model.rows[0].upper : model.rows[0].lower) = 0.1 * dice.roll(0, 90);
+    return model;
+  };
+  check_pricer(fleet::make_knapsack_pricer, draw, 300, enumerate);
+}
+
+TEST_CASE("The path pricer matches enumeration, with arcs forced and barred") {
+  const auto draw = [](Dice& dice) {
+    constexpr int kNodes = 5;
+    const double sign = dice.chance(0.5) ? 1 : -1;
+    Model model{std::vector<Variable>(11, {"arc", 0, 1, 0, true}), std::vector<Row>(kNodes)};
+    const auto node = [&](int place) -> Row& { return model.rows[(3 * place + 1) % kNodes]; };
+    for (int place = 0; place < kNodes; ++place) {
+      const double supply = place == 0 ? 1 : 0;
+      const double least = supply - (dice.chance(0.2) ? 1 : 0);  // The path may end here.
+      std::tie(node(place).lower, node(place).upper) = std::minmax({sign * least, sign * supply});
+    }
+    for (int k = 0; k < 11; ++k) {
+      const int tail = k % kNodes;
+      const int head = dice.roll(tail + 1, kNodes);
+      node(tail).terms.push_back({k, sign});
+      if (head < kNodes) node(head).terms.push_back({k, -sign});
+    }
+    return model;
+  };
+  check_pricer(fleet::make_path_pricer, draw, 200, enumerate);
+}
+
+TEST_CASE("A quick answer is a point, and its bound holds") {
+  for (int seed = 0; seed < 10; ++seed) {
+    Dice dice(seed);
+    Model model{std::vector<Variable>(40, {"x", 0, 1, 0, true}), std::vector<Row>(5)};
+    for (int k = 0; k < 40; ++k) {
+      model.variables[k].name += std::to_string(k);
+      model.variables[k].cost = -dice.uniform(5, 6);
+      for (Row& row : model.rows) row.terms.push_back({k, dice.uniform(1, 9)});
+    }
+    for (Row& row : model.rows) row.upper = 40;
+    const fleet::Program program = program_of(model);
+    std::vector<double> x(40);
+    const fleet::Answer answer = fleet::make_simplex_pricer(program, options())
+            ->minimize({program.cost, program.lower, program.upper, {.thorough = false}}, x);
+    REQUIRE(answer.found);
+    CHECK(violation(model, x) < 1e-9);
+    CHECK(answer.bound <= value_of(highs_optimum(model)) + 1e-9);
+  }
+}
+
 TEST_CASE("The HiGHS pricer matches enumeration and HiGHS") {
   check_pricer(fleet::make_highs_pricer, {7, 0, 0, 3}, 40, enumerate);
   check_pricer(fleet::make_highs_pricer, {5, 3, 1, 4}, 40, highs_optimum);
@@ -142,11 +205,11 @@ TEST_CASE("A diagram's size does not depend on the order of the file") {
 
 TEST_CASE("A diagram is refused where it does not apply or fit") {
   const Model loose{{{"x", 0, 1}, {"y", 0, 1, 0, true}}, {{"r", {{0, 1}, {1, 1}}, 1}}};
-  CHECK_FALSE(fleet::make_diagram_pricer(loose, options()));
+  CHECK_FALSE(fleet::make_diagram_pricer(program_of(loose), options()));
   Dice dice(1);
   Model knapsack{std::vector<Variable>(60, {"x", 0, 1, 0, true}), {{"r", {}, -kInfinity, 15}}};
   for (int k = 0; k < 60; ++k) knapsack.rows[0].terms.push_back({k, dice.uniform()});
-  CHECK_FALSE(fleet::make_diagram_pricer(knapsack, options()));
+  CHECK_FALSE(fleet::make_diagram_pricer(program_of(knapsack), options()));
 }
 
 TEST_CASE("Pricers keep rows of tiny coefficients, and integers that only a row bounds") {
@@ -156,9 +219,12 @@ TEST_CASE("Pricers keep rows of tiny coefficients, and integers that only a row 
   for (const Factory make :
        {fleet::make_diagram_pricer, fleet::make_simplex_pricer, fleet::make_highs_pricer}) {
     std::vector<double> x(2);
-    const auto pricer = make(model, options());
+    fleet::Program program = program_of(model);
+    program.cost = {-5, -3};
+    fleet::presolve(program, {});
+    const auto pricer = make(program, options());
     REQUIRE(pricer);
-    CHECK_THAT(pricer->minimize(std::vector{-5.0, -3.0}, {}, x).bound, WithinAbs(-11, 1e-6));
+    CHECK_THAT(pricer->minimize({program.cost, program.lower, program.upper}, x).bound, WithinAbs(-11, 1e-6));
   }
 }
 

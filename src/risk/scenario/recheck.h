@@ -24,6 +24,7 @@ struct Usage {
   double cost = 0;
   std::vector<int> limits;
   std::vector<double> use, noise;  // Of each of those, and how far rounding may have moved it.
+  std::vector<double> size{};      // Of its terms: see the top of recheck.cpp.
 };
 
 Usage find_usage(const Agent& agent, std::span<const double> x);
@@ -37,15 +38,19 @@ struct Totals {
 // Adds up the agents' usage, which must come in their order.
 class Tally {
  public:
-  explicit Tally(std::size_t limits) : use_(limits), noise_(limits) {}
+  explicit Tally(std::size_t limits) : use_(limits), noise_(limits), size_(limits) {}
 
-  void add(const Usage& usage);
+  void add(const Usage& usage) { change(usage, 1); }
+  void remove(const Usage& usage) { change(usage, -1); }
+  std::string fault(std::size_t number, const Limit& limit, double tolerance) const;  // Or empty.
   Totals judge(std::span<const Limit> limits, double tolerance) const;
 
  private:
+  void change(const Usage& usage, double sign);
+
   Sum objective_;
   std::vector<Sum> use_;
-  std::vector<double> noise_;
+  std::vector<double> noise_, size_;
 };
 
 }  // namespace covey::scenario

@@ -10,7 +10,7 @@
 #include <cmath>
 
 #include "base/threads.h"
-#include "solve/pricing/highs.h"
+#include "solve/central/highs.h"
 
 namespace covey::blocks {
 namespace {
@@ -47,8 +47,8 @@ std::optional<fleet::Relaxed> answer(const Agent& agent, const std::vector<doubl
     if (x.upper == kInfinity) x.upper = plan[k] + reach;
   }
   std::optional<fleet::Relaxed> relaxed =
-      plan.empty() ? fleet::Relaxed{0, {}, {}, std::vector<double>(model.rows.size())}
-                   : fleet::relax(model, costs, {}, kInfinity);
+      plan.empty() ? fleet::Relaxed{0, std::vector<double>(model.rows.size())}
+                   : fleet::relax(model, costs);
   if (relaxed) relaxed->cost += constant;
   return relaxed;
 }
@@ -106,7 +106,7 @@ Model pooled(const Fleet& fleet) {
 std::optional<Duals> from_whole(const Fleet& fleet) {
   const double sign = sign_of(fleet);
   const Model whole = pooled(fleet);
-  std::optional<fleet::Relaxed> relaxed = fleet::relax(whole, costs_of(whole, sign), {}, kInfinity);
+  std::optional<fleet::Relaxed> relaxed = fleet::relax(whole, costs_of(whole, sign));
   if (!relaxed) return std::nullopt;
   std::vector<double>& all = relaxed->prices;
   for (double& price : all) price *= -sign;

@@ -3,145 +3,142 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <map>
-#include <memory>
+#include <utility>
 
 #include "solve/heuristics/repair.h"
-#include "solve/master/column_generation.h"
 
 namespace covey::fleet {
 namespace {
 
-constexpr double kNodeReach = 0.02;
-constexpr std::size_t kSeedColumns = 8;
-
-struct Node {
-  std::vector<std::pair<int, BranchBound>> cuts;  // By the agent's position.
-  std::shared_ptr<const std::vector<double>> prices;
-  double bound = -kInfinity;
-};
-
-class Search {
- public:
-  Search(ColumnPool& pool, std::span<const double> prices, const std::vector<int>& agents,
-         std::vector<Mixture> plan)
-      : pool_(pool),
-        whole_(std::ssize(agents) == pool.agents()),
-        plan_(std::move(plan)),
-        ascent_(pool, agents, static_cast<int>(agents.size()), pool.remainder(plan_, agents),
-                {prices.begin(), prices.end()}, kNodeReach) {
-    for (int k = 0; k < std::ssize(agents); ++k) seed(k, prices);
-    open_.emplace(-kInfinity, Node{{}, std::make_shared<std::vector<double>>(ascent_.prices())});
-  }
-
-  void run(double patience) {
-    deadline_ = pool_.work() + patience;
-    const auto going = [&] { return !pool_.done() && pool_.work() < deadline_; };
-    double gap = kInfinity;
-    for (unsigned dive = 1; !open_.empty() && going(); ++dive) {
-      // Most dives split evenly and end once they look unpromising, which raises the bound.
-      // A few follow the mixture's lead all the way down, which finds plans.
-      even_ = whole_ && std::isfinite(pool_.best_cost()) && !std::has_single_bit(dive);
-      Node first = std::move(open_.extract(open_.begin()).mapped());
-      const double ceiling = even_ ? 0.75 * first.bound + 0.25 * pool_.best_cost() : kInfinity;
-      std::optional<Node> node = visit(std::move(first));
-      while (node && node->bound <= ceiling && going()) node = visit(std::move(*node));
-      if (node) {
-        const double key = node->bound;
-        open_.emplace(key, std::move(*node));
-      }
-      const double bound = open_.empty() ? closed_ : std::min(closed_, open_.begin()->first);
-      if (whole_) pool_.raise_bound(std::min(bound, pool_.best_cost()));
-      if (pool_.best_cost() - pool_.bound() < 0.7 * gap) {
-        gap = pool_.best_cost() - pool_.bound();
-        deadline_ = pool_.work() + patience;
-      }
-    }
-  }
-
- private:
-  void seed(int position, std::span<const double> prices) {
-    const int agent = ascent_.agents()[position];
-    for (const Term part : plan_[agent]) ascent_.master().add_proposal(position, part.index);
-    const std::vector<Proposal>& proposals = pool_.proposals(agent);
-    for (int k = 0; k < std::ssize(proposals); ++k) {
-      if (proposals[k].ray) ascent_.master().add_proposal(position, k);
-    }
-    for (const int k : pool_.cheapest_points(agent, prices, kSeedColumns)) {
-      ascent_.master().add_proposal(position, k);
-    }
-  }
-
-  // Solves the node, and returns the child to dive into.
-  std::optional<Node> visit(Node node) {
-    pool_.spend(100.0 * static_cast<double>(node.cuts.size()));  // So that an endless dive ends.
-    if (pool_.closes(pool_.best_cost(), node.bound)) return close(node);
-    std::vector<std::vector<BranchBound>> cuts(ascent_.agents().size());
-    for (const auto& [position, cut] : node.cuts) cuts[position].push_back(cut);
-    ascent_.restrict(cuts, *node.prices, kNodeReach);
-    const ColumnGeneration::End end =
-        ascent_.run({.accuracy = 0.1, .rounds = 200, .cut_off = true, .work = deadline_});
-    if (end == ColumnGeneration::End::kInfeasible) return std::nullopt;
-    node.bound = std::max(node.bound, ascent_.bound());
-    if (end != ColumnGeneration::End::kConverged) return close(node);
-
-    ascent_.master().mixtures(plan_);
-    const std::optional<std::pair<int, Split>> choice = choose_split();
-    if (!choice) {
-      pool_.offer(plan_);
-      return close(node);
-    }
-    if (++visits_ % swap_interval_ == 0) try_swaps();
-    node.prices = std::make_shared<std::vector<double>>(ascent_.prices());
-    node.cuts.emplace_back(choice->first, choice->second.cut);
-    Node lower = node;
-    lower.cuts.back().second.up = false;
-    if (choice->second.weight < 0.25) std::swap(node, lower);
-    open_.emplace(lower.bound, std::move(lower));
-    return node;
-  }
-
-  std::optional<Node> close(const Node& node) {
-    closed_ = std::min(closed_, node.bound);
-    return std::nullopt;
-  }
-
-  std::optional<std::pair<int, Split>> choose_split() {
-    std::optional<std::pair<int, Split>> best;
-    for (int k = 0; k < std::ssize(ascent_.agents()); ++k) {
-      const int agent = ascent_.agents()[k];
-      if (pool_.is_pure(agent, plan_[agent])) continue;
-      const std::optional<Split> split = pool_.channel().split(agent, plan_[agent], even_);
-      if (split && (!best || split->appeal(even_) > best->second.appeal(even_))) best = {k, *split};
-    }
-    return best;
-  }
-
-  // Tried ever less often while it does not help.
-  void try_swaps() {
-    const double before = pool_.best_cost();
-    round_and_repair(pool_, ascent_.prices(), ascent_.agents(), plan_);
-    swap_interval_ = pool_.best_cost() < before ? 2 : swap_interval_ + 1;
-    visits_ = 0;
-  }
-
-  ColumnPool& pool_;
-  bool whole_;
-  std::vector<Mixture> plan_;
-  ColumnGeneration ascent_;
-  std::multimap<double, Node> open_;  // By bound.
-  double closed_ = kInfinity;         // The least bound of a node that will not be split.
-  double deadline_ = 0;
-  bool even_ = false;
-  int visits_ = 0;
-  int swap_interval_ = 2;
-};
+constexpr double kAccuracy = 0.1;  // Of a node, as a part of the gap allowed...
+constexpr double kOpenPart = 0.02;  // ...or of that still open, if that is more.
+constexpr int kNodeRounds = 300;
+// A plunge ends once its bound has gone this part of the way from its start to the best plan.
+constexpr double kPlungeDepth = 0.3;
+constexpr unsigned kGreedyEvery = 256;
+constexpr std::size_t kMostOpen = 500'000;  // Beyond, the worst nodes are closed, for memory's sake.
 
 }  // namespace
 
-void search(ColumnPool& pool, std::span<const double> prices, const std::vector<int>& agents,
-            std::vector<Mixture> plan, double patience) {
-  Search(pool, prices, agents, std::move(plan)).run(patience);
+Search::Search(ColumnPool& pool, const Relaxation& root) : pool_(pool), solver_(pool, root) {
+  open_.emplace(pool.bound(), Node{.prices = std::make_shared<std::vector<double>>(solver_.prices()),
+                                   .bound = pool.bound()});
+}
+
+void Search::run(double until) {
+  while (!exhausted() && !pool_.done() && pool_.work() < until) {
+    if (!plunge_) {
+      // Most plunges end once they look unpromising, which raises the bound. A few follow the
+      // mixture's lead all the way down, which finds plans.
+      greedy_ = !pool_.has_plan() || std::has_single_bit(++plunges_) || plunges_ % kGreedyEvery == 0;
+      plunge_ = std::move(open_.extract(open_.begin()).mapped());
+      ceiling_ = greedy_ ? kInfinity : plunge_->bound + kPlungeDepth * (pool_.best_cost() - plunge_->bound);
+    }
+    const double before = pool_.work();
+    plunge_ = visit(*std::move(plunge_));
+    work_ += pool_.work() - before;
+    if (plunge_ && plunge_->bound > ceiling_) {
+      const double key = plunge_->bound;
+      open_.emplace(key, *std::exchange(plunge_, std::nullopt));
+    }
+    while (open_.size() > kMostOpen)
+      closed_ = std::min(closed_, open_.extract(std::prev(open_.end())).key());
+    double bound = open_.empty() ? closed_ : std::min(closed_, open_.begin()->first);
+    if (plunge_) bound = std::min(bound, plunge_->bound);
+    pool_.raise_bound(bound);
+  }
+}
+
+// Solves the node, and returns the child to go on with, or the node itself if it must wait.
+std::optional<Search::Node> Search::visit(Node node) {
+  using End = ColumnGeneration::End;
+  const auto close = [&] {
+    closed_ = std::min(closed_, node.bound);
+    return std::nullopt;
+  };
+  if (pool_.closes(pool_.best_cost(), node.bound)) return close();
+  const double open = pool_.best_cost() - node.bound;
+  ColumnGeneration::Goal goal{.accuracy = kAccuracy,
+                              .slack = std::isfinite(open) ? kOpenPart * open : 0,
+                              .rounds = kNodeRounds,
+                              .thorough = true,
+                              .cut_off = true,
+                              .global = node.decisions.empty()};
+  std::vector<NodeSolver::Candidate> candidates;
+  for (const std::vector<double>* prices = node.prices.get(); candidates.empty();
+       prices = &solver_.prices()) {
+    const End end = solver_.solve(node.decisions, *prices, goal);
+    if (end == End::kPaused) return node;
+    learn(node, end == End::kConverged ? solver_.cost() : pool_.best_cost());
+    node.variable.first = -1;
+    if (end == End::kInfeasible) return std::nullopt;
+    node.bound = std::max(node.bound, solver_.bound());
+    if (end != End::kConverged) return close();
+    candidates = solver_.find_candidates();
+    // A plan closes its node only if that was solved finely.
+    if (candidates.empty() &&
+        (std::exchange(goal.slack, 0) == 0 || pool_.closes(pool_.best_cost(), node.bound)))
+      return close();
+  }
+  const NodeSolver::Candidate choice = choose(candidates);
+  node.prices = std::make_shared<std::vector<double>>(solver_.prices());
+  node.variable = {pool_.kind(choice.slot), choice.split.bound.variable};
+  node.parent_cost = solver_.cost();
+  std::array<Node, 2> children{node, std::move(node)};
+  for (const bool up : {false, true}) {
+    Node& child = children[up ? 1 : 0];
+    for (const Decision& decision : solver_.side(choice, up)) child.decisions.push_back(decision);
+    child.up = up;
+    child.change = up ? 1 - choice.split.weight : choice.split.weight;
+  }
+  impacts_ += choice.split.impact;
+  try_swaps();
+  const int first = choice.split.weight >= (greedy_ ? 0.25 : 0.5) ? 1 : 0;
+  open_.emplace(children[0].bound, std::move(children[1 - first]));
+  return std::move(children[first]);
+}
+
+void Search::learn(const Node& node, double cost) {
+  if (node.variable.first < 0 || !std::isfinite(cost)) return;
+  const double rise = std::max(0.0, cost - node.parent_cost);
+  PseudoCost& known = pseudo_costs_[node.variable];
+  known.sums[node.up ? 1 : 0] += rise / std::max(node.change, 0.01);
+  ++known.counts[node.up ? 1 : 0];
+  rises_ += rise;
+}
+
+const NodeSolver::Candidate& Search::choose(
+    const std::vector<NodeSolver::Candidate>& candidates) const {
+  const double rise_per_impact = rises_ > 0 && impacts_ > 0 ? rises_ / impacts_ / 2 : 1;
+  const double least = 1e-6 * pool_.cost_unit();
+  const auto score = [&](const NodeSolver::Candidate& candidate) {
+    const Split& split = candidate.split;
+    const auto known = pseudo_costs_.find({pool_.kind(candidate.slot), split.bound.variable});
+    double product = 1;
+    for (const int up : {0, 1}) {
+      const double change = up == 1 ? 1 - split.weight : split.weight;
+      // The guess counts as half a measurement.
+      double sum = 0.5 * rise_per_impact * split.impact * 2 * change;
+      double count = 0.5;
+      if (known != pseudo_costs_.end()) {
+        sum += known->second.sums[up] * change;
+        count += known->second.counts[up];
+      }
+      product *= least * change + sum / count;
+    }
+    return product;
+  };
+  return *std::ranges::max_element(candidates, {}, score);
+}
+
+// It gets an ever smaller share of the work while it does not help.
+void Search::try_swaps() {
+  if (swap_work_ > swap_share_ * work_ || !can_repair(pool_, pool_.agents())) return;
+  const double cost = pool_.best_cost();
+  const double before = pool_.work();
+  round_and_repair(pool_, solver_.prices(), pool_.everyone(), solver_.plan());
+  swap_work_ += pool_.work() - before;
+  swap_share_ = pool_.best_cost() < cost ? 0.3 : std::max(0.03, 0.9 * swap_share_);
 }
 
 }  // namespace covey::fleet

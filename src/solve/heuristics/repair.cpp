@@ -10,6 +10,7 @@ namespace covey::fleet {
 namespace {
 
 constexpr double kFirstStiffness = 10;
+constexpr int kGroups = 64;
 
 // Holds the agents to their integers, and lets prices find the best continuous parts. Mixtures
 // within a pattern are feasible, so this meets equalities without pooling any model.
@@ -18,19 +19,20 @@ bool settle(ColumnPool& pool, std::vector<double>& prices, const std::vector<int
             std::vector<Mixture>& plan) {
   std::vector<double> start(prices.begin(), prices.end());
   for (int j = 0; j < pool.limits(); ++j) start[j] = pool.is_smooth(j) ? start[j] : 0;
-  std::vector<std::vector<BranchBound>> cuts;
-  cuts.reserve(agents.size());
-  for (const int agent : agents) {
-    const auto point = std::ranges::find_if(
-        plan[agent], [&](Term part) { return !pool.proposals(agent)[part.index].ray; });
-    cuts.push_back({BranchBound::pattern_of(point->index)});
-  }
-  const int groups = std::min(static_cast<int>(agents.size()), 64);
-  ColumnGeneration generation(pool, agents, groups, pool.remainder(plan, agents), start, 0);
-  generation.restrict(cuts, start, 0.005);
-  if (generation.run({.accuracy = 0.05, .rounds = 100}) != ColumnGeneration::End::kConverged)
+  // Twins with other patterns need slots of their own.
+  const bool twins = std::ranges::any_of(agents, [&](int agent) { return pool.twins(agent) > 1; });
+  std::vector<BranchBounds> bounds;
+  bounds.reserve(agents.size());
+  for (const int agent : agents) bounds.push_back({BranchBound::pattern(pool.pattern(agent, plan[agent]))});
+  const auto box = ColumnGeneration::in_units(pool, start, 0.005);
+  ColumnGeneration generation(pool, {agents, pool.remainder(plan, agents), twins ? 0 : kGroups, twins}, box);
+  generation.restrict(bounds, box);
+  if (generation.run({.accuracy = 0.05, .rounds = 100}) != ColumnGeneration::End::kConverged) return false;
+  std::vector<Mixture> settled = plan;
+  generation.mixtures(settled);
+  if (!std::ranges::all_of(agents, [&](int agent) { return !settled[agent].empty() && pool.is_pure(agent, settled[agent]); }))
     return false;
-  generation.master().mixtures(plan);
+  plan = std::move(settled);
   pool.offer(plan);
   for (int j = 0; j < pool.limits(); ++j) {
     if (pool.is_smooth(j)) prices[j] = generation.prices()[j];
@@ -39,6 +41,18 @@ bool settle(ColumnPool& pool, std::vector<double>& prices, const std::vector<int
 }
 
 }  // namespace
+
+bool can_repair(const ColumnPool& pool, int movers) {
+  constexpr int kFew = 8;
+  constexpr double kMostWork = 1e5;  // Each move is weighed against each limit.
+  if (static_cast<double>(movers) * pool.limits() > kMostWork) return false;
+  // Continuous variables must make up for swaps, which few agents for each limit seldom can.
+  if (pool.is_smooth() && pool.agents() < kFew * pool.limits() && pool.limits() > kFew) return false;
+  // A swap takes one proposal for another, which is too crude for offers.
+  return std::ranges::none_of(pool.everyone(), [&](int agent) {
+    return pool.profile(agent).entries == 0 && pool.proposals(agent).size() > 1 && pool.proposals(agent)[1].ray && !pool.proposals(agent)[1].use.empty();
+  });
+}
 
 void round_and_repair(ColumnPool& pool, std::vector<double> prices, const std::vector<int>& agents,
                       std::vector<Mixture> plan) {

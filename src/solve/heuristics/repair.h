@@ -6,7 +6,10 @@
 
 namespace covey::fleet {
 
-// Rounds mixtures that keep the limits into plans, mends those, and offers them to the market.
+// Whether the fleet suits what follows, with so many agents that may move.
+bool can_repair(const ColumnPool& pool, int movers);
+
+// Rounds mixtures that keep the limits into plans, mends those, and offers them to the pool.
 // Only `agents` (in increasing order) move after the rounding.
 void round_and_repair(ColumnPool& pool, std::vector<double> prices, const std::vector<int>& agents,
                       std::vector<Mixture> plan);

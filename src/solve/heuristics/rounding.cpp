@@ -3,34 +3,34 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solve/master/master.h"
+#include "solve/master/column_generation.h"
+#include "solve/master/twins.h"
 
 namespace covey::fleet {
 namespace {
 
-void settle_chunk(const ColumnPool& pool, std::span<const double> prices, std::vector<int>& chunk,
+void settle_chunk(ColumnPool& pool, std::span<const double> prices, std::vector<int>& chunk,
                   std::vector<Mixture>& plan) {
   Remainder own{std::vector<double>(pool.limits()), {}, 0};
   for (const int agent : chunk) pool.add_use(agent, plan[agent], 1, own.min);
   own.max = own.min;
-  Master master(pool, chunk, static_cast<int>(chunk.size()), own);
+  std::vector<Master::Slot> slots(chunk.size());
+  for (std::size_t k = 0; k < chunk.size(); ++k) slots[k] = {chunk[k]};
+  Master master(pool, slots, static_cast<int>(chunk.size()), own);
   for (int k = 0; k < std::ssize(chunk); ++k) {
     for (const Term part : plan[chunk[k]]) master.add_proposal(k, part.index);
   }
-  std::vector<double> lowest;
-  std::vector<double> highest;
-  for (int j = 0; j < pool.limits(); ++j) {
-    lowest.push_back(prices[j] - 1e3 * pool.price_unit(j));
-    highest.push_back(prices[j] + 1e3 * pool.price_unit(j));
-  }
-  const bool solved = master.solve(lowest, highest) == LinearProgram::Status::kOptimal;
-  if (solved) master.mixtures(plan);
+  // So wide that it does not trade.
+  const auto box = ColumnGeneration::in_units(pool, {prices.begin(), prices.end()}, 1e3);
+  const bool solved = master.solve({box.prices, box.reach}) == Simplex::Status::kOptimal;
+  for (std::size_t k = 0; Mixture & mixture : solved ? master.mixtures() : std::vector<Mixture>())
+    plan[chunk[k++]] = std::move(mixture);
   std::erase_if(chunk, [&](int agent) { return !solved || pool.is_pure(agent, plan[agent]); });
 }
 
 }  // namespace
 
-void move_to_vertex(const ColumnPool& pool, std::span<const double> prices,
+void move_to_vertex(ColumnPool& pool, std::span<const double> prices,
                     std::vector<Mixture>& plan) {
   const std::size_t size = 64 + 4 * static_cast<std::size_t>(pool.limits());
   std::vector<int> chunk;
@@ -45,25 +45,13 @@ void round_mixtures(const ColumnPool& pool, std::vector<Mixture>& plan) {
   for (int agent = 0; agent < pool.agents(); ++agent) {
     Mixture& mixture = plan[agent];
     if (pool.is_pure(agent, mixture)) continue;
-    const auto proposal = [&](Term part) -> const Proposal& {
-      return pool.proposals(agent)[part.index];
-    };
-    int pattern = 0;
-    double heaviest = 0;
-    for (const Term part : mixture) {
-      double weight = 0;
-      for (const Term other : mixture) {
-        if (proposal(other).pattern == proposal(part).pattern) weight += other.coefficient;
-      }
-      if (!proposal(part).ray && weight > heaviest) {
-        heaviest = weight;
-        pattern = proposal(part).pattern;
-      }
+    Mixture rounded = share_by_pattern(pool, agent, mixture)[0].points;
+    for (const auto [number, weight] : mixture) {
+      const int pattern = pool.proposals(agent)[number].pattern;
+      if (pattern == Proposal::kContinuous) rounded.push_back({number, weight});
+      if (pattern == Proposal::kWhole) rounded.push_back({number, std::round(weight)});
     }
-    std::erase_if(mixture, [&](Term part) {
-      return proposal(part).pattern != pattern && proposal(part).pattern != Proposal::kContinuous;
-    });
-    for (Term& part : mixture) part.coefficient /= proposal(part).ray ? 1 : heaviest;
+    mixture = std::move(rounded);
   }
 }
 
@@ -79,7 +67,7 @@ std::vector<int> most_flexible(const ColumnPool& pool, const std::vector<Mixture
       least =
           std::min(least, priced_cost(other, prices) - (other.ray ? 0 : priced_cost(own, prices)));
     }
-    losses.emplace_back(pool.is_pure(agent, plan[agent]) ? least : -kInfinity, agent);
+    losses.emplace_back(pool.is_pure(agent, plan[agent]) && !own.ray && pool.profile(agent).entries > 0 ? least : -kInfinity, agent);
   }
   const auto end = losses.begin() + std::min(count, pool.agents());
   std::ranges::nth_element(losses, end);

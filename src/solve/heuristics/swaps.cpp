@@ -27,6 +27,7 @@ class Swaps {
         dense_(pool.limits()) {
     for (int j = 0; j < pool.limits(); ++j) cost_ += room_.strain(j);
     for (const int agent : agents) add_moves(agent);
+    pool.spend(static_cast<double>(moves_.size()) * (100 + 2 * pool.limits()));
   }
 
   // Takes the move that loses least for each unit of excess that it removes. Where none removes
@@ -98,7 +99,7 @@ class Swaps {
         quotes.push_back(room_.is_soft(j) ? room_.price(j) : hard);
       }
     }
-    const std::vector<Bid>* bids = pool_.price({quotes, true, agents_, {}});
+    const std::vector<Bid>* bids = pool_.price({.prices = quotes, .agents = agents_, .effort = {.thorough = false}});
     if (!bids) return;
     std::vector<Move> fresh;
     for (std::size_t k = 0; k < agents_.size(); ++k) {

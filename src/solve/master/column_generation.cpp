@@ -3,217 +3,382 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "base/random.h"
+#include "solve/master/twins.h"
 
 namespace covey::fleet {
 namespace {
 
+// Half-widths of the box, in price units.
 constexpr double kWidestBox = 1e10;
-constexpr double kNarrowestBox = 1e-5;
+constexpr double kNarrowestBox = 1e-7;
+// After the box has had to grow so often in a row, the limits may be infeasible.
+constexpr int kPushesBeforeProof = 5;
+constexpr double kWellKept = 0.4;
+constexpr double kStuckGrowth = 3, kGrowth = 2, kSlowGrowth = 1.2;
+constexpr double kShrink = 0.7, kSlowShrink = 0.9;
+constexpr std::size_t kSeedColumns = 6;       // For each agent at the start...
+constexpr std::size_t kRestoredColumns = 12;  // ...and when its bounds change.
+constexpr double kPricersShare = 0.25;        // Of the accuracy, for their own slack.
 
 // Whether a sample of the bids suggests that the fleet holds only a few kinds of agent.
 bool are_alike(const std::vector<Bid>& bids) {
   constexpr std::size_t kSample = 32;
+  constexpr int kFew = 8;
   if (bids.size() < kSample) return false;
   std::array<double, kSample> bounds{};
   for (std::size_t k = 0; k < kSample; ++k) bounds[k] = bids[k * bids.size() / kSample].bound;
   std::ranges::sort(bounds);
   const auto zero = std::ranges::count(bounds, 0.0);  // Idle agents are alike only for now.
-  return zero < 8 && std::ranges::unique(bounds).begin() - bounds.begin() <= 8;
+  return zero < kFew && std::ranges::unique(bounds).begin() - bounds.begin() <= kFew;
 }
 
 }  // namespace
 
-ColumnGeneration::ColumnGeneration(ColumnPool& pool, std::vector<int> agents, int groups,
-                                   Remainder remainder, std::vector<double> prices, double reach)
-    : pool_(pool),
-      agents_(std::move(agents)),
-      remainder_(std::move(remainder)),
-      master_(pool, agents_, groups, remainder_),
-      centre_(std::move(prices)),
-      reach_(centre_.size(), reach) {}
+ColumnGeneration::Start ColumnGeneration::around(const ColumnPool& pool, std::vector<double> prices,
+                                                 double part) {
+  std::vector<double> reach = pool.price_scales(prices);
+  for (double& half : reach) half *= part;
+  return {std::move(prices), std::move(reach)};
+}
 
-void ColumnGeneration::restrict(const std::vector<std::vector<BranchBound>>& cuts,
-                                std::vector<double> prices, double reach) {
-  cuts_.resize(agents_.size());
-  for (int k = 0; k < std::ssize(agents_); ++k) {
-    if (cuts[k] == cuts_[k]) continue;
-    cuts_[k] = cuts[k];
-    if (master_.has_columns()) master_.admit(k, pool_.channel().admitted(agents_[k], cuts_[k]));
+ColumnGeneration::Start ColumnGeneration::in_units(const ColumnPool& pool,
+                                                   std::vector<double> prices, double part) {
+  std::vector<double> reach(prices.size());
+  for (int j = 0; j < pool.limits(); ++j) reach[j] = part * pool.price_unit(j);
+  return {std::move(prices), std::move(reach)};
+}
+
+// With branching each agent has a slot, which is empty while it goes with an earlier twin.
+std::vector<Master::Slot> ColumnGeneration::make_slots(const ColumnPool& pool, const Layout& layout,
+                                                       std::vector<int>& slot_of) {
+  std::vector<Master::Slot> slots;
+  std::unordered_map<int, int> by_kind;
+  for (const int agent : layout.agents) {
+    const int next = static_cast<int>(slots.size());
+    const int slot =
+        pool.twins(agent) > 1 ? by_kind.try_emplace(pool.kind(agent), next).first->second : next;
+    if (slot == next || layout.branches) slots.push_back({agent, 0});
+    ++slots[slot].count;
+    slot_of.push_back(slot);
   }
-  centre_ = std::move(prices);
-  std::ranges::fill(reach_, reach);
+  return slots;
+}
+
+ColumnGeneration::ColumnGeneration(ColumnPool& pool, Layout layout, Start start)
+    : pool_(pool),
+      agents_(layout.agents),
+      master_([&] {
+        std::vector<Master::Slot> slots = make_slots(pool, layout, slot_of_);
+        const int size = static_cast<int>(slots.size());
+        const int groups = layout.groups > 0 ? std::min(layout.groups, size) : size;
+        return Master(pool, std::move(slots), groups, std::move(layout.remainder));
+      }()),
+      has_rays_(master_.slots().size()),
+      centre_(std::move(start.prices)),
+      reach_(std::move(start.reach)),
+      answers_(master_.slots().size()) {
+  for (int j = 0; j < pool.limits(); ++j)
+    centre_[j] = admissible_price(master_.remainder(), j, centre_[j]);
+  list_twins();
+  unasked_ = active_;
+}
+
+void ColumnGeneration::list_twins() {
+  const std::size_t slots = master_.slots().size();
+  twin_starts_.assign(slots + 2, 0);
+  for (const int slot : slot_of_) ++twin_starts_[slot + 2];
+  active_.clear();
+  for (int slot = 0; std::cmp_less(slot, slots); ++slot) {
+    if (twin_starts_[slot + 2] > 0) active_.push_back(slot);
+    twin_starts_[slot + 2] += twin_starts_[slot + 1];
+  }
+  twins_.resize(agents_.size());
+  for (std::size_t k = 0; k < agents_.size(); ++k)
+    twins_[twin_starts_[slot_of_[k] + 1]++] = agents_[k];
+}
+
+std::span<const int> ColumnGeneration::twins_in(int slot) const {
+  return {twins_.data() + twin_starts_[slot], twins_.data() + twin_starts_[slot + 1]};
+}
+
+void ColumnGeneration::seed(const std::vector<Mixture>& plan) {
+  for (std::size_t k = 0; !plan.empty() && k < agents_.size(); ++k) {
+    for (const Term part : plan[agents_[k]]) master_.add_proposal(slot_of_[k], part.index);
+  }
+  for (const int slot : active_) {
+    const auto [agent, count] = master_.slots()[slot];
+    const std::size_t columns = kSeedColumns * std::min(count, pool_.limits() + 1);
+    for (const int k : pool_.cheapest_points(agent, centre_, columns)) master_.add_proposal(slot, k);
+  }
+}
+
+void ColumnGeneration::restrict(const std::vector<BranchBounds>& bounds, Start start) {
+  const std::vector<Master::Slot>& slots = master_.slots();
+  const bool branches = slots.size() == agents_.size() && master_.groups() == std::ssize(slots);
+  std::unordered_map<int, std::vector<int>> leaders;  // By kind.
+  for (int k = 0; branches && k < std::ssize(agents_); ++k) {
+    if (pool_.twins(agents_[k]) == 1) continue;
+    std::vector<int>& known = leaders[pool_.kind(agents_[k])];
+    const auto same = std::ranges::find_if(known, [&](int other) { return bounds[other] == bounds[k]; });
+    slot_of_[k] = same == known.end() ? known.emplace_back(k) : *same;
+  }
+  if (!leaders.empty()) list_twins();
+  pool_.spend(20.0 * static_cast<double>(agents_.size()));
+
+  const bool moved = start.prices != centre_ || !started_ || !unasked_.empty();
+  unasked_.clear();
+  bounds_.resize(slots.size());
+  for (int k = 0; k < std::ssize(agents_); ++k) {
+    const int slot = branches ? k : slot_of_[k];
+    const int count = static_cast<int>(twins_in(slot).size());
+    if (count == slots[slot].count && (count == 0 || bounds[k] == bounds_[slot])) continue;
+    bounds_[slot] = bounds[k];
+    if (!branches) continue;
+    std::vector<Interval> weights;
+    if (count > 0) {
+      unasked_.push_back(slot);
+      weights = pool_.channel().admit(agents_[k], bounds[k]);
+      pool_.spend(500 + 30.0 * static_cast<double>(weights.size()));
+      for (int ray = 0; ray < std::ssize(pool_.proposals(agents_[k])); ++ray) {
+        if (pool_.proposals(agents_[k])[ray].ray) master_.add_ray(slot, ray);
+      }
+      has_rays_[slot] = 1;
+      const bool pattern = !bounds[k].empty() && bounds[k][0].variable == BranchBound::kPattern;
+      const bool fresh = slots[slot].count == 0 && !pattern;
+      for (const int point : pool_.cheapest_points(
+               agents_[k], start.prices, fresh ? pool_.limits() + 1 : kRestoredColumns, weights))
+        master_.add_proposal(slot, point);
+    }
+    master_.admit(slot, count, weights);
+  }
+  if (moved || !branches) unasked_ = active_;
+  centre_ = std::move(start.prices);
+  reach_ = std::move(start.reach);
   started_ = false;
   value_ = bound_ = -kInfinity;
   pushes_ = 0;
-  empty_agent_ = -1;
 }
 
-// Returns whether any is new.
-bool ColumnGeneration::add_columns(const std::vector<Bid>& bids) {
+// Returns whether any is new. With groups of several slots, all must have been asked.
+bool ColumnGeneration::add_columns(std::span<const int> slots, const std::vector<Bid>& bids) {
   bool news = false;
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    const int slot = slots[k];
+    if (bids[k].ray >= 0 && master_.add_ray(slot, bids[k].ray)) news = true;
+    const int agent = master_.slots()[slot].agent;
+    if (std::exchange(has_rays_[slot], 1) != 0 || pool_.profile(agent).entries > 0) continue;
+    const bool free = bounds_.empty() || bounds_[slot].empty();
+    for (int ray = 0; ray < std::ssize(pool_.proposals(agent)); ++ray) {
+      const Proposal& proposal = pool_.proposals(agent)[ray];
+      if (proposal.ray && (free || bounds_[slot][0].variable < 0) && master_.add_ray(slot, ray))
+        news = true;
+    }
+  }
+  if (master_.groups() == std::ssize(master_.slots())) {
+    for (std::size_t k = 0; k < slots.size(); ++k) {
+      if (bids[k].point >= 0 && master_.add_points(slots[k], {&bids[k].point, 1})) news = true;
+    }
+    return news;
+  }
   std::vector<int> points;
   for (int group = 0; group < master_.groups(); ++group) {
     points.clear();
-    for (int k = master_.first_of(group); k < master_.first_of(group + 1); ++k) {
-      if (bids[k].ray >= 0 && master_.add_ray(k, bids[k].ray)) news = true;
+    for (int k = master_.first_of(group); k < master_.first_of(group + 1); ++k)
       points.push_back(bids[k].point);
-    }
     if (std::ranges::count(points, -1) == 0 && master_.add_points(group, points)) news = true;
   }
   return news;
 }
 
+// The other slots' answers stand.
 std::optional<ColumnGeneration::Round> ColumnGeneration::ask(const std::vector<double>& prices,
-                                                             bool with_cost) {
-  const std::vector<Bid>* bids = pool_.price({prices, with_cost, agents_, cuts_});
-  if (!bids) return std::nullopt;
-  Sum value;
-  value.add(with_cost ? remainder_.cost : 0);
-  add_limit_terms(remainder_, prices, value);
-  Sum bound = value;
-  Round round{.news = add_columns(*bids)};
-  for (std::size_t k = 0; k < bids->size(); ++k) {
-    const Bid& bid = (*bids)[k];
-    if (bid.bound == kInfinity && empty_agent_ < 0) empty_agent_ = agents_[k];
-    if (std::isfinite(bid.bound)) {
-      bound.add(bid.bound);
-    } else {
-      round.bound = -kInfinity;
-    }
-    if (bid.ray >= 0) round.value = -kInfinity;
-    if (bid.point >= 0) {
-      value.add(priced_cost(pool_.proposals(agents_[k])[bid.point], prices));
-    } else {
-      round.complete = false;
-    }
+                                                             bool with_cost,
+                                                             std::span<const int> slots,
+                                                             std::vector<Answer>& answers) {
+  std::vector<int> agents;
+  std::vector<BranchBounds> bounds;
+  for (const int slot : slots) {
+    agents.push_back(master_.slots()[slot].agent);
+    if (!bounds_.empty()) bounds.push_back(bounds_[slot]);
   }
-  round.alike = are_alike(*bids);
+  const std::vector<Bid>* bids = pool_.price({prices, with_cost, agents, bounds, {}, with_cost ? effort_ : Effort{}});
+  if (!bids) return std::nullopt;
+  Round round{.news = add_columns(slots, *bids)};
+  round.alike = master_.groups() < std::ssize(slots) && are_alike(*bids);
+  for (std::size_t k = 0; k < slots.size(); ++k) answers[slots[k]] = {(*bids)[k].bound, (*bids)[k].value};
+
+  round.use = master_.ray_use();
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    const auto [agent, count] = master_.slots()[slots[k]];
+    if ((*bids)[k].point < 0 || !started_) continue;
+    for (const auto [j, amount] : pool_.proposals(agent)[(*bids)[k].point].use) round.use[j] += count * amount;
+  }
+
+  Sum value;
+  value.add(with_cost ? master_.remainder().cost : 0);
+  add_limit_terms(master_.remainder(), prices, value);
+  Sum bound = value;
+  for (const int slot : active_) {
+    const double count = master_.slots()[slot].count;
+    const auto [least, found] = answers[slot];
+    if (least == kInfinity) return Round{kInfinity, kInfinity, false};
+    if (found == kInfinity) round.complete = false;
+    std::isfinite(least) ? bound.add(count * least) : void(round.bound = -kInfinity);
+    std::isfinite(found) ? value.add(count * found) : void(round.value = -kInfinity);
+  }
   round.value += value.value();
-  round.bound += bound.value() - bound.noise();
+  round.bound += bound.value() - 10 * bound.noise();
   return round;
 }
 
-// Identical agents give every group the same column, and the master then learns as slowly as with
-// one group. A round in which each group has prices of its own, from the box, restores the variety.
+// Agents that are all but twins give every group the same column, and the master then learns as
+// slowly as with one group. A round in which each group has its own prices restores the variety.
 void ColumnGeneration::scatter() {
-  std::vector<double> prices;
-  std::vector<double> own(centre_.size());
+  std::vector<int> agents;
+  std::vector<std::vector<Term>> tolls;
   for (int group = 0; group < master_.groups(); ++group) {
-    Random random(0, Purpose::kScatter, group, pool_.rounds());
-    for (int j = 0; j < pool_.limits(); ++j) {
-      own[j] = centre_[j] + random.uniform(-1, 1) * reach_[j] * pool_.price_unit(j);
-    }
+    Random random(0, Purpose::kScatter, group, scatters_);
+    std::vector<Term> own(centre_.size());
+    for (int j = 0; j < pool_.limits(); ++j) own[j] = {j, random.uniform(-1, 1) * reach_[j]};
     for (int k = master_.first_of(group); k < master_.first_of(group + 1); ++k) {
-      prices.insert(prices.end(), own.begin(), own.end());
+      agents.push_back(master_.slots()[k].agent);
+      tolls.push_back(own);
     }
   }
-  if (const std::vector<Bid>* bids = pool_.price({prices, true, agents_, cuts_}))
-    add_columns(*bids);
-}
-
-LinearProgram::Status ColumnGeneration::solve_master(const std::vector<double>& centre,
-                                                     const std::vector<double>& reach,
-                                                     bool with_cost) {
-  std::vector<double> lowest(centre.size());
-  std::vector<double> highest(centre.size());
-  for (int j = 0; j < pool_.limits(); ++j) {
-    lowest[j] = centre[j] - reach[j] * pool_.price_unit(j);
-    highest[j] = centre[j] + reach[j] * pool_.price_unit(j);
-  }
-  const LinearProgram::Status status = master_.solve(lowest, highest, with_cost);
-  pool_.spend(master_.work());
-  return status;
+  ++scatters_;
+  if (const std::vector<Bid>* bids = pool_.price({centre_, true, agents, bounds_, tolls, effort_}))
+    add_columns(active_, *bids);
 }
 
 // Prices that minimize the excess over the limits, at which even the agents' best efforts fall
 // short, prove that no plan exists.
 bool ColumnGeneration::proves_infeasible() {
-  const std::size_t limits = centre_.size();
-  if (solve_master(std::vector<double>(limits, 0), std::vector<double>(limits, 1), false) !=
-          LinearProgram::Status::kOptimal ||
+  const Start box = in_units(pool_, std::vector<double>(centre_.size()), 1);
+  if (master_.solve({box.prices, box.reach, false}) != Simplex::Status::kOptimal ||
       master_.feasible()) {
     pushes_ = 0;
     return false;
   }
   const std::vector<double> proof = master_.prices();
   double margin = 0;
-  for (int j = 0; j < pool_.limits(); ++j) margin += std::abs(proof[j]) * pool_.slack(j) / 2;
-  const std::optional<Round> round = ask(proof, false);
+  for (int j = 0; j < pool_.limits(); ++j)
+    margin += std::abs(proof[j]) * std::max(pool_.slack(j) / 2, 1e-11 * pool_.use_unit(j));
+  std::vector<Answer> answers(answers_.size());
+  const std::optional<Round> round = ask(proof, false, active_, answers);
   return round && round->bound > margin;
 }
 
 std::optional<ColumnGeneration::End> ColumnGeneration::try_prices(const Goal& goal,
                                                                   const std::vector<double>& prices,
+                                                                  std::span<const int> slots,
                                                                   Round& round) {
-  const std::optional<Round> answer = ask(prices, true);
-  if (!answer) return End::kStopped;
-  if (empty_agent_ >= 0) return End::kInfeasible;
-  round = *answer;
-  bound_ = std::max(bound_, round.bound);
-  if (goal.global) pool_.raise_bound(bound_);
-  if (goal.cut_off && pool_.closes(pool_.best_cost(), bound_)) return End::kCutOff;
-  if (!round.complete) return pool_.channel().stopped() ? End::kStopped : End::kStalled;
+  std::vector<Answer> answers = answers_;
+  std::optional<Round> answer = ask(prices, true, slots, answers);
+  if (!answer) return End::kPaused;
+  round = *std::move(answer);
+  if (round.bound == kInfinity) return End::kInfeasible;
+  if (!round.complete) return End::kStalled;
   if (round.value > value_ || value_ == -kInfinity) {
     centre_ = prices;
     value_ = round.value;
+    answers_ = std::move(answers);
+    unasked_.clear();
   }
+  bound_ = std::max(bound_, round.bound);
+  if (goal.global) pool_.raise_bound(bound_);
+  if (bound_ > goal.ceiling || (goal.cut_off && pool_.closes(pool_.best_cost(), bound_)))
+    return End::kCutOff;
   return std::nullopt;
 }
 
-void ColumnGeneration::adapt_box(double promised, double gained, bool stuck) {
-  const bool grow = stuck || gained >= 0.5 * promised;
-  pushes_ = grow && !master_.feasible() ? pushes_ + 1 : 0;
+// `kept` is the part of the master's promise that the step kept. After a gain, the binding sides of
+// the box grow where the subgradient still points outward. After a loss the box shrinks, most where
+// the step went too far.
+void ColumnGeneration::adapt_box(const std::vector<double>& from, const Round& round, double kept) {
+  const bool stuck = !round.news;
+  const Remainder& sides = master_.remainder();
+  pushes_ = (stuck || kept > kWellKept) && !master_.feasible() ? pushes_ + 1 : 0;
   for (int j = 0; j < pool_.limits(); ++j) {
-    if (grow && master_.trades(j)) {
-      reach_[j] *= stuck ? 4 : 2;
-    } else if (!grow && gained < 0 && std::isfinite(gained)) {
-      reach_[j] = std::max(kNarrowestBox, reach_[j] * (gained < -promised ? 0.5 : 0.8));
+    const double price = master_.prices()[j];
+    const double side = price == 0 ? std::clamp(round.use[j], sides.min[j], sides.max[j]) : (price > 0 ? sides.max[j] : sides.min[j]);
+    const double slope = (price - from[j]) * (round.use[j] - side);
+    if (master_.trades(j) && stuck) {
+      reach_[j] *= kStuckGrowth;
+    } else if (master_.trades(j) && slope > 0 && kept > 0) {
+      reach_[j] *= kept > kWellKept ? kGrowth : kSlowGrowth;
+    } else if (kept < 0 && std::isfinite(kept) && !stuck) {
+      reach_[j] = std::max(kNarrowestBox * pool_.price_unit(j), reach_[j] * (slope < 0 ? kShrink : kSlowShrink));
     }
   }
 }
 
 std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
-  const bool widest = std::ranges::any_of(reach_, [](double r) { return r > kWidestBox; });
-  const LinearProgram::Status status = solve_master(centre_, reach_, true);
-  if (status == LinearProgram::Status::kUnbounded && !widest) {
+  bool widest = false;
+  for (int j = 0; j < pool_.limits(); ++j)
+    widest = widest || reach_[j] > kWidestBox * pool_.price_unit(j);
+  const double pause = std::min(goal.work, pool_.clock().next_turn);
+  const Simplex::Status status = master_.solve({centre_, reach_}, std::max(1e6, pause - pool_.work()));
+  if (status == Simplex::Status::kUnfinished) return std::nullopt;
+  if (status == Simplex::Status::kUnbounded && !widest && pool_.limits() > 0) {
     // No price in the box makes up for some ray.
     for (double& reach : reach_) reach *= 4;
     return std::nullopt;
   }
-  if (status == LinearProgram::Status::kUnbounded) return End::kUnbounded;
-  if (status != LinearProgram::Status::kOptimal || widest) return End::kStalled;
+  if (status == Simplex::Status::kUnbounded) return End::kUnbounded;
+  if (status != Simplex::Status::kOptimal || widest) return End::kStalled;
 
-  const double accuracy = std::max(goal.accuracy * pool_.allowance(master_.value()),
-                                   1e-11 * (std::abs(master_.value()) + pool_.cost_unit()));
+  const double accuracy = std::max({goal.accuracy * pool_.allowance(master_.value()), goal.slack,
+                                    1e-12 * (std::abs(master_.value()) + pool_.cost_unit())});
+  effort_.slack = kPricersShare * accuracy / static_cast<double>(agents_.size());
   const double before = value_;
   const double promised = master_.value() - before;
-  if (master_.feasible() &&
-      (master_.cost() - before <= accuracy || pool_.strengthen(bound_) >= master_.cost())) {
+  if (master_.feasible() && (master_.cost() - before <= accuracy ||
+                             pool_.strengthen(bound_) >= master_.cost())) {
     return End::kConverged;
   }
+  if (promised <= accuracy && master_.trades()) {  // Only the box is in the way.
+    for (int j = 0; j < pool_.limits(); ++j) reach_[j] *= master_.trades(j) ? kStuckGrowth : 1;
+    return std::nullopt;
+  }
   Round round;
-  if (const auto end = try_prices(goal, master_.prices(), round)) return end;
+  const std::vector<double> from = centre_;
+  if (const auto end = try_prices(goal, master_.prices(), active_, round)) return end;
   if (round.alike) scatter();
   if (!master_.trades() && !round.news) return End::kConverged;
-  adapt_box(promised, round.value - before, promised <= accuracy || !round.news);
-  if (pushes_ >= 6 && proves_infeasible()) return End::kInfeasible;
+  adapt_box(from, round, (round.value - before) / promised);
+  if (pushes_ >= kPushesBeforeProof && proves_infeasible()) return End::kInfeasible;
   return std::nullopt;
 }
 
 ColumnGeneration::End ColumnGeneration::run(const Goal& goal) {
-  if (!std::exchange(started_, true)) {
+  effort_.thorough = goal.thorough;
+  if (!started_) {
     Round round;
-    if (const auto end = try_prices(goal, std::vector(centre_), round)) return *end;
+    const auto end = try_prices(goal, std::vector(centre_), std::vector(unasked_), round);
+    started_ = unasked_.empty();
+    if (end) return *end;
   }
-  for (int round = 0; round < goal.rounds && pool_.work() < goal.work; ++round) {
+  for (int round = 0; round < goal.rounds; ++round) {
+    if (pool_.done() || pool_.work() >= goal.work) return End::kPaused;
     if (const auto end = step(goal)) return *end;
   }
-  // Leaves the master with a mixture, though not the best.
-  solve_master(centre_, reach_, true);
   return End::kStalled;
+}
+
+void ColumnGeneration::mixtures(std::vector<Mixture>& plan) const {
+  std::vector<Mixture> means = master_.mixtures();
+  for (const int slot : active_) {
+    if (const std::span<const int> twins = twins_in(slot); twins.size() == 1) {
+      plan[twins[0]] = std::move(means[slot]);
+    } else {
+      deal_to_twins(pool_, means[slot], twins, plan);
+    }
+  }
 }
 
 }  // namespace covey::fleet

@@ -1,63 +1,115 @@
 #include "solve/master/column_pool.h"
 
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 namespace covey::fleet {
-namespace {
 
-double power_of_two(double size) { return size > 0 ? std::ldexp(1, std::ilogb(size)) : 1; }
-
-}  // namespace
-
-ColumnPool::ColumnPool(Channel& channel, std::span<const Limit> limits, const Accuracy& accuracy)
-    : channel_(channel),
-      named_(limits),
-      accuracy_(accuracy),
-      smooth_(limits.size()),
-      use_units_(limits.size()) {
+Remainder Remainder::of(std::span<const Limit> limits) {
+  Remainder sides;
   for (const Limit& limit : limits) {
-    whole_.min.push_back(limit.min);
-    whole_.max.push_back(limit.max);
+    sides.min.push_back(limit.min);
+    sides.max.push_back(limit.max);
   }
-  const std::vector<Profile> profiles = channel.profiles();
-  proposals_.resize(profiles.size());
+  return sides;
+}
+
+ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accuracy, WorkClock& clock)
+    : channel_(channel),
+      clock_(clock),
+      accuracy_(accuracy),
+      whole_(std::move(whole)),
+      profiles_(channel.profiles()),
+      everyone_(agents()),
+      kinds_(find_kinds(profiles_)),
+      twin_counts_(agents()),
+      smooth_(limits()),
+      use_units_(limits()),
+      scratch_(limits()),
+      cost_offset_(whole_.cost),
+      proposals_(agents()),
+      plan_(agents()),
+      unplanned_(agents()) {
+  std::iota(everyone_.begin(), everyone_.end(), 0);
+  for (const int kind : kinds_) ++twin_counts_[kind];
+  plan_cost_.add(whole_.cost);
   double cost_size = 0;
-  std::vector<double> use_sizes(limits.size());
-  for (const Profile& profile : profiles) {
+  std::vector<double> use_sizes(limits());
+  for (const Profile& profile : profiles_) {
     cost_size += profile.cost_size;
-    whole_costs_ = whole_costs_ && profile.whole_cost;
-    for (const auto [limit, smooth, size, unit] : profile.uses) {
-      smooth_[limit] = smooth_[limit] || smooth;
-      use_sizes[limit] += size;
-      use_units_[limit] = std::max(use_units_[limit], unit);
+    cost_step_ = common_step(cost_step_, profile.cost_step);
+    cost_offset_ += profile.cost_offset;
+    for (const Profile::Use& use : profile.uses) {
+      if (use.smooth) smooth_[use.limit] = true;
+      use_sizes[use.limit] += use.size;
+      use_units_[use.limit] = std::max(use_units_[use.limit], use.unit);
     }
   }
+  if (std::isnan(cost_step_)) cost_step_ = 0;
   double use_size = 0;
-  for (std::size_t j = 0; j < limits.size(); ++j) {
-    use_units_[j] = power_of_two(use_units_[j]);
+  for (int j = 0; j < limits(); ++j) {
+    const double side = std::min(std::abs(whole_.min[j]), std::abs(whole_.max[j]));
+    use_units_[j] = power_of_two(use_units_[j] > 0 ? use_units_[j] : side);
     use_size += use_sizes[j] / use_units_[j];
+    // In large units, rounding is all that the recheck allows.
+    slacks_.push_back(accuracy.tolerance / 4 * std::min(1.0, use_units_[j]) +
+                      2e-15 * (use_units_[j] + (std::isfinite(side) ? side : 0)));
   }
   cost_unit_ = power_of_two(cost_size / std::max(1.0, use_size));
 }
 
-const std::vector<Bid>* ColumnPool::price(const PriceRequest& request) {
+void ColumnPool::file(int agent, std::vector<Proposal>& fresh) {
+  for (Proposal& proposal : fresh) proposals_[kinds_[agent]].push_back(std::move(proposal));
+  fresh.clear();
+}
+
+const std::vector<Bid>* ColumnPool::price(PriceRequest request) {
+  std::vector<std::vector<Term>> tolls;
+  std::vector<double> none;
+  if (std::ssize(request.prices) > limits()) {
+    for (auto own = request.prices; !own.empty(); own = own.subspan(limits())) {
+      std::vector<Term>& terms = tolls.emplace_back();
+      for (int j = 0; j < limits(); ++j) {
+        if (own[j] != 0) terms.push_back({j, own[j]});
+      }
+    }
+    none.resize(limits());
+    request.prices = none;
+    request.tolls = tolls;
+  }
   bids_.resize(request.agents.size());
   if (!channel_.price(request, bids_)) return nullptr;
-  ++rounds_;
+  spend(500);
   for (std::size_t k = 0; k < bids_.size(); ++k) {
-    work_ += bids_[k].work;
-    for (Proposal& fresh : bids_[k].fresh)
-      proposals_[request.agents[k]].push_back(std::move(fresh));
+    spend(std::exchange(bids_[k].work, 0));
+    file(request.agents[k], bids_[k].fresh);
   }
   return &bids_;
 }
 
+std::vector<Mixture> ColumnPool::learn(Plan points, bool* grew) {
+  std::vector<Mixture> plan;
+  for (Learned& learned : channel_.learn(everyone_, std::move(points))) {
+    file(static_cast<int>(plan.size()), learned.fresh);
+    if (grew && learned.grew) *grew = true;
+    plan.push_back(std::move(learned.mixture));
+  }
+  if (std::ranges::any_of(plan, &Mixture::empty)) plan.clear();
+  return plan;
+}
+
 std::vector<int> ColumnPool::cheapest_points(int agent, std::span<const double> prices,
-                                             std::size_t count) const {
+                                             std::size_t count,
+                                             std::span<const Interval> admitted) const {
+  // An old proposal is seldom cheap, and ranking thousands would cost more than asking again.
+  constexpr std::size_t kMostRanked = 2000;
+  const std::vector<Proposal>& own = proposals(agent);
   std::vector<std::pair<double, int>> ranked;
-  for (int k = 0; k < std::ssize(proposals_[agent]); ++k) {
-    if (!proposals_[agent][k].ray)
-      ranked.emplace_back(priced_cost(proposals_[agent][k], prices), k);
+  for (int k = static_cast<int>(own.size()); k-- > 0 && ranked.size() < kMostRanked;) {
+    if (own[k].ray || (!admitted.empty() && admitted[k].upper == 0)) continue;
+    ranked.emplace_back(priced_cost(own[k], prices), k);
+    clock_.work += 20.0 + static_cast<double>(own[k].use.size());
   }
   std::vector<int> numbers(std::min(count, ranked.size()));
   std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(numbers));
@@ -65,14 +117,27 @@ std::vector<int> ColumnPool::cheapest_points(int agent, std::span<const double> 
   return numbers;
 }
 
+std::vector<double> ColumnPool::price_scales(std::span<const double> prices) const {
+  double mean = 0;
+  for (int j = 0; j < limits(); ++j) mean += std::abs(prices[j]) / price_unit(j) / limits();
+  if (mean < 1e-6) mean = 1;  // No limit binds, so the prices say nothing.
+  std::vector<double> scales(limits());
+  for (int j = 0; j < limits(); ++j) scales[j] = std::abs(prices[j]) + mean * price_unit(j);
+  return scales;
+}
+
 double ColumnPool::add_use(int agent, const Mixture& mixture, double factor,
                            std::span<double> use) const {
-  double cost = 0;
   for (const auto [number, weight] : mixture) {
-    const Proposal& proposal = proposals_[agent][number];
-    cost += factor * weight * proposal.cost;
-    for (const auto [limit, amount] : proposal.use) use[limit] += factor * weight * amount;
+    for (const auto [limit, amount] : proposals(agent)[number].use)
+      use[limit] += factor * weight * amount;
   }
+  return factor * cost_of(agent, mixture);
+}
+
+double ColumnPool::cost_of(int agent, const Mixture& mixture) const {
+  double cost = 0;
+  for (const auto [number, weight] : mixture) cost += weight * proposals(agent)[number].cost;
   return cost;
 }
 
@@ -86,14 +151,13 @@ Remainder ColumnPool::remainder(const std::vector<Mixture>& plan,
       agents = agents.subspan(1);
       continue;
     }
+    cost.add(cost_of(agent, plan[agent]));
     for (const auto [number, weight] : plan[agent]) {
-      const Proposal& proposal = proposals_[agent][number];
-      cost.add(weight * proposal.cost);
-      for (const auto [limit, amount] : proposal.use) use[limit].add(weight * amount);
+      for (const auto [limit, amount] : proposals(agent)[number].use) use[limit].add(weight * amount);
     }
   }
   Remainder left = whole_;
-  left.cost = cost.value();
+  left.cost += cost.value();
   for (int j = 0; j < limits(); ++j) {
     left.min[j] -= use[j].value();
     left.max[j] -= use[j].value();
@@ -103,45 +167,96 @@ Remainder ColumnPool::remainder(const std::vector<Mixture>& plan,
 
 bool ColumnPool::is_pure(int agent, const Mixture& mixture) const {
   int pattern = Proposal::kContinuous;
-  for (const Term part : mixture) {
-    const Proposal& proposal = proposals_[agent][part.index];
+  for (const auto [number, weight] : mixture) {
+    const Proposal& proposal = proposals(agent)[number];
     if (proposal.pattern == Proposal::kContinuous) continue;
-    if (proposal.ray || (pattern != Proposal::kContinuous && pattern != proposal.pattern)) {
+    if (proposal.pattern == Proposal::kWhole && std::abs(weight - std::round(weight)) < 1e-10)
+      continue;
+    if (proposal.ray || (pattern != Proposal::kContinuous && pattern != proposal.pattern))
       return false;
-    }
     pattern = proposal.pattern;
   }
   return true;
 }
 
-void ColumnPool::offer(const std::vector<Mixture>& plan) {
-  const double cost = remainder(plan, {}).cost;
-  if (cost >= best_cost_ - 1e-12 * std::abs(cost)) return;
-  best_cost_ = channel_.submit(plan).value_or(best_cost_);
+int ColumnPool::pattern(int agent, const Mixture& mixture) const {
+  const auto weight = [&](Term part) {
+    return proposals(agent)[part.index].ray ? -1 : part.coefficient;
+  };
+  return proposals(agent)[std::ranges::max(mixture, {}, weight).index].pattern;
+}
+
+bool ColumnPool::offer(const std::vector<Mixture>& plan) {
+  Sum cost;
+  cost.add(whole_.cost);
+  for (int agent = 0; agent < agents(); ++agent) cost.add(cost_of(agent, plan[agent]));
+  if (!(cost.value() < best_cost_ - 1e-11 * std::abs(cost.value()) - cost.noise())) return false;
+  std::vector<int> changed;
+  std::vector<Mixture> mixtures;
+  for (int agent = 0; agent < agents(); ++agent) {
+    if (plan[agent] == plan_[agent]) continue;
+    changed.push_back(agent);
+    mixtures.push_back(plan[agent]);
+    spend(500 + 10.0 * (profiles_[agent].entries + profiles_[agent].variables));
+  }
+  return adopt_part(changed, std::move(mixtures));
+}
+
+bool ColumnPool::adopt_part(std::span<const int> agents, std::vector<Mixture> mixtures) {
+  if (!channel_.submit(agents, mixtures)) return false;
+  for (std::size_t k = 0; k < agents.size(); ++k) {
+    Mixture& own = plan_[agents[k]];
+    unplanned_ -= own.empty() ? 1 : 0;
+    plan_cost_.add(-cost_of(agents[k], own));
+    own = std::move(mixtures[k]);
+    plan_cost_.add(cost_of(agents[k], own));
+  }
+  if (unplanned_ == 0) best_cost_ = plan_cost_.value();
+  return true;
+}
+
+void ColumnPool::note_plan(std::vector<Mixture> plan) {
+  plan_ = std::move(plan);
+  unplanned_ = 0;
+  plan_cost_ = {};
+  plan_cost_.add(whole_.cost);
+  for (int agent = 0; agent < agents(); ++agent) plan_cost_.add(cost_of(agent, plan_[agent]));
+  best_cost_ = plan_cost_.value();
 }
 
 double ColumnPool::strengthen(double bound) const {
-  if (!whole_costs_ || !std::isfinite(bound)) return bound;
-  return std::max(bound, std::ceil(bound - 1e-6 - 1e-9 * std::abs(bound)));
+  if (cost_step_ == 0 || !std::isfinite(bound)) return bound;
+  const double steps = (bound - cost_offset_) / cost_step_;
+  const double doubt = 1e-6 + 1e-9 * (std::abs(bound) + std::abs(cost_offset_)) / cost_step_;
+  return std::max(bound, cost_offset_ + cost_step_ * std::ceil(steps - doubt));
 }
 
 void ColumnPool::raise_bound(double bound) {
-  bound_ = std::max(bound_, strengthen(bound));
+  bound = strengthen(bound);
+  // A rechecked plan refutes it. HiGHS can err so, and tolerances can add a hair.
+  if (bound > best_cost_) bound = best_cost_;
+  if (!(bound > bound_)) return;
+  bound_ = bound;
   channel_.report_bound(bound_);
 }
 
-void ColumnPool::prove_empty(int agent) {
-  empty_agent_ = agent;
-  raise_bound(kInfinity);
-}
-
 double ColumnPool::allowance(double cost) const {
-  return std::max(accuracy_.absolute_gap, accuracy_.gap * std::max(std::abs(cost), 1e-9));
+  return std::max(accuracy_.absolute_gap, accuracy_.gap * std::abs(cost));
 }
 
 bool ColumnPool::closes(double cost, double bound) const {
-  return std::isfinite(cost) &&
-         cost - strengthen(bound) <= allowance(cost) + 1e-13 * std::abs(cost);
+  // The last term lets a cost of zero be proven, whatever the units.
+  return std::isfinite(cost) && cost - strengthen(bound) <=
+                                    allowance(cost) + 1e-11 * (std::abs(cost) + cost_unit_);
+}
+
+bool ColumnPool::done() {
+  if (solved() || channel_.stopped()) return true;
+  if (clock_.work >= clock_.next_turn) {
+    clock_.turn();
+    if (solved() || channel_.stopped()) return true;
+  }
+  return clock_.work >= deadline_;
 }
 
 double admissible_price(const Remainder& remainder, int limit, double price) {
@@ -153,12 +268,6 @@ void add_limit_terms(const Remainder& remainder, std::span<const double> prices,
   for (std::size_t j = 0; j < prices.size(); ++j) {
     if (prices[j] != 0) sum.add(-prices[j] * (prices[j] > 0 ? remainder.max[j] : remainder.min[j]));
   }
-}
-
-double priced_cost(const Proposal& proposal, std::span<const double> prices) {
-  double value = proposal.cost;
-  for (const auto [limit, amount] : proposal.use) value += prices[limit] * amount;
-  return value;
 }
 
 }  // namespace covey::fleet

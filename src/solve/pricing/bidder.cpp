@@ -1,292 +1,408 @@
 #include "solve/pricing/bidder.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "base/fail.h"
-#include "solve/pricing/highs.h"
+#include "base/range.h"
+#include "risk/scenario/recheck.h"
+#include "solve/presolve/scaling.h"
 
 namespace covey::fleet {
 namespace {
 
-// A sum, so that its terms do not wait for each other.
-std::uint64_t hash_term(std::size_t position, double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
-  return (bits ^ (bits >> 31)) *
-         ((2 * position + 1) * 0x9E3779B97F4A7C15 + position * position * 2);
+// A rigid agent this small goes straight to its diagram, which takes less time than presolve.
+constexpr int kSmall = 100;
+
+std::uint64_t fingerprint_of(const Program& program) {
+  std::uint64_t hash = 0;
+  std::size_t position = 0;
+  const auto add = [&](const auto& values) {
+    hash += hash_term(position++, static_cast<double>(values.size()));
+    for (const auto value : values) hash += hash_term(position++, value);
+  };
+  for (const auto* values : {&program.cost, &program.lower, &program.upper, &program.row_lower,
+                             &program.row_upper, &program.use_constants})
+    add(*values);
+  add(program.integer);
+  add(program.limits);
+  for (const SparseRows* matrix : {&program.rows, &program.uses}) {
+    add(matrix->starts);
+    for (const auto [k, a] : matrix->terms) hash += hash_term((position++ << 32) + k, a);
+  }
+  return (hash + hash_term(position, program.constant)) | 1;
 }
 
-std::uint64_t hash(std::span<const double> x) {
-  std::uint64_t result = 0;
-  for (std::size_t k = 0; k < x.size(); ++k) result += hash_term(k, x[k]);
-  return result;
-}
-
-void accumulate(std::vector<Term>& terms, int index, double value) {
-  if (terms.empty() || terms.back().index != index) terms.push_back({index, 0});
-  terms.back().coefficient += value;
-}
+bool all_set(const std::vector<std::uint8_t>& flags) { return std::ranges::count(flags, 0) == 0; }
 
 }  // namespace
 
-Bidder::Bidder(const scenario::SampledRows& sampled, const PricerOptions& options)
-    : sampled_(sampled),
-      options_(options),
-      sign_(sampled.agent().model.sense == Sense::kMaximize ? -1 : 1) {
-  const Agent& agent = sampled.agent();
-  if (!sampled_.rows().empty()) {
-    reduction_ = std::make_unique<scenario::Reduction>(sampled_);
-  }
-  pricer_ = make_pricer(model(), options);
-  costs_.reserve(agent.model.variables.size());
-  for (const Variable& variable : agent.model.variables) {
-    const int k = static_cast<int>(costs_.size());
-    if (variable.integer) integers_.push_back(k);
-    if (!std::isfinite(variable.upper - variable.lower)) unbounded_.push_back(k);
-    costs_.push_back(sign_ * variable.cost);
-  }
-  entries_.reserve(agent.shares.size());
-  for (const Share& share : agent.shares) {
-    if (share.constant != 0) entries_.push_back({share.limit, -1, share.constant});
-    for (const auto [index, value] : share.terms) entries_.push_back({share.limit, index, value});
-  }
-  if (!std::ranges::is_sorted(entries_, {}, &Entry::limit)) {
-    std::ranges::stable_sort(entries_, {}, &Entry::limit);
+Bidder::Bidder(const scenario::SampledRows& sampled, const BidderOptions& options)
+    : sampled_(sampled), options_(options) {
+  if (!sampled_.rows().empty()) reduction_ = std::make_unique<scenario::Reduction>(sampled_);
+  Program program = to_program(model(), sampled.agent().shares, options.tolerance);
+  if (!reduction_ || reduction_->exact()) fingerprint_ = fingerprint_of(program);
+  prepare(std::move(program));
+}
+
+void Bidder::prepare(Program program) {
+  program_ = std::move(program);
+  postsolve_ = {};
+  const bool small = program_.variables() <= kSmall;
+  if (small) determined_ = find_determined(program_);
+  // Presolve would also hide a network.
+  const bool plain = is_well_scaled(program_) &&
+                     (small ? all_set(determined_) && program_.rows.size() > 0
+                            : make_path_pricer(program_, options_.pricing) != nullptr);
+  if (!plain) postsolve_ = presolve(program_, {options_.limits, fingerprint_ == 0});
+  if (!plain || !small) determined_ = find_determined(program_);
+  rigid_ = all_set(determined_);
+  bounded_ = true;
+  for (int k = 0; k < program_.variables(); ++k) {
+    bounded_ = bounded_ && std::isfinite(program_.most(k) - program_.least(k));
+    crossed_ = crossed_ || program_.lower[k] > program_.upper[k];
   }
 }
 
-Profile Bidder::profile() const {
-  const auto whole = [](double value) { return value == std::round(value); };
-  Profile profile{.uses = {}, .whole_cost = whole(model().constant)};
-  for (std::size_t k = 0; k < costs_.size(); ++k) {
-    profile.cost_size += std::abs(costs_[k]);
-    if (costs_[k] != 0 && !(model().variables[k].integer && whole(costs_[k]))) {
-      profile.whole_cost = false;
-    }
+void Bidder::confine(std::span<const int> limits, std::span<const Interval> ranges) {
+  Program program = to_program(model(), sampled_.agent().shares, options_.tolerance);
+  for (std::size_t j = 0; j < limits.size(); ++j) {
+    const auto k = static_cast<int>(std::ranges::lower_bound(program.limits, limits[j]) -
+                                    program.limits.begin());
+    const double constant = program.use_constants[k];
+    program.add_row(program.uses[k], ranges[j].lower - constant, ranges[j].upper - constant);
   }
-  profile.uses.reserve(sampled_.agent().shares.size());
-  for (const auto [limit, variable, coefficient] : entries_) {
-    if (variable < 0) continue;
-    if (profile.uses.empty() || profile.uses.back().limit != limit) profile.uses.push_back({limit});
-    Profile::Use& use = profile.uses.back();
-    use.smooth =
-        use.smooth || !(model().variables[variable].integer || pricer_->determines(variable));
-    use.size += std::abs(coefficient);
-    use.unit = std::max(use.unit, std::abs(coefficient));
+  prepare(std::move(program));
+}
+
+Profile Bidder::profile() const {
+  Profile profile{.cost_offset = program_.constant,
+                  .variables = program_.variables(),
+                  .entries = static_cast<int>(program_.rows.terms.size()),
+                  .rigid = rigid_,
+                  .fingerprint = fingerprint_};
+  // An empty row is left only if it cannot hold.
+  if (program_.rows.size() > 0) profile.entries = std::max(profile.entries, 1);
+  const auto step_of = [&](double step, int k, double coefficient) {
+    return program_.integer[k] != 0 ? common_step(step, coefficient) : std::nan("");
+  };
+  for (int k = 0; k < program_.variables(); ++k) {
+    profile.integers += program_.integer[k];
+    if (program_.cost[k] == 0) continue;
+    ++profile.costs;
+    profile.cost_size += std::abs(program_.cost[k]);
+    profile.cost_step = step_of(profile.cost_step, k, program_.cost[k]);
+  }
+  profile.uses.reserve(program_.limits.size());
+  for (int j = 0; j < program_.uses.size(); ++j) {
+    Profile::Use& use = profile.uses.emplace_back(program_.limits[j]);
+    use.range = activity_range(program_, program_.uses[j]);
+    use.range.lower += program_.use_constants[j];
+    use.range.upper += program_.use_constants[j];
+    for (const auto [k, a] : program_.uses[j]) {
+      use.smooth = use.smooth || determined_[k] == 0;
+      use.size += std::abs(a);
+      use.unit = std::max(use.unit, std::abs(a));
+      use.step = step_of(use.step, k, a);
+    }
+    if (std::isnan(use.step) || !std::isfinite(use.range.lower)) use.step = 0;
   }
   return profile;
 }
 
-void Bidder::priced_costs(std::span<const double> prices, bool with_cost,
-                          std::vector<double>& cost) const {
-  cost = costs_;
-  if (!with_cost) std::ranges::fill(cost, 0);
-  for (const auto [limit, variable, coefficient] : entries_) {
-    if (variable >= 0) cost[variable] += prices[limit] * coefficient;
+// False if they cross.
+bool Bidder::narrow(std::span<const BranchBound> bounds, std::vector<double>& lower,
+                    std::vector<double>& upper) const {
+  lower = program_.lower;
+  upper = program_.upper;
+  bool open = !crossed_;
+  const auto meet = [&](int k, Interval range) {
+    lower[k] = std::max(lower[k], range.lower);
+    upper[k] = std::min(upper[k], range.upper);
+    open = open && lower[k] <= upper[k];
+  };
+  for (const auto [variable, floor, up] : bounds) {
+    if (variable == BranchBound::kHeld) {
+      for (const auto& [k, range] : holds_.at(static_cast<int>(floor))) meet(k, range);
+    } else if (variable != BranchBound::kPattern) {
+      meet(variable, up ? Interval{floor + 1, kInfinity} : Interval{-kInfinity, floor});
+    } else if (!offers_) {
+      std::span<const Term> point = book_.vector(static_cast<int>(floor));
+      for (int k = 0; k < program_.variables(); ++k) {
+        const bool listed = !point.empty() && point[0].index == k;
+        const double value = listed ? point[0].coefficient : 0;
+        if (listed) point = point.subspan(1);
+        if (program_.integer[k] != 0) meet(k, {value, value});
+      }
+    }
   }
-  if (unbounded_.empty()) return;
-  // At the best prices an unbounded variable's terms cancel, but for the master's rounding.
-  std::vector<double> size(cost.size());
-  for (const auto [limit, variable, coefficient] : entries_) {
-    if (variable >= 0) size[variable] += std::abs(prices[limit] * coefficient);
+  return open;
+}
+
+void Bidder::hold(int handle, const Hold& hold) {
+  std::vector<Held>& held = holds_[handle];
+  held.clear();
+  if (!hold.plan.empty() && !offers_) {
+    constexpr double kAgree = 1e-4;
+    const std::vector<double> plan = book_.mix(hold.plan);
+    const std::vector<double> relaxed = book_.mix(hold.relaxed);
+    for (int k = 0; k < program_.variables(); ++k) {
+      if (program_.integer[k] == 0) continue;
+      const auto [from, to] = std::minmax(plan[k], relaxed[k]);
+      const Interval range{std::floor(from + kAgree), std::ceil(to - kAgree)};
+      if (range.lower > program_.lower[k] || range.upper < program_.upper[k])
+        held.push_back({k, range});
+    }
   }
-  for (const int k : unbounded_) {
-    if (std::abs(cost[k]) <= 1e-10 * size[k]) cost[k] = 0;
+  for (const auto [limit, sign] : hold.closed) {
+    const auto share = std::ranges::lower_bound(program_.limits, limit) - program_.limits.begin();
+    for (const auto [k, a] : program_.uses[static_cast<int>(share)]) {
+      held.push_back({k, sign * a > 0 ? Interval{-kInfinity, program_.least(k)}
+                                      : Interval{program_.most(k), kInfinity}});
+    }
   }
 }
 
-Bid Bidder::bid(std::span<const double> prices, bool with_cost, std::span<const BranchBound> cuts) {
-  thread_local std::vector<double> cost;
-  thread_local std::vector<double> x;
-  priced_costs(prices, with_cost, cost);
-  x.resize(cost.size());
-  std::vector<BranchBound> fixed;
-  if (!cuts.empty() && cuts[0].variable < 0) {
-    cuts = fixed = fix_integers(model(), values(static_cast<std::size_t>(cuts[0].floor)));
-  }
-  Answer answer = minimize(cost, cuts, x);
-  Bid bid{.bound = answer.bound + (with_cost ? sign_ * model().constant : 0),
-          .work = answer.work,
-          .fresh = {}};
-  for (const auto [limit, variable, coefficient] : entries_) {
-    if (variable < 0) bid.bound += prices[limit] * coefficient;
-  }
-  if (answer.bound == -kInfinity && !unbounded_.empty()) {
-    std::vector<double> ray(x.size());
-    if (find_ray(cost, cuts, ray)) bid.ray = propose(ray, true, bid);
-    if (!answer.found) {
-      answer = minimize(std::vector<double>(x.size()), cuts, x);
-      if (answer.bound == kInfinity) bid.bound = kInfinity;
+std::vector<Interval> Bidder::admit(std::span<const BranchBound> bounds) const {
+  thread_local std::vector<double> lower;
+  thread_local std::vector<double> upper;
+  if (!narrow(bounds, lower, upper)) return std::vector<Interval>(book_.size(), {0, 0});
+  return book_.admit(lower, upper);
+}
+
+Program Bidder::narrowed(std::span<const BranchBound> bounds) const {
+  Program program = program_;
+  narrow(bounds, program.lower, program.upper);
+  return program;
+}
+
+// Returns the part that no variable changes.
+double Bidder::price(const Ask& ask, std::vector<double>& cost) const {
+  thread_local std::vector<double> size;
+  cost = program_.cost;
+  if (!ask.with_cost) std::ranges::fill(cost, 0);
+  if (!bounded_) size.assign(cost.size(), 0);
+  double constant = ask.with_cost ? program_.constant : 0;
+  std::span<const Term> tolls = ask.tolls;
+  for (int j = 0; j < program_.uses.size(); ++j) {
+    const int limit = program_.limits[j];
+    double price = ask.prices[limit];
+    for (; !tolls.empty() && tolls[0].index <= limit; tolls = tolls.subspan(1))
+      price += tolls[0].index == limit ? tolls[0].coefficient : 0;
+    constant += price * program_.use_constants[j];
+    for (const auto [k, a] : program_.uses[j]) {
+      cost[k] += price * a;
+      if (!bounded_) size[k] += std::abs(price * a);
     }
   }
-  if (answer.found) bid.point = propose(x, false, bid);
+  // At the best prices an unbounded variable's terms cancel, but for the master's rounding.
+  for (int k = 0; !bounded_ && k < program_.variables(); ++k) {
+    if (std::abs(cost[k]) <= 1e-9 * size[k] && std::isinf(program_.most(k) - program_.least(k)))
+      cost[k] = 0;
+  }
+  return constant;
+}
+
+Bid Bidder::bid(const Ask& ask) {
+  thread_local std::vector<double> cost;
+  thread_local std::vector<double> lower;
+  thread_local std::vector<double> upper;
+  thread_local std::vector<double> x;
+  const double constant = price(ask, cost);
+  x.resize(cost.size());
+  Bid bid{.work = 200 + 3.0 * static_cast<double>(cost.size() + program_.uses.terms.size())};
+  Question question{cost, program_.lower, program_.upper, ask.effort};
+  if (!ask.bounds.empty() || crossed_) {
+    if (!narrow(ask.bounds, lower, upper)) return {.bound = kInfinity, .work = bid.work};
+    question = {cost, lower, upper, ask.effort};
+  }
+  if (rigid_ && !offers_ && ask.bounds.size() == 1 &&
+      ask.bounds[0].variable == BranchBound::kPattern) {
+    bid.point = static_cast<int>(ask.bounds[0].floor);
+    bid.bound = bid.value = constant + dot(book_.vector(bid.point), cost);
+    return bid;
+  }
+  Answer answer = minimize(question, x);
+  bid.bound = answer.bound + constant;
+  bid.work += answer.work;
+  bid.pricer = answer.pricer;
+  if (offers_) {
+    open_offers(bid.fresh);
+    bid.point = 0;
+    bid.value = bid.bound;
+    return bid;
+  }
+  if (answer.bound == -kInfinity && !bounded_) {
+    if (std::vector<double> ray; find_ray(question, ray)) bid.ray = book_.add(ray, true, bid.fresh);
+    const std::vector<double> free(x.size());
+    answer = minimize({free, question.lower, question.upper}, x);
+    if (answer.bound == kInfinity) bid.bound = kInfinity;
+  }
+  if (!answer.found) return bid;
+  bid.point = book_.add(x, false, bid.fresh);
+  bid.value = bid.ray >= 0 ? -kInfinity : constant + dot(book_.vector(bid.point), cost);
+  if (bid.value > bid.bound + ask.effort.slack + 1e-9 * std::abs(bid.value)) recall(question, constant, bid);
   return bid;
 }
 
-Answer Bidder::minimize(std::span<const double> cost, std::span<const BranchBound> cuts,
-                        std::span<double> x) {
-  while (true) {
-    const Answer answer = pricer_->minimize(cost, cuts, x);
-    const bool exact = !reduction_ || reduction_->exact();
-    if (!answer.found || exact || find(x, false) >= 0 || !add_broken_samples(x)) {
-      return answer;
-    }
+// A search that was cut short may have missed a point that an earlier one found.
+void Bidder::recall(const Question& question, double constant, Bid& bid) const {
+  constexpr int kMostRecalled = 60;
+  for (int point = std::max(0, book_.size() - kMostRecalled); point < book_.size(); ++point) {
+    const double value = constant + dot(book_.vector(point), question.cost);
+    bid.work += static_cast<double>(book_.vector(point).size());
+    if (value >= bid.value || book_.is_ray(point)) continue;
+    const std::vector<double> x = book_.mix({{point, 1}});
+    if (!std::ranges::equal(question.lower, x, std::less_equal{}) ||
+        !std::ranges::equal(x, question.upper, std::less_equal{}))
+      continue;
+    bid.value = value;
+    bid.point = point;
+  }
+}
+
+void Bidder::open_offers(std::vector<Proposal>& fresh) {
+  if (book_.size() > 0) return;
+  std::vector<double> base(program_.variables());
+  for (int k = 0; k < program_.variables(); ++k)
+    base[k] = std::clamp(0.0, program_.lower[k], program_.upper[k]);
+  book_.add(base, false, fresh);
+  const SparseRows uses = program_.uses.transposed(program_.variables());
+  for (int k = 0; k < program_.variables(); ++k) {
+    if (const double up = program_.upper[k] - base[k]; up > 0)
+      book_.add_offer({k, 1}, up, uses[k], fresh);
+    if (const double down = base[k] - program_.lower[k]; down > 0)
+      book_.add_offer({k, -1}, down, uses[k], fresh);
+  }
+}
+
+Answer Bidder::minimize(const Question& question, std::span<double> x) {
+  for (double work = 0;;) {
+    if (!pricer_) pricer_ = make_pricer(program_, options_.pricing);
+    Answer answer = pricer_->minimize(question, x);
+    answer.work = work += answer.work;
+    if (!answer.found || !add_broken_samples(x)) return answer;
   }
 }
 
 bool Bidder::add_broken_samples(std::span<const double> x, bool direction) {
-  const double tolerance = direction ? 1e-9 : 0.9 * options_.tolerance;
-  if (!reduction_ || !reduction_->add_broken_samples(x, tolerance, direction)) return false;
-  pricer_ = make_pricer(model(), options_);
+  if (!reduction_ || reduction_->exact()) return false;
+  std::vector<double> given = postsolve_.restore(x);
+  if (direction) {
+    const std::vector<double> origin = postsolve_.restore(std::vector<double>(x.size()));
+    for (std::size_t k = 0; k < given.size(); ++k) given[k] -= origin[k];
+  }
+  // Tight, as a row's own size may be far below 1. A sample is never added twice.
+  const std::size_t known = model().rows.size();
+  if (!reduction_->add_broken_samples(given, 1e-6 * options_.tolerance, direction)) return false;
+  for (const Row& row : std::span(model().rows).subspan(known)) postsolve_.add_row(row, program_);
+  pricer_.reset();
   return true;
+}
+
+Learned Bidder::learn(std::vector<double> x) {
+  constexpr double kDust = 1e-13;
+  for (int k = 0; k < program_.variables(); ++k) {
+    if (program_.integer[k] != 0 || std::abs(x[k]) < kDust) x[k] = std::round(x[k]);
+    x[k] = std::min(std::max(x[k], program_.lower[k]), program_.upper[k]);
+  }
+  Learned learned;
+  if (!scenario::recheck_agent(sampled_, restore(x), options_.tolerance).empty()) {
+    learned.grew = add_broken_samples(x);
+  } else if (!offers_) {
+    learned.mixture = {{book_.add(x, false, learned.fresh), 1}};
+  } else {
+    open_offers(learned.fresh);
+    learned.mixture = {{0, 1}};
+    const std::vector<double> base = book_.mix(learned.mixture);
+    for (int offer = 1; offer < book_.size(); ++offer) {
+      const auto [k, sign] = book_.vector(offer)[0];
+      if (const double weight = sign * (x[k] - base[k]); weight > 0)
+        learned.mixture.push_back({offer, weight});
+    }
+  }
+  return learned;
 }
 
 std::string Bidder::describe(std::size_t row) const {
   return reduction_ ? reduction_->describe(row) : quote(model().rows[row].name);
 }
 
-// The model with one more variable, ρ ≥ 0, and the rows sign × use ≤ allocation + ρ.
-Model Bidder::model_with_excess(std::span<const Side> sides,
-                                std::span<const double> allocation) const {
-  Model result = model();
-  result.variables.push_back({"excess"});
-  for (std::size_t s = 0; s < sides.size(); ++s) {
-    Row row{"", {{static_cast<int>(costs_.size()), -1}}, -kInfinity, allocation[s]};
-    for (const Entry& entry :
-         std::ranges::equal_range(entries_, sides[s].limit, {}, &Entry::limit)) {
-      if (entry.variable < 0) row.upper -= sides[s].sign * entry.coefficient;
-      if (entry.variable >= 0)
-        row.terms.push_back({entry.variable, sides[s].sign * entry.coefficient});
-    }
-    result.rows.push_back(std::move(row));
-  }
-  return result;
-}
-
+// With one more variable, ρ ≥ 0, and the rows sign × use ≤ allocation + ρ: first the least ρ, and
+// then the least cost.
 Bid Bidder::fit(std::span<const Side> sides, std::span<const double> allocation) {
-  std::vector<double> x(costs_.size() + 1);
-  const std::span<const double> point(x.data(), costs_.size());
+  const int excess = program_.variables();
+  std::vector<double> x(excess + 1);
+  const std::span<const double> point(x.data(), excess);
   do {
-    Model excess = model_with_excess(sides, allocation);
-    std::vector<double> cost(x.size());
-    cost.back() = 1;
-    if (!make_pricer(excess, options_)->minimize(cost, {}, x).found) return {};
-    excess.variables.back().lower = excess.variables.back().upper = x.back();
-    std::ranges::copy(costs_, cost.begin());
-    if (!make_pricer(excess, options_)->minimize(cost, {}, x).found) return {};
+    Program program = program_;
+    program.implied_lower.clear();
+    program.implied_upper.clear();
+    program.add_variable(0, 0, kInfinity, false);
+    for (std::size_t s = 0; s < sides.size(); ++s) {
+      std::vector<Term> terms{{excess, -1}};
+      double most = allocation[s];
+      const auto share = std::ranges::find(program_.limits, sides[s].limit);
+      if (const auto j = static_cast<int>(share - program_.limits.begin()); j < program_.uses.size()) {
+        most -= sides[s].sign * program_.use_constants[j];
+        for (const auto [k, a] : program_.uses[j]) terms.push_back({k, sides[s].sign * a});
+      }
+      program.add_row(terms, -kInfinity, most);
+    }
+    const auto solve = [&](std::span<const double> cost) {
+      const Question question{cost, program.lower, program.upper};
+      return make_pricer(program, options_.pricing)->minimize(question, x).found;
+    };
+    std::vector<double> least_excess(x.size());
+    least_excess[excess] = 1;
+    if (!solve(least_excess)) return {};
+    program.lower[excess] = program.upper[excess] = x[excess];
+    if (!solve(program.cost)) return {};
   } while (add_broken_samples(point));
   Bid bid;
-  bid.point = propose(point, false, bid);
+  bid.point = book_.add(point, false, bid.fresh);
   return bid;
 }
 
 // The steepest direction, in the unit box, along which the relaxation never ends.
-bool Bidder::find_ray(std::span<const double> cost, std::span<const BranchBound> cuts,
-                      std::span<double> ray) {
+bool Bidder::find_ray(const Question& question, std::vector<double>& ray) {
+  ray.resize(question.cost.size());
   while (true) {
-    Model cone = model();
-    for (int k = 0; k < std::ssize(cone.variables); ++k) {
-      Variable& variable = cone.variables[k];
-      narrow(k, cuts, variable.lower, variable.upper);
-      variable = {"", std::isfinite(variable.lower) ? 0.0 : -1.0,
-                  std::isfinite(variable.upper) ? 0.0 : 1.0};
+    Program cone = program_;
+    cone.implied_lower.clear();
+    cone.implied_upper.clear();
+    std::ranges::fill(cone.integer, 0);
+    for (int k = 0; k < cone.variables(); ++k) {
+      cone.lower[k] = std::isfinite(question.lower[k]) ? 0 : -1;
+      cone.upper[k] = std::isfinite(question.upper[k]) ? 0 : 1;
     }
-    for (Row& row : cone.rows) {
-      for (double* side : {&row.lower, &row.upper}) *side = std::isfinite(*side) ? 0 : *side;
+    for (auto* sides : {&cone.row_lower, &cone.row_upper}) {
+      for (double& side : *sides) side = std::isfinite(side) ? 0 : side;
     }
-    std::vector<std::uint8_t> basis;
-    const Answer answer = solve_relaxation(cone, cost, {}, options_, basis, ray);
+    const Answer answer = make_simplex_pricer(cone, options_.pricing)
+                              ->minimize({question.cost, cone.lower, cone.upper}, ray);
     if (!answer.found || answer.bound >= 0) return false;
     if (!add_broken_samples(ray, true)) return true;
   }
 }
 
-std::span<const double> Bidder::values(std::size_t proposal) const {
-  return std::span(points_).subspan(proposal * costs_.size(), costs_.size());
-}
-
-int Bidder::find(std::span<const double> x, bool ray) const {
-  const std::uint64_t key = hash(x);
-  for (std::size_t k = records_.size(); k-- > 0;) {
-    if (records_[k].hash == key && records_[k].ray == ray && std::ranges::equal(values(k), x)) {
-      return static_cast<int>(k);
-    }
+std::vector<double> Bidder::restore(std::span<const double> x) const {
+  std::vector<double> given(x.begin(), x.end());
+  for (std::size_t k = 0; k < given.size(); ++k) {
+    if (program_.integer[k] != 0) given[k] = std::nearbyint(given[k]);
   }
-  return -1;
-}
-
-int Bidder::propose(std::span<const double> x, bool ray, Bid& bid) {
-  if (const int known = find(x, ray); known >= 0) return known;
-  const int number = static_cast<int>(records_.size());
-  Record record{hash(x), 0, number, ray};
-  for (const int k : integers_) record.integer_hash += hash_term(k, x[k]);
-  if (ray && std::ranges::all_of(integers_, [&](int k) { return x[k] == 0; })) {
-    record.pattern = Proposal::kContinuous;
+  given = postsolve_.restore(given);
+  for (std::size_t k = 0; k < given.size(); ++k) {
+    const Variable& variable = model().variables[k];
+    double& value = given[k];
+    if (variable.integer) value = std::nearbyint(value);
+    // A mixture's rounding errors would make 4 into 3.999999999999999.
+    const double tidy = std::nearbyint(value * 1e6) / 1e6;
+    if (std::abs(tidy - value) <= 1e-15 * std::abs(value)) value = tidy;
+    const auto [lower, upper] = range(variable);
+    value = std::min(std::max(value, lower), upper) + 0.0;  // Never −0.
   }
-  for (int other = 0; !ray && other < number && record.pattern == number; ++other) {
-    if (!records_[other].ray && records_[other].integer_hash == record.integer_hash &&
-        std::ranges::all_of(integers_, [&](int k) { return x[k] == values(other)[k]; })) {
-      record.pattern = records_[other].pattern;
-    }
-  }
-  records_.push_back(record);
-  points_.insert(points_.end(), x.begin(), x.end());
-
-  thread_local std::vector<Term> use;
-  use.clear();
-  for (const auto [limit, variable, coefficient] : entries_) {
-    const double amount = variable < 0 ? static_cast<double>(!ray) : x[variable];
-    if (amount != 0) accumulate(use, limit, coefficient * amount);
-  }
-  Proposal proposal{ray ? 0 : sign_ * model().constant, use, ray, record.pattern};
-  for (std::size_t k = 0; k < x.size(); ++k) proposal.cost += costs_[k] * x[k];
-  bid.fresh.push_back(std::move(proposal));
-  return number;
-}
-
-std::vector<bool> Bidder::admitted(std::span<const BranchBound> cuts) const {
-  std::vector<bool> result(records_.size());
-  for (std::size_t k = 0; k < result.size(); ++k) {
-    result[k] = std::ranges::all_of(cuts, [&](const BranchBound& cut) {
-      const double value = values(k)[cut.variable];
-      if (records_[k].ray) return cut.up ? value >= 0 : value <= 0;
-      return cut.up == (value > cut.floor);
-    });
-  }
-  return result;
-}
-
-std::vector<double> Bidder::mix(const Mixture& mixture) const {
-  std::vector<double> x(costs_.size());
-  for (const auto [proposal, weight] : mixture) {
-    for (std::size_t k = 0; k < x.size(); ++k) x[k] += weight * values(proposal)[k];
-  }
-  return x;
-}
-
-std::optional<Split> Bidder::split(const Mixture& mixture, bool even) const {
-  const std::vector<double> x = mix(mixture);
-  std::optional<Split> best;
-  for (const int k : integers_) {
-    const Split split{{k, std::floor(x[k]), true}, x[k] - std::floor(x[k])};
-    if (std::min(split.weight, 1 - split.weight) > 1e-10 * std::max(1.0, std::abs(x[k])) &&
-        (!best || split.appeal(even) > best->appeal(even))) {
-      best = split;
-    }
-  }
-  return best;
-}
-
-std::vector<double> Bidder::point(const Mixture& mixture) const {
-  std::vector<double> x = mix(mixture);
-  for (const int k : integers_) x[k] = std::round(x[k]);
-  // A mixture's rounding errors would make 4 into 3.999999999999999.
-  for (double& value : x) {
-    const double tidy = std::round(value * 1e6) / 1e6;
-    value = (std::abs(tidy - value) <= 4e-15 * std::abs(value) ? tidy : value) + 0.0;  // Never −0.
-  }
-  return x;
+  return given;
 }
 
 }  // namespace covey::fleet

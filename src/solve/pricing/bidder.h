@@ -1,81 +1,98 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "risk/scenario/reduce.h"
+#include "solve/presolve/presolve.h"
 #include "solve/pricing/pricer.h"
+#include "solve/pricing/proposal_book.h"
 
 namespace covey::fleet {
 
+struct BidderOptions {
+  PricerOptions pricing;
+  double tolerance = 1e-6;          // Of the recheck.
+  std::span<const Limit> limits{};  // They are public.
+};
+
 // One agent's side of the decomposition. It alone holds the model, the samples and the points
 // behind its proposals. It has no threads, I/O or clock.
+//
+// It works on a presolved and scaled program. Only restore() speaks of the model as it was given.
 class Bidder {
  public:
   // Both must outlive it.
-  Bidder(const scenario::SampledRows& sampled, const PricerOptions& options);
+  Bidder(const scenario::SampledRows& sampled, const BidderOptions& options);
   Bidder(const Bidder&) = delete;
   Bidder& operator=(const Bidder&) = delete;
   ~Bidder() = default;
 
+  std::uint64_t fingerprint() const { return fingerprint_; }  // 0 if it can have no twin.
   Profile profile() const;
-  Bid bid(std::span<const double> prices, bool with_cost, std::span<const BranchBound> cuts);
-  Bid fit(std::span<const Side> sides, std::span<const double> allocation);
-  std::vector<bool> admitted(std::span<const BranchBound> cuts) const;
-  std::optional<Split> split(const Mixture& mixture, bool even) const;
+  // These two come before any bid. No plan lets it use more of these limits than their ranges.
+  void confine(std::span<const int> limits, std::span<const Interval> ranges);
+  // If it has no rows, it proposes one point and, from there, a ray for each variable.
+  void make_offers() { offers_ = program_.rows.size() == 0; }
 
-  // The mixture's point, with its integers rounded.
-  std::vector<double> point(const Mixture& mixture) const;
-  const scenario::SampledRows& sampled() const { return sampled_; }
-  const PricerOptions& options() const { return options_; }
+  struct Ask {
+    std::span<const double> prices;
+    std::span<const Term> tolls{};
+    std::span<const BranchBound> bounds{};
+    bool with_cost = true;
+    Effort effort{};
+  };
+  Bid bid(const Ask& ask);
+  Bid fit(std::span<const Side> sides, std::span<const double> allocation);
+  Learned learn(std::vector<double> x);
+
+  const ProposalBook& book() const { return book_; }
+  void hold(int handle, const Hold& hold);
+  std::vector<Interval> admit(std::span<const BranchBound> bounds) const;
+
+  const Program& program() const { return program_; }
+  Program narrowed(std::span<const BranchBound> bounds) const;
+  // The point of the model as it was given, with its integers rounded.
+  std::vector<double> restore(std::span<const double> x) const;
+  const BidderOptions& options() const { return options_; }
 
   // The model with the samples that have mattered so far, and a row of it in words.
   const Model& model() const { return reduction_ ? reduction_->model() : sampled_.agent().model; }
   std::string describe(std::size_t row) const;
+
+ private:
+  struct Held {
+    int variable;
+    Interval range;
+  };
+
+  void prepare(Program program);
+  bool narrow(std::span<const BranchBound> bounds, std::vector<double>& lower,
+              std::vector<double>& upper) const;
+  double price(const Ask& ask, std::vector<double>& cost) const;
+  Answer minimize(const Question& question, std::span<double> x);
+  void recall(const Question& question, double constant, Bid& bid) const;
+  bool find_ray(const Question& question, std::vector<double>& ray);
+  void open_offers(std::vector<Proposal>& fresh);
   // False if the point, or direction, holds under every sample.
   bool add_broken_samples(std::span<const double> x, bool direction = false);
 
- private:
-  struct Entry {
-    int limit;
-    int variable;  // −1 for a constant.
-    double coefficient;
-  };
-  struct Record {
-    std::uint64_t hash;
-    std::uint64_t integer_hash;
-    int pattern;
-    bool ray;
-  };
-
-  std::span<const double> values(std::size_t proposal) const;
-  std::vector<double> mix(const Mixture& mixture) const;
-  void priced_costs(std::span<const double> prices, bool with_cost,
-                    std::vector<double>& cost) const;
-  Answer minimize(std::span<const double> cost, std::span<const BranchBound> cuts,
-                  std::span<double> x);
-  bool find_ray(std::span<const double> cost, std::span<const BranchBound> cuts,
-                std::span<double> ray);
-  Model model_with_excess(std::span<const Side> sides, std::span<const double> allocation) const;
-  int find(std::span<const double> x, bool ray) const;
-  int propose(std::span<const double> x, bool ray, Bid& bid);
-
   const scenario::SampledRows& sampled_;
-  const PricerOptions& options_;
+  const BidderOptions& options_;
   std::unique_ptr<scenario::Reduction> reduction_;  // Null without uncertain rows.
-  std::unique_ptr<Pricer> pricer_;
-
-  double sign_;  // −1 if the agent maximizes.
-  std::vector<double> costs_;
-  std::vector<Entry> entries_;  // By limit.
-  std::vector<int> integers_;
-  std::vector<int> unbounded_;
-
-  std::vector<Record> records_;
-  std::vector<double> points_;
+  std::uint64_t fingerprint_ = 0;
+  Program program_;
+  Postsolve postsolve_;
+  std::vector<std::uint8_t> determined_;  // By the integers.
+  bool rigid_ = false;
+  bool bounded_ = true;
+  bool crossed_ = false;
+  bool offers_ = false;
+  std::unique_ptr<Pricer> pricer_;  // Made at the first bid, which a twin never gets.
+  ProposalBook book_{program_};
+  std::map<int, std::vector<Held>> holds_;
 };
 
 }  // namespace covey::fleet

@@ -10,20 +10,19 @@ namespace {
 
 class DiagramPricer final : public Pricer {
  public:
-  DiagramPricer(const Model& model, Lattice lattice, Diagram diagram)
-      : model_(model),
-        pins_(std::move(lattice.pins)),
+  DiagramPricer(Lattice lattice, Diagram diagram)
+      : pins_(std::move(lattice.pins)),
         loose_(std::move(lattice.loose)),
         diagram_(std::move(diagram)) {
     for (const Diagram::Layer& layer : diagram_.layers) values_ += layer.nodes + 1;
   }
 
-  Answer minimize(std::span<const double> given, std::span<const BranchBound> cuts,
-                  std::span<double> x) override {
-    if (!diagram_.feasible) return {kInfinity, false};
+  Answer minimize(const Question& question, std::span<double> x) override {
+    const auto work = static_cast<double>(300 + diagram_.arcs.size());
+    if (!diagram_.feasible) return {kInfinity, false, work, PricerKind::kDiagram};
     thread_local std::vector<double> cost;
     thread_local std::vector<double> to_go;
-    cost.assign(given.begin(), given.end());
+    cost.assign(question.cost.begin(), question.cost.end());
     if (to_go.size() < values_) to_go.resize(values_);
     double total = pins_.substitute(cost);
 
@@ -32,16 +31,16 @@ class DiagramPricer final : public Pricer {
     next[0] = kInfinity;
     next[1] = 0;
     for (std::size_t k = diagram_.layers.size(); k-- > 0;) {
-      next = relax(diagram_.layers[k], cost, cuts, next);
+      next = relax(diagram_.layers[k], cost, question, next);
     }
-    if (next[1] == kInfinity) return {kInfinity, false};
+    if (next[1] == kInfinity) return {kInfinity, false, work, PricerKind::kDiagram};
 
     std::size_t node = 1;
     for (const Diagram::Layer& layer : diagram_.layers) {
       next += layer.nodes + 1;
       const double unit = cost[layer.digit.variable];
       const std::uint16_t* arcs = &diagram_.arcs[layer.first_arc + (node - 1) * layer.digit.count];
-      auto [best, last] = allowed(layer.digit, cuts);
+      auto [best, last] = allowed(layer.digit, question);
       for (int v = best + 1; v <= last; ++v) {
         if (unit * v + next[arcs[v]] < unit * best + next[arcs[best]]) best = v;
       }
@@ -49,40 +48,25 @@ class DiagramPricer final : public Pricer {
       x[layer.digit.variable] = layer.digit.first + best;
       total += unit * x[layer.digit.variable];
     }
-    for (const int k : loose_) {
-      auto [lower, upper] = range(model_.variables[k]);
-      narrow(k, cuts, lower, upper);
-      if (lower > upper) return {kInfinity, false};
-      x[k] = std::clamp(0.0, lower, upper);
-      const double end = cost[k] > 0 ? lower : upper;
-      if (cost[k] != 0 && std::isfinite(end)) x[k] = end;
-      if (cost[k] != 0) total += cost[k] * end;
-    }
+    for (const int k : loose_) total += minimize_alone(question, k, x);
     pins_.complete(x);
-    return {total, true, static_cast<double>(300 + diagram_.arcs.size())};
-  }
-
-  bool determines(int variable) const override {
-    return !std::ranges::binary_search(loose_, variable);
+    return {total, true, work, PricerKind::kDiagram};
   }
 
  private:
-  // The first and last value that the cuts leave, counted from the digit's first.
-  static std::pair<int, int> allowed(const Digit& digit, std::span<const BranchBound> cuts) {
-    if (cuts.empty()) return {0, digit.count - 1};
-    double lower = digit.first;
-    double upper = digit.first + (digit.count - 1);
-    narrow(digit.variable, cuts, lower, upper);
-    return {static_cast<int>(lower - digit.first), static_cast<int>(upper - digit.first)};
+  // The first and last value that the question allows, counted from the digit's first.
+  static std::pair<int, int> allowed(const Digit& digit, const Question& question) {
+    return {static_cast<int>(question.lower[digit.variable] - digit.first),
+            static_cast<int>(question.upper[digit.variable] - digit.first)};
   }
 
   double* relax(const Diagram::Layer& layer, const std::vector<double>& cost,
-                std::span<const BranchBound> cuts, double* next) const {
+                const Question& question, double* next) const {
     double* own = next - (layer.nodes + 1);
     own[0] = kInfinity;
     const double unit = cost[layer.digit.variable];
     const std::uint16_t* arcs = &diagram_.arcs[layer.first_arc];
-    const auto [first, last] = allowed(layer.digit, cuts);
+    const auto [first, last] = allowed(layer.digit, question);
     if (layer.digit.count == 2 && first < last) {
       for (std::size_t node = 1; node <= layer.nodes; ++node, arcs += 2) {
         own[node] = std::min(next[arcs[0]], unit + next[arcs[1]]);
@@ -97,7 +81,6 @@ class DiagramPricer final : public Pricer {
     return own;
   }
 
-  const Model& model_;
   Pins pins_;
   std::vector<int> loose_;
   Diagram diagram_;
@@ -106,12 +89,14 @@ class DiagramPricer final : public Pricer {
 
 }  // namespace
 
-std::unique_ptr<Pricer> make_diagram_pricer(const Model& model, const PricerOptions& options) {
-  std::optional<Lattice> lattice = to_lattice(model, 4 * options.most_arcs);
+std::unique_ptr<Pricer> make_diagram_pricer(const Program& program, const PricerOptions& options) {
+  constexpr double kFinestTolerance = 1e-14;
+  std::optional<Lattice> lattice = to_lattice(program, 4 * options.most_arcs);
   if (!lattice) return nullptr;
-  std::optional<Diagram> diagram = compile_diagram(*lattice, options.tolerance, options.most_arcs);
+  std::optional<Diagram> diagram =
+      compile_diagram(*lattice, std::max(program.tolerance, kFinestTolerance), options.most_arcs);
   if (!diagram) return nullptr;
-  return std::make_unique<DiagramPricer>(model, *std::move(lattice), *std::move(diagram));
+  return std::make_unique<DiagramPricer>(*std::move(lattice), *std::move(diagram));
 }
 
 }  // namespace covey::fleet

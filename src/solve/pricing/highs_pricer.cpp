@@ -1,35 +1,43 @@
-// Prices any agent: by its relaxation when that comes out whole, else by HiGHS's own search.
-#include <algorithm>
-
-#include "solve/pricing/highs.h"
+// Prices an agent that the others cannot, by HiGHS's own search.
+#include "solve/central/highs.h"
+#include "solve/pricing/pricer.h"
 
 namespace covey::fleet {
 namespace {
 
+constexpr int kMostNodes = 1000;
+
 class HighsPricer final : public Pricer {
  public:
-  HighsPricer(const Model& model, const PricerOptions& options)
-      : model_(model), options_(options) {}
+  HighsPricer(const Program& program, const PricerOptions& options)
+      : program_(program), options_(options) {}
 
-  Answer minimize(std::span<const double> cost, std::span<const BranchBound> cuts,
-                  std::span<double> x) override {
-    const Answer relaxed = solve_relaxation(model_, cost, cuts, options_, basis_, x);
-    if (!relaxed.found || round_integers(model_, x) < 1e-13) return relaxed;
-    Answer answer = solve_integer(model_, cost, cuts, options_, {.gap = 1e-7, .nodes = 1000}, x);
-    answer.bound = std::max(answer.bound, relaxed.bound);
-    return answer;
+  Answer minimize(const Question& question, std::span<double> x) override {
+    Program priced = program_;
+    priced.cost.assign(question.cost.begin(), question.cost.end());
+    priced.lower.assign(question.lower.begin(), question.lower.end());
+    priced.upper.assign(question.upper.begin(), question.upper.end());
+    priced.constant = 0;
+    const HighsGoal goal{.gap = 1e-7,
+                         .absolute_gap = question.effort.slack,
+                         .nodes = question.effort.thorough ? kMostNodes : 1,
+                         .cost_size = cost_size(program_, question.cost)};
+    HighsProgress found = solve_with_highs(priced, goal, options_.stop);
+    if (!found.point.empty() && round_integers(priced, found.point) > 1e-13)
+      found.point = polish(priced, found.point, options_.stop);
+    std::ranges::copy(found.point, x.begin());
+    return {found.bound, !found.point.empty(), found.work, PricerKind::kHighs};
   }
 
  private:
-  const Model& model_;
+  const Program& program_;
   const PricerOptions& options_;
-  std::vector<std::uint8_t> basis_;  // Kept here, so that no answer depends on the thread.
 };
 
 }  // namespace
 
-std::unique_ptr<Pricer> make_highs_pricer(const Model& model, const PricerOptions& options) {
-  return std::make_unique<HighsPricer>(model, options);
+std::unique_ptr<Pricer> make_highs_pricer(const Program& program, const PricerOptions& options) {
+  return std::make_unique<HighsPricer>(program, options);
 }
 
 }  // namespace covey::fleet

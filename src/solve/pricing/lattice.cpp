@@ -5,80 +5,32 @@
 #include <cstdint>
 #include <tuple>
 
-#include "solve/pricing/pricer.h"
-
 namespace covey::fleet {
 namespace {
 
 constexpr double kMostValues = 4096;
 
-using Ranges = std::vector<std::pair<double, double>>;
-
-// Narrows the integers' ranges by one side of a row: Σ sign × terms ≤ bound.
-void narrow_by_row(const Model& model, const Row& row, double sign, double bound, Ranges& ranges) {
-  const auto least = [&](Term term) {
-    const double a = sign * term.coefficient;
-    return a == 0 ? 0 : a * (a > 0 ? ranges[term.index].first : ranges[term.index].second);
-  };
-  double room = bound;
-  int open = 0;
-  for (const Term term : row.terms) {
-    if (std::isfinite(least(term))) {
-      room -= least(term);
-    } else {
-      ++open;
-    }
-  }
-  for (const Term term : row.terms) {
-    const double a = sign * term.coefficient;
-    const bool finite = std::isfinite(least(term));
-    if (a == 0 || !model.variables[term.index].integer || open > (finite ? 0 : 1)) continue;
-    const double limit = (room + (finite ? least(term) : 0) + 1e-6) / a;
-    auto& [lower, upper] = ranges[term.index];
-    if (a > 0) upper = std::min(upper, std::floor(limit + 1e-6));
-    if (a < 0) lower = std::max(lower, std::ceil(limit - 1e-6));
-  }
-}
-
-Ranges find_ranges(const Model& model) {
-  Ranges ranges;
-  ranges.reserve(model.variables.size());
-  bool wide = false;
-  for (const Variable& variable : model.variables) {
-    ranges.push_back(range(variable));
-    wide = wide || (variable.integer && ranges.back().second - ranges.back().first > 16);
-  }
-  for (int pass = 0; wide && pass < 3; ++pass) {
-    for (const Row& row : model.rows) {
-      if (std::isfinite(row.upper)) narrow_by_row(model, row, 1, row.upper, ranges);
-      if (std::isfinite(row.lower)) narrow_by_row(model, row, -1, -row.lower, ranges);
-    }
-  }
-  return ranges;
-}
-
 class Eliminator {
  public:
-  explicit Eliminator(const Model& model)
-      : model_(model),
-        roles_(model.variables.size(), Role::kLoose),
-        place_(model.variables.size()),
-        spent_(model.rows.size()) {}
+  explicit Eliminator(const Program& program)
+      : program_(program),
+        roles_(program.variables(), Role::kLoose),
+        place_(program.variables()),
+        spent_(program.rows.size()) {}
 
   std::optional<Lattice> run(std::size_t most) {
     if (!classify()) return std::nullopt;
     const std::size_t width = lattice_.digits.size();
-    if (model_.rows.size() * width > most) return std::nullopt;
-    lattice_.coefficients.reserve(model_.rows.size() * width);
+    if (spent_.size() * width > most) return std::nullopt;
+    lattice_.coefficients.reserve(spent_.size() * width);
     // Each pinned variable's bounds become a row, which doubles as its expansion in digits.
     for (bool progress = true; free_ > 0 && progress;) {
       progress = false;
-      for (std::size_t r = 0; r < model_.rows.size(); ++r) progress = pin(r) || progress;
+      for (int r = 0; r < program_.rows.size(); ++r) progress = pin(r) || progress;
     }
     if (free_ > 0) return std::nullopt;
-    for (std::size_t r = 0; r < model_.rows.size(); ++r) {
-      const Row& row = model_.rows[r];
-      if (!spent_[r]) add_row(row.terms, -1, 1, 0, row.lower, row.upper);
+    for (int r = 0; r < program_.rows.size(); ++r) {
+      if (!spent_[r]) add_row(program_.rows[r], -1, 1, 0, program_.row_lower[r], program_.row_upper[r]);
     }
     return std::move(lattice_);
   }
@@ -87,17 +39,13 @@ class Eliminator {
   enum class Role : char { kLoose, kDigit, kFree, kPinned };
 
   bool classify() {
-    for (const Row& row : model_.rows) {
-      for (const auto [index, coefficient] : row.terms) {
-        if (coefficient != 0) roles_[index] = Role::kFree;
-      }
-    }
-    const Ranges ranges = find_ranges(model_);
+    for (const Term term : program_.rows.terms) roles_[term.index] = Role::kFree;
     for (int k = 0; k < std::ssize(roles_); ++k) {
-      const auto [lower, upper] = ranges[k];
+      const double lower = program_.lower[k];
+      const double upper = program_.upper[k];
       if (roles_[k] == Role::kLoose) {
         lattice_.loose.push_back(k);
-      } else if (model_.variables[k].integer || lower == upper) {
+      } else if (program_.integer[k] != 0 || lower == upper) {
         if (!(upper - lower < kMostValues)) return false;
         roles_[k] = Role::kDigit;
         place_[k] = lattice_.digits.size();
@@ -109,21 +57,21 @@ class Eliminator {
     return true;
   }
 
-  bool pin(std::size_t r) {
-    const Row& row = model_.rows[r];
-    if (spent_[r] || row.lower != row.upper) return false;
+  bool pin(int r) {
+    const std::span<const Term> terms = program_.rows[r];
+    const double side = program_.row_lower[r];
+    if (spent_[r] || side != program_.row_upper[r]) return false;
     const Term* only = nullptr;
-    for (const Term& term : row.terms) {
-      if (term.coefficient == 0 || roles_[term.index] != Role::kFree) continue;
+    for (const Term& term : terms) {
+      if (roles_[term.index] != Role::kFree) continue;
       if (only) return false;
       only = &term;
     }
     if (!only) return false;
-    const Variable& variable = model_.variables[only->index];
     place_[only->index] = lattice_.rows();
-    add_row(row.terms, only->index, -1 / only->coefficient, row.lower / only->coefficient,
-            variable.lower, variable.upper);
-    lattice_.pins.add(only->index, row);
+    add_row(terms, only->index, -1 / only->coefficient, side / only->coefficient,
+            program_.lower[only->index], program_.upper[only->index]);
+    lattice_.pins.add(only->index, terms, side);
     roles_[only->index] = Role::kPinned;
     spent_[r] = true;
     --free_;
@@ -131,13 +79,13 @@ class Eliminator {
   }
 
   // lower ≤ constant + factor × (the terms but `skipped`) ≤ upper
-  void add_row(const std::vector<Term>& terms, int skipped, double factor, double constant,
+  void add_row(std::span<const Term> terms, int skipped, double factor, double constant,
                double lower, double upper) {
     const std::size_t width = lattice_.digits.size();
     lattice_.coefficients.resize(lattice_.coefficients.size() + width);
     double* row = lattice_.coefficients.data() + lattice_.rows() * width;
     for (const auto [index, coefficient] : terms) {
-      if (index == skipped || coefficient == 0) continue;
+      if (index == skipped) continue;
       const double a = factor * coefficient;
       const std::size_t place = place_[index];
       if (roles_[index] == Role::kDigit) {
@@ -154,7 +102,7 @@ class Eliminator {
     lattice_.upper.push_back(upper - constant);
   }
 
-  const Model& model_;
+  const Program& program_;
   std::vector<Role> roles_;
   std::vector<std::size_t> place_;  // Among the digits, or for a pinned variable, the rows.
   std::vector<bool> spent_;
@@ -165,12 +113,12 @@ class Eliminator {
 
 }  // namespace
 
-void Pins::add(int variable, const Row& equality) {
-  const double pivot = std::ranges::find(equality.terms, variable, &Term::index)->coefficient;
-  for (const auto [index, coefficient] : equality.terms) {
-    if (index != variable && coefficient != 0) terms_.push_back({index, -coefficient / pivot});
+void Pins::add(int variable, std::span<const Term> terms, double side) {
+  const double pivot = std::ranges::find(terms, variable, &Term::index)->coefficient;
+  for (const auto [index, coefficient] : terms) {
+    if (index != variable) terms_.push_back({index, -coefficient / pivot});
   }
-  pins_.push_back({variable, static_cast<int>(terms_.size()), equality.lower / pivot});
+  pins_.push_back({variable, static_cast<int>(terms_.size()), side / pivot});
 }
 
 double Pins::substitute(std::span<double> cost) const {
@@ -195,8 +143,8 @@ void Pins::complete(std::span<double> x) const {
   }
 }
 
-std::optional<Lattice> to_lattice(const Model& model, std::size_t most) {
-  return Eliminator(model).run(most);
+std::optional<Lattice> to_lattice(const Program& program, std::size_t most) {
+  return Eliminator(program).run(most);
 }
 
 // Again and again, finishes the started row that has the fewest digits left. Running sums are

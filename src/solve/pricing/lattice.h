@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "covey/model.h"
+#include "solve/presolve/program.h"
 
 namespace covey::fleet {
 
@@ -19,7 +19,7 @@ struct Digit {
 // Continuous variables that equalities determine, each from digits and earlier ones.
 class Pins {
  public:
-  void add(int variable, const Row& equality);
+  void add(int variable, std::span<const Term> terms, double side);
 
   // Moves each pinned variable's cost onto those that determine it; returns the constant left.
   double substitute(std::span<double> cost) const;
@@ -52,7 +52,7 @@ struct Lattice {
 };
 
 // Empty if some continuous variable stays free, or the rows would have over `most` entries.
-std::optional<Lattice> to_lattice(const Model& model, std::size_t most);
+std::optional<Lattice> to_lattice(const Program& program, std::size_t most);
 
 // An order of the digits that closes rows early, from the rows' structure alone.
 std::vector<int> order_digits(const Lattice& lattice);

@@ -4,30 +4,63 @@
 #include <cmath>
 
 namespace covey::fleet {
+namespace {
 
-std::unique_ptr<Pricer> make_pricer(const Model& model, const PricerOptions& options) {
-  if (auto diagram = make_diagram_pricer(model, options)) return diagram;
-  if (auto simplex = make_simplex_pricer(model, options)) return simplex;
-  return make_highs_pricer(model, options);
-}
-
-void narrow(int variable, std::span<const BranchBound> cuts, double& lower, double& upper) {
-  for (const BranchBound& cut : cuts) {
-    if (cut.variable != variable) continue;
-    if (cut.up) {
-      lower = std::max(lower, cut.floor + 1);
-    } else {
-      upper = std::min(upper, cut.floor);
-    }
+class BoundsPricer final : public Pricer {
+ public:
+  Answer minimize(const Question& question, std::span<double> x) override {
+    Answer answer{0, true, 100 + 3.0 * static_cast<double>(x.size())};
+    for (int k = 0; k < std::ssize(x); ++k) answer.bound += minimize_alone(question, k, x);
+    return answer;
   }
+};
+
+}  // namespace
+
+std::unique_ptr<Pricer> make_pricer(const Program& program, const PricerOptions& options) {
+  if (program.rows.size() == 0) return std::make_unique<BoundsPricer>();
+  for (const auto make : {make_knapsack_pricer, make_path_pricer, make_diagram_pricer}) {
+    if (auto pricer = make(program, options)) return pricer;
+  }
+  return make_simplex_pricer(program, options);
 }
 
-double cost_size(const Model& model, std::span<const double> cost) {
+std::vector<std::uint8_t> find_determined(const Program& program) {
+  constexpr int kMostSweeps = 100;  // Each follows a chain that is listed in order to its end.
+  std::vector<std::uint8_t> known = program.integer;
+  for (int k = 0; k < program.variables(); ++k) {
+    if (program.lower[k] == program.upper[k]) known[k] = 1;
+  }
+  auto unknown = std::ranges::count(known, 0);
+  for (int sweep = 0, found = 1; unknown > 0 && found > 0 && sweep < kMostSweeps; ++sweep) {
+    found = 0;
+    for (int row = 0; row < program.rows.size(); ++row) {
+      if (program.row_lower[row] != program.row_upper[row]) continue;
+      const auto open = [&](Term term) { return known[term.index] == 0; };
+      if (std::ranges::count_if(program.rows[row], open) != 1) continue;
+      known[std::ranges::find_if(program.rows[row], open)->index] = 1;
+      ++found;
+    }
+    unknown -= found;
+  }
+  return known;
+}
+
+double minimize_alone(const Question& question, int variable, std::span<double> x) {
+  const double cost = question.cost[variable];
+  const double end = cost > 0 ? question.lower[variable] : question.upper[variable];
+  x[variable] = cost != 0 && std::isfinite(end)
+                    ? end
+                    : std::clamp(0.0, question.lower[variable], question.upper[variable]);
+  return cost != 0 ? cost * end : 0;
+}
+
+double cost_size(const Program& program, std::span<const double> cost) {
   double largest = 0;
   double prices = 0;
   double least = kInfinity;
   for (std::size_t k = 0; k < cost.size(); ++k) {
-    const double own = std::abs(model.variables[k].cost);
+    const double own = std::abs(program.cost[k]);
     largest = std::max(largest, std::abs(cost[k]));
     prices = std::max(prices, std::abs(std::abs(cost[k]) - own));
     if (own > 0) least = std::min(least, own);

@@ -1,153 +1,251 @@
-// Prices a small agent by depth-first branching on a warm dual simplex. Whatever that cannot
-// settle within its budget goes to HiGHS.
+// Prices any agent by depth-first branching on a simplex that keeps its basis between questions.
+// Whatever that cannot settle within its budget goes to HiGHS.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "solve/pricing/pricer.h"
-#include "solve/pricing/simplex.h"
+#include "solve/simplex/simplex.h"
 
 namespace covey::fleet {
 namespace {
 
-// About the time that HiGHS takes to get started on such a model, several times over.
-constexpr int kPivots = 20'000;
+// A search may take about as long as HiGHS would: so much, and this much more for each entry.
+constexpr double kLeastBudget = 0.01 * kSecond;
+constexpr double kBudgetPerEntry = 2e4;
+// One that need not be thorough ends after its first plunge, or after this work if that is later.
+constexpr double kQuickWork = 6e5;
+constexpr int kDeepest = 1000;
+constexpr int kMostFailures = 3;  // In a row, before an agent stops paying for the attempt.
+constexpr double kDust = 1e-13;
 
-class Branching {
+// An implied bound serves where there is no other, so that the dual method can flip to it. It is
+// widened so that it is never met.
+Interval boxed(Interval own, Interval implied) {
+  const double margin = 1e-3 * (1 + std::max(std::abs(implied.lower), std::abs(implied.upper)));
+  if (!(margin < 1e3)) return own;
+  return {own.lower > -kInfinity ? own.lower : implied.lower - margin,
+          own.upper < kInfinity ? own.upper : implied.upper + margin};
+}
+
+class SimplexPricer final : public Pricer {
  public:
-  Branching(Simplex& simplex, const Model& model, std::span<double> x)
-      : simplex_(simplex), model_(model), x_(x) {}
-
-  // False if the simplex gave up. `root` receives the first basis.
-  bool explore(Simplex::Basis* root) {
-    const double cutoff = best_ - (found() ? 1e-9 * std::abs(best_) : 0);
-    const Simplex::Result result = simplex_.solve(cutoff, budget_);
-    if (result == Simplex::Result::kFailed) return false;
-    if (result == Simplex::Result::kInfeasible) return true;
-    if (root) simplex_.save(*root);
-    const int k = result == Simplex::Result::kOptimal ? most_fractional() : -1;
-    if (k < 0) return close(result == Simplex::Result::kOptimal);
-
-    const double lower = simplex_.lower(k);
-    const double upper = simplex_.upper(k);
-    const double floor = std::floor(simplex_.x()[k]);
-    const bool up_first = simplex_.x()[k] - floor > 0.5;
-    if (floor < lower || floor >= upper || ++depth_ > 1000) return false;
-    for (const bool up : {up_first, !up_first}) {
-      simplex_.set_bounds(k, up ? floor + 1 : lower, up ? upper : floor);
-      if (!explore(nullptr)) return false;
+  SimplexPricer(const Program& program, const PricerOptions& options)
+      : program_(program),
+        options_(options),
+        simplex_(program.rows.size()),
+        tolerance_(std::clamp(program.tolerance / 10, 1e-12, 1e-9)) {
+    const SparseRows columns = program.rows.transposed(program.variables());
+    for (int k = 0; k < program.variables(); ++k) {
+      simplex_.add_column(0, {0, 0}, columns[k]);
+      if (program.integer[k] != 0) integers_.push_back(k);
     }
-    --depth_;
-    simplex_.set_bounds(k, lower, upper);
-    return true;
+    for (int row = 0; row < program.rows.size(); ++row) {
+      const Interval sides = boxed({program.row_lower[row], program.row_upper[row]},
+                                   activity_range(program, program.rows[row]));
+      crossed_ = crossed_ || sides.lower > sides.upper;
+      simplex_.set_row_bounds(row, sides);
+    }
   }
 
-  Answer answer() const { return {std::min(bound_, best_), found(), work()}; }
-  double work() const {
-    const std::size_t size = x_.size() * x_.size() / 10 + 5 * model_.rows.size();
-    return (20 + kPivots - budget_) * (100 + static_cast<double>(size));
+  Answer minimize(const Question& question, std::span<double> x) override {
+    if (crossed_) return {kInfinity, false, 0, PricerKind::kSimplex};
+    work_ = 0;
+    if (failures_ < kMostFailures || !question.effort.thorough) {
+      const std::optional<Answer> answer = search(question, x);
+      if (question.effort.thorough) failures_ = answer ? 0 : failures_ + 1;
+      if (answer) return *answer;
+    }
+    Answer answer = make_highs_pricer(program_, options_)->minimize(question, x);
+    answer.work += work_;
+    return answer;
   }
 
  private:
-  bool found() const { return best_ < kInfinity; }
+  struct Branch {
+    int variable = 0;
+    bool up = false;
+    double change = 0, parent_bound = 0;
+  };
+  // A fading mean of the bound's rise for each unit by which a split moved the variable down, and up.
+  using PseudoCost = std::array<float, 2>;
 
-  int most_fractional() const {
+  void learn(const Branch& branch, double bound) {
+    constexpr double kNewest = 0.3;
+    pseudo_costs_.resize(program_.variables(), {-1, -1});
+    const double rise = unit_ * std::max(0.0, bound - branch.parent_bound) / std::max(branch.change, 0.01);
+    float& known = pseudo_costs_[branch.variable][branch.up ? 1 : 0];
+    known = static_cast<float>(known < 0 ? rise : std::lerp(known, rise, kNewest));
+    usual_rise_ = std::lerp(usual_rise_, rise, 0.05);
+  }
+
+  // Between 0 and 1. A variable that has not been split yet is hoped to do well.
+  double promise(int k, double part) const {
+    if (usual_rise_ == 0) return part * (1 - part);
+    const auto rise = [&](int up) {
+      const double known = pseudo_costs_[k][up];
+      return (known < 0 ? 2 : known / usual_rise_ + 0.01) * (up == 1 ? 1 - part : part);
+    };
+    const double product = rise(0) * rise(1);
+    return product / (1 + product);
+  }
+
+  std::optional<Answer> search(const Question& question, std::span<double> x) {
+    const double unit = power_of_two(cost_size(program_, question.cost));
+    for (int k = 0; k < program_.variables(); ++k) {
+      const Interval bounds =
+          boxed({question.lower[k], question.upper[k]}, {program_.least(k), program_.most(k)});
+      if (bounds.lower > bounds.upper) return Answer{kInfinity, false, 0, PricerKind::kSimplex};
+      simplex_.set_cost(k, question.cost[k] / unit);
+      simplex_.set_bounds(k, bounds);
+    }
+    simplex_.set_tolerances({.primal = tolerance_});
+    question_ = &question;
+    unit_ = unit;
+    x_ = x;
+    best_ = bound_ = kInfinity;
+    budget_ = kInfinity;
+    plunged_ = false;
+    work_ = 12.0 * program_.variables();
+    if (!explore(0, {.variable = -1}) && !(options_.stop && options_.stop())) return std::nullopt;
+    return Answer{unit * std::min(bound_, best_), best_ < kInfinity, work_, PricerKind::kSimplex};
+  }
+
+  bool can_prune(double bound) {
+    const bool enough = !question_->effort.thorough && plunged_ && work_ > kQuickWork;
+    if (best_ == kInfinity || (!enough &&
+        bound < best_ - std::max(question_->effort.slack / unit_, 1e-9 * std::abs(best_))))
+      return false;
+    bound_ = std::min(bound_, bound);
+    return true;
+  }
+
+  // False if it gave up.
+  bool explore(int depth, const Branch& branch) {
+    const Simplex::Status status = simplex_.solve({budget_ - work_, &options_.stop});
+    work_ += simplex_.work() + 4.0 * program_.variables();
+    if (status == Simplex::Status::kInfeasible) return true;
+    if (status != Simplex::Status::kOptimal) {
+      bound_ = -kInfinity;
+      // An unbounded question is the prices' doing. Without a cost, the next one finds a point.
+      return status == Simplex::Status::kUnbounded && depth == 0;
+    }
+    if (depth == 0) {
+      budget_ =
+          work_ + kLeastBudget + kBudgetPerEntry * static_cast<double>(program_.rows.terms.size());
+    }
+    const double bound = simplex_.proven_bound();
+    if (branch.variable >= 0) learn(branch, bound);
+    if (can_prune(bound)) return true;
+    const int k = round_or_choose();
+    if (k < 0) bound_ = std::min(bound_, bound);
+    if (k < 0 || can_prune(bound)) return true;
+
+    const Interval bounds = simplex_.bounds(k);
+    const double value = simplex_.values()[k];
+    const double floor = std::floor(value);
+    if (floor < bounds.lower || floor >= bounds.upper || depth > kDeepest || work_ > budget_) {
+      bound_ = -kInfinity;
+      return false;
+    }
+    for (const bool up : {value - floor > 0.5, value - floor <= 0.5}) {
+      if (can_prune(bound)) break;
+      simplex_.set_bounds(k, up ? Interval{floor + 1, bounds.upper} : Interval{bounds.lower, floor});
+      if (!explore(depth + 1, {k, up, up ? floor + 1 - value : value - floor, bound})) return false;
+      plunged_ = true;
+    }
+    simplex_.set_bounds(k, bounds);
+    return true;
+  }
+
+  // Moves a variable if its rows have room for that.
+  bool move(int k, double change, std::vector<double>& activities) const {
+    const Interval bounds = simplex_.bounds(k);
+    const double value = simplex_.values()[k] + change;
+    if (value < bounds.lower - 0.5 || value > bounds.upper + 0.5) return false;
+    for (const auto [row, a] : simplex_.column(k)) {
+      const double activity = activities[row] + a * change;
+      if (a * change > 0 ? activity > program_.row_upper[row] + 2 * tolerance_
+                         : activity < program_.row_lower[row] - 2 * tolerance_)
+        return false;
+    }
+    for (const auto [row, a] : simplex_.column(k)) activities[row] += a * change;
+    return true;
+  }
+
+  // Rounds the integers within their rows' slack, and keeps the point if all of them could be.
+  // Returns the one to branch on: first among those that could not, and −1 if none cost anything.
+  int round_or_choose() {
+    thread_local std::vector<double> activities;
+    thread_local std::vector<Term> rounded;
+    activities.clear();
+    rounded.clear();
+    const std::span<const double> values = simplex_.values();
     int choice = -1;
-    double most = 1e-9;
-    for (int k = 0; k < std::ssize(x_); ++k) {
-      if (!model_.variables[k].integer) continue;
-      const double part = simplex_.x()[k] - std::floor(simplex_.x()[k]);
-      if (std::min(part, 1 - part) <= most) continue;
-      most = std::min(part, 1 - part);
-      choice = k;
+    double urgency = 0;  // Above 1 for one that cannot be rounded.
+    double loss = 0;
+    for (const int k : integers_) {
+      const double nearer = std::nearbyint(values[k]) - values[k];
+      if (std::abs(nearer) <= kDust) continue;
+      for (int row = static_cast<int>(activities.size()); row < simplex_.rows(); ++row)
+        activities.push_back(simplex_.activity(row));
+      const double cost = question_->cost[k] / unit_;
+      const double farther = nearer - std::copysign(1, nearer);
+      const double merit = promise(k, values[k] - std::floor(values[k])) + 1e-15;
+      double own = 1 + merit;
+      for (const double change : {nearer, farther}) {
+        if (!move(k, change, activities)) continue;
+        rounded.push_back({k, values[k] + change});
+        loss += cost * change;
+        own = cost * change > 1e-9 ? merit : 0;
+        break;
+      }
+      if (own > urgency) choice = k;
+      urgency = std::max(urgency, own);
+    }
+    if (urgency <= 1 && simplex_.objective() + loss < best_) {
+      best_ = simplex_.objective() + loss;
+      keep_point(rounded);
     }
     return choice;
   }
 
-  bool close(bool whole) {
-    const double proven = simplex_.proven_bound();
-    const double objective = simplex_.objective();
-    if (!(proven >= objective - 1e-7 * (std::abs(objective) + simplex_.cost_size()))) return false;
-    bound_ = std::min(bound_, proven);
-    if (!whole) return true;
-    best_ = objective;
-    bool rounded = false;
-    for (std::size_t k = 0; k < x_.size(); ++k) {
-      const double value = simplex_.x()[k];
-      if (std::abs(value) > 1e7) return false;  // Perhaps at an artificial bound.
-      // Without the dust of rounding errors, the same vertex is known when it comes again.
-      const bool dusty = std::abs(value - std::round(value)) < 1e-13;
-      x_[k] = model_.variables[k].integer || dusty ? std::round(value) : value;
-      rounded = rounded || std::abs(x_[k] - value) > 1e-13;
+  void keep_point(std::span<const Term> rounded) {
+    simplex_.refine();
+    std::ranges::copy(simplex_.values(), x_.begin());
+    for (const auto [k, value] : rounded) x_[k] = value;
+    // Without the dust of rounding errors, the same vertex is known when it comes again.
+    for (int k = 0; k < std::ssize(x_); ++k) {
+      if (program_.integer[k] != 0 || std::abs(x_[k]) < kDust) x_[k] = std::nearbyint(x_[k]);
+      x_[k] = std::clamp(x_[k], question_->lower[k], question_->upper[k]);
     }
-    return !rounded || simplex_.holds_at(x_);
   }
 
-  Simplex& simplex_;
-  const Model& model_;
-  std::span<double> x_;
-  int budget_ = kPivots;
-  int depth_ = 0;
-  double best_ = kInfinity;
-  double bound_ = kInfinity;
-};
-
-class SimplexPricer final : public Pricer {
- public:
-  SimplexPricer(const Model& model, const PricerOptions& options)
-      : model_(model), options_(options) {}
-
-  Answer minimize(std::span<const double> cost, std::span<const BranchBound> cuts,
-                  std::span<double> x) override {
-    // An agent that keeps defeating the simplex stops paying for the attempt.
-    if (failures_ < 3) {
-      const std::optional<Answer> answer = search(cost, cuts, x);
-      failures_ = answer ? 0 : failures_ + static_cast<int>(!unbounded_);
-      if (answer) return *answer;
-    }
-    if (!fallback_) fallback_ = make_highs_pricer(model_, options_);
-    return fallback_->minimize(cost, cuts, x);
-  }
-
- private:
-  std::optional<Answer> search(std::span<const double> cost, std::span<const BranchBound> cuts,
-                               std::span<double> x) {
-    // Only the basis stays with the agent: an inverse for each would outweigh the models.
-    thread_local Simplex simplex;
-    simplex.load(model_, options_.tolerance / 100);
-    simplex.start(cost, basis_);
-    for (const BranchBound& cut : cuts) {
-      double lower = simplex.lower(cut.variable);
-      double upper = simplex.upper(cut.variable);
-      narrow(cut.variable, {&cut, 1}, lower, upper);
-      simplex.set_bounds(cut.variable, lower, upper);
-    }
-    for (int k = 0; k < std::ssize(x); ++k) {
-      if (simplex.lower(k) > simplex.upper(k)) return Answer{kInfinity, false};
-    }
-    Branching branching(simplex, model_, x);
-    if (branching.explore(&basis_)) return branching.answer();
-    unbounded_ = std::ranges::any_of(simplex.x(), [](double v) { return std::abs(v) > 1e7; });
-    return std::nullopt;
-  }
-
-  const Model& model_;
+  const Program& program_;
   const PricerOptions& options_;
-  Simplex::Basis basis_;
-  std::unique_ptr<Pricer> fallback_;
+  Simplex simplex_;
+  double tolerance_;
+  std::vector<int> integers_;
+  bool crossed_ = false;
   int failures_ = 0;
-  bool unbounded_ = false;  // The last failure was the prices' doing, not the model's.
+  std::vector<PseudoCost> pseudo_costs_;  // By variable, from the first split on.
+  double usual_rise_ = 0;
+
+  // Of the search in hand, with costs in `unit_`:
+  const Question* question_ = nullptr;
+  std::span<double> x_;
+  double unit_ = 1;
+  double best_ = kInfinity;
+  double bound_ = kInfinity;  // The least of a closed node.
+  bool plunged_ = false;
+  double work_ = 0;
+  double budget_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Pricer> make_simplex_pricer(const Model& model, const PricerOptions& options) {
-  const bool crossed =
-      std::ranges::any_of(model.rows, [](const Row& r) { return r.lower > r.upper; });
-  if (crossed || model.variables.size() > Simplex::kMostVariables ||
-      model.rows.size() > Simplex::kMostRows) {
-    return nullptr;
-  }
-  return std::make_unique<SimplexPricer>(model, options);
+std::unique_ptr<Pricer> make_simplex_pricer(const Program& program, const PricerOptions& options) {
+  return std::make_unique<SimplexPricer>(program, options);
 }
 
 }  // namespace covey::fleet

@@ -7,39 +7,61 @@
 
 namespace covey::fleet {
 
-// The coordinator's line to the crews. It keeps the best rechecked plan's figures in the summary;
-// the plan itself stays with the agents.
-class AgentChannel final : public Channel, public Pool {
+// The coordinator's line to the agents of all ranks. It keeps the best rechecked plan's figures in
+// the summary; the plan itself stays with the agents.
+class AgentChannel final : public Channel, public NewtonChannel {
  public:
-  AgentChannel(AgentPool& agent_pool, const Fleet& fleet, const SolveOptions& options,
-               SolveSummary& summary)
-      : agent_pool_(agent_pool), fleet_(fleet), options_(options), summary_(summary) {}
+  AgentChannel(AgentPool& agents, const Fleet& fleet, const SolveOptions& options,
+               SolveSummary& summary);
 
-  std::vector<Profile> profiles() override { return agent_pool_.ask_all(call::Profile{}); }
+  std::vector<Profile> profiles() override;
   bool price(const PriceRequest& request, std::vector<Bid>& bids) override;
-  std::vector<bool> admitted(int agent, std::span<const BranchBound> cuts) override;
-  std::optional<Split> split(int agent, const Mixture& mixture, bool even) override;
-  std::optional<double> submit(const std::vector<Mixture>& mixtures) override;
+  std::vector<Interval> admit(int agent, const BranchBounds& bounds) override;
+  std::vector<std::vector<Split>> split(std::span<const int> agents,
+                                        std::vector<SplitRequest> requests,
+                                        std::span<const double> weights) override;
+  BranchBound hold(int agent, Hold hold) override;
+  bool submit(std::span<const int> agents, std::vector<Mixture> mixtures) override;
   void report_bound(double bound) override;
-  bool stopped() override { return agent_pool_.stopped(); }
+  std::string report_phase(std::string_view phase) override;
+  bool stopped() override { return agents_.stopped(); }
 
-  std::vector<Disclosure> disclose() override { return agent_pool_.ask_all(call::Disclose{}); }
-  bool add_broken_samples(const Plan& plan) override;
+  std::vector<Program> disclose(std::span<const int> agents,
+                                std::vector<BranchBounds> bounds) override;
+  std::vector<Learned> learn(std::span<const int> agents, Plan points) override;
+  std::vector<double> point(int agent, const Mixture& mixture) override;
 
-  // Like submit(), for a plan from the pooled models.
-  std::optional<double> accept(Plan plan);
-  const std::string& rejection() const { return rejection_; }  // Why the last one was refused.
+  std::vector<NewtonReply> newton(const NewtonRequest& request,
+                                  std::span<const int> agents) override;
+
+  void finish();  // Completes the summary's account of the run.
+  const std::string& rejection() const { return rejection_; }  // Why the last plan was refused.
 
  private:
-  std::optional<double> recheck(std::vector<call::Try::Own> points);
+  template <class Call>
+  std::vector<call::Reply<Call>> ask_with_twins(const Call& call, std::span<const int> agents,
+                                                std::vector<typename Call::Own> own = {});
+  void find_twins(const std::vector<Profile>& profiles);
   void note_progress();
+  void end_round();
 
-  AgentPool& agent_pool_;
+  AgentPool& agents_;
   const Fleet& fleet_;
   const SolveOptions& options_;
   SolveSummary& summary_;
   SolveProgress progress_;
   std::string rejection_;
+
+  std::vector<int> kinds_;  // Each agent's first twin. Empty if there are no twins.
+  // For each first twin whose twins are on several ranks, one of them on each of the others.
+  std::map<int, std::vector<int>> copies_;
+
+  std::vector<std::optional<scenario::Usage>> adopted_;
+  int unplanned_;
+  scenario::Tally tally_;
+
+  std::vector<std::optional<PricerKind>> pricers_;  // The slowest that each agent has needed.
+  Stopwatch phase_watch_;
 };
 
 }  // namespace covey::fleet

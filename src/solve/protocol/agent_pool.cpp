@@ -1,6 +1,8 @@
 #include "solve/protocol/agent_pool.h"
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_map>
 
 namespace covey::fleet {
 
@@ -12,9 +14,10 @@ AgentPool::AgentPool(const Fleet& fleet, const SolveOptions& options, Communicat
       evidence_(fleet, threads_, communicator_),
       certificate_(evidence_.certify(fleet.certificate)),
       // A large fleet cannot afford a large diagram for each agent.
-      pricing_{fleet.certificate.tolerance,
-               std::clamp<std::size_t>(400'000'000 / communicator_.agents(), 40'000, 4'000'000),
-               [this] { return stopped(); }},
+      bidding_{{std::clamp<std::size_t>(400'000'000 / communicator_.agents(), 40'000, 4'000'000),
+                [this] { return stopped(); }},
+               fleet.certificate.tolerance,
+               fleet.limits},
       everyone_(communicator_.agents()),
       places_(communicator_.agents()),
       members_(fleet.agents.size()) {
@@ -24,8 +27,18 @@ AgentPool::AgentPool(const Fleet& fleet, const SolveOptions& options, Communicat
   std::iota(everyone_.begin(), everyone_.end(), 0);
   for (int place = 0; const int agent : communicator_.own()) places_[agent] = place++;
   threads_.for_each(members_.size(), [&](std::size_t i, int) {
-    members_[i].bidder = std::make_unique<Bidder>(evidence_.sampled(i), pricing_);
+    members_[i].sampled = &evidence_.sampled(i);
+    members_[i].desk = std::make_shared<Member::Desk>(evidence_.sampled(i), bidding_);
   });
+  std::unordered_map<std::uint64_t, const Member*> firsts(shares_desks() ? members_.size() : 0);
+  for (Member& member : members_) {
+    if (const std::uint64_t fingerprint = member.bidder().fingerprint(); fingerprint != 0 && shares_desks())
+      member.desk = firsts.try_emplace(fingerprint, &member).first->second->desk;
+  }
+}
+
+bool AgentPool::shares_desks() const {
+  return options_.method == SolveMethod::kDefault || options_.method == SolveMethod::kCentral;
 }
 
 Plan AgentPool::take_plan() {
@@ -80,10 +93,6 @@ void AgentPool::halt() {
 
 bool AgentPool::interrupted() const {
   return interrupted_ || (options_.interrupt != nullptr && *options_.interrupt);
-}
-
-void AgentPool::stop_within(double seconds) {
-  deadline_ = std::min(deadline_, watch_.seconds() + seconds);
 }
 
 }  // namespace covey::fleet

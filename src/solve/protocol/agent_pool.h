@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <vector>
 
 #include "base/threads.h"
@@ -21,7 +22,8 @@ class AgentPool {
   const Certificate& certificate() const { return certificate_; }  // On the leader.
   // What a plan must keep: the fleet's limits, less any reserves for their uncertainty.
   const std::vector<Limit>& limits() const { return evidence_.limits(); }
-  const PricerOptions& pricing() const { return pricing_; }
+  // Whether twins share their state. The published methods have each agent on its own.
+  bool shares_desks() const;
   double sign() const { return sign_; }  // −1 if the fleet maximizes.
   Plan take_plan();                      // Of this rank's agents, as last adopted.
 
@@ -45,7 +47,7 @@ class AgentPool {
   void halt();
   bool halted() const { return halted_; }  // Whether stopped() has ever said so.
   bool interrupted() const;
-  void stop_within(double seconds);
+  double seconds() const { return watch_.seconds(); }
   double seconds_left() const { return deadline_ - watch_.seconds(); }
 
  private:
@@ -75,7 +77,7 @@ class AgentPool {
   double sign_ = 1;
   std::atomic<bool> halted_ = false;
   bool interrupted_ = false;
-  PricerOptions pricing_;
+  BidderOptions bidding_;
   std::vector<int> everyone_;
   std::vector<int> places_;  // By an own agent's number, its place among the members.
   std::vector<Member> members_;

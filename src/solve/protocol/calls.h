@@ -6,16 +6,28 @@
 #include <variant>
 #include <vector>
 
-#include "base/model_archive.h"
 #include "risk/scenario/recheck.h"
-#include "solve/central.h"
 #include "solve/pricing/bidder.h"
+#include "solve/protocol/fields.h"
+#include "solve/relaxation/relaxed_agent.h"
 
 namespace covey::fleet {
 
 // An agent's side of a `solve`.
 struct Member {
-  std::unique_ptr<fleet::Bidder> bidder;
+  // Twins on one rank share this. Those on other ranks get the same calls, and so stay the same.
+  struct Desk {
+    Desk(const scenario::SampledRows& sampled, const BidderOptions& options)
+        : bidder(sampled, options) {}
+
+    Bidder bidder;
+    std::unique_ptr<RelaxedAgent> relaxed;
+  };
+
+  Bidder& bidder() const { return desk->bidder; }
+
+  const scenario::SampledRows* sampled = nullptr;
+  std::shared_ptr<Desk> desk;
   std::vector<double> candidate{}, plan{};
 };
 
@@ -30,57 +42,104 @@ struct Nothing {
 struct Profile : Nothing {
   static constexpr auto kName = "profile";
   using Own = Nothing;
-  static fleet::Profile answer(Member& member, Own /*own*/) { return member.bidder->profile(); }
+  static fleet::Profile answer(Member& member, Own /*own*/) { return member.bidder().profile(); }
+};
+
+// What the agent should know before it bids. It answers with its profile anew.
+struct Prepare : Nothing {
+  static constexpr auto kName = "prepare";
+  struct Own {
+    std::vector<int> limits;  // The others leave it only these ranges of those.
+    std::vector<Interval> ranges;
+    bool offers = false;
+    void keep(Archive& archive) { archive("limits", limits)("ranges", ranges)("offers", offers); }
+  };
+  static fleet::Profile answer(Member& member, const Own& own);
 };
 
 struct Price {
   static constexpr auto kName = "prices";
   std::vector<double> prices;
   bool with_cost = true;
-  std::vector<fleet::Side> sides;
-  void keep(Archive& archive) { archive("prices", prices)("with_cost", with_cost)("sides", sides); }
+  Effort effort;
+  std::vector<Side> sides;
+  void keep(Archive& archive) {
+    archive("prices", prices)("with_cost", with_cost)("slack", effort.slack)("thorough", effort.thorough);
+    archive("sides", sides);
+  }
 
   struct Own {
-    std::vector<double> numbers;  // Its own prices; or with sides, its allocation.
-    std::vector<fleet::BranchBound> cuts;
-    void keep(Archive& archive) { archive("numbers", numbers)("cuts", cuts); }
+    std::vector<Term> tolls;
+    BranchBounds bounds;
+    std::vector<double> allocation;
+    void keep(Archive& archive) {
+      archive("tolls", tolls)("bounds", bounds)("allocation", allocation);
+    }
   };
   // Absent once the run must stop.
-  std::optional<fleet::Bid> answer(Member& member, const Own& own) const;
+  std::optional<Bid> answer(Member& member, const Own& own) const;
 };
 
-// Which of the agent's proposals lie within the cuts.
 struct Admit : Nothing {
   static constexpr auto kName = "admit";
-  using Own = std::vector<fleet::BranchBound>;
-  static std::vector<std::uint8_t> answer(Member& member, const Own& cuts);
+  using Own = BranchBounds;
+  static std::vector<Interval> answer(Member& member, const Own& bounds) {
+    return member.bidder().admit(bounds);
+  }
 };
 
 struct Split {
   static constexpr auto kName = "split";
-  bool even = false;
-  void keep(Archive& archive) { archive("even", even); }
+  std::vector<double> weights;
+  void keep(Archive& archive) { archive("weights", weights); }
 
-  using Own = fleet::Mixture;
-  std::optional<fleet::Split> answer(Member& member, const Own& mixture) const {
-    return member.bidder->split(mixture, even);
+  using Own = SplitRequest;
+  std::vector<fleet::Split> answer(Member& member, const Own& request) const {
+    return member.bidder().book().split(request, weights);
   }
 };
 
-// The agent rechecks a point, and holds it as its candidate.
+struct Hold {
+  static constexpr auto kName = "hold";
+  int handle = 0;
+  void keep(Archive& archive) { archive("handle", handle); }
+
+  using Own = fleet::Hold;
+  std::uint8_t answer(Member& member, const Own& hold) const {
+    member.bidder().hold(handle, hold);
+    return 1;
+  }
+};
+
+// A stage of the interior point method.
+struct Newton {
+  static constexpr auto kName = "newton";
+  NewtonRequest request;
+  void keep(Archive& archive) { fleet::keep(archive, request); }
+
+  using Own = Nothing;
+  NewtonReply answer(Member& member, Own /*own*/) const;
+};
+
+// Turns a point into proposals: one from the pooled models, or else its own interior point.
+struct Learn : Nothing {
+  static constexpr auto kName = "learn";
+  using Own = std::optional<std::vector<double>>;
+  static Learned answer(Member& member, const Own& point) {
+    return member.bidder().learn(point ? *point : member.desk->relaxed->point());
+  }
+};
+
+// The agent rechecks a mixture's point, and holds it as its candidate.
 struct Try : Nothing {
   static constexpr auto kName = "recheck";
-  struct Own {
-    fleet::Mixture mixture;
-    std::optional<std::vector<double>> point;  // In its place, after pooling.
-    void keep(Archive& archive) { archive("mixture", mixture)("point", point); }
-  };
+  using Own = Mixture;
   struct Finding {
     scenario::Usage usage;
     std::string fault;
     void keep(Archive& archive);
   };
-  static Finding answer(Member& member, const Own& own);
+  static Finding answer(Member& member, const Own& mixture);
 };
 
 // The candidate becomes the agent's plan.
@@ -110,39 +169,25 @@ struct Explain : Nothing {
 // The last two are for pooling alone.
 struct Disclose : Nothing {
   static constexpr auto kName = "model";
-  using Own = Nothing;
-  static fleet::Disclosure answer(Member& member, Own /*own*/) {
-    return {member.bidder->model(), member.bidder->sampled().agent().shares, member.plan};
+  using Own = BranchBounds;
+  static Program answer(Member& member, const Own& bounds) {
+    return member.bidder().narrowed(bounds);
   }
 };
 
-// Whether the point breaks a sample, which then joins the model.
-struct Confront : Nothing {
-  static constexpr auto kName = "broken samples";
-  using Own = std::vector<double>;
-  static std::uint8_t answer(Member& member, const Own& point) {
-    return member.bidder->add_broken_samples(point) ? 1 : 0;
+struct Point : Nothing {
+  static constexpr auto kName = "point";
+  using Own = Mixture;
+  static std::vector<double> answer(Member& member, const Own& mixture) {
+    return member.bidder().book().mix(mixture);
   }
 };
 
-using Any =
-    std::variant<Profile, Price, Admit, Split, Try, Adopt, Empty, Explain, Disclose, Confront>;
+using Any = std::variant<Profile, Prepare, Price, Admit, Split, Hold, Newton, Learn, Try, Adopt,
+                         Empty, Explain, Disclose, Point>;
 
 template <class Call>
 using Reply = decltype(std::declval<Call>().answer(std::declval<Member&>(), {}));
 
 }  // namespace call
-}  // namespace covey::fleet
-
-namespace covey::fleet {
-
-void keep(Archive& archive, Profile::Use& use);
-void keep(Archive& archive, Profile& profile);
-void keep(Archive& archive, Proposal& proposal);
-void keep(Archive& archive, BranchBound& cut);
-void keep(Archive& archive, Side& side);
-void keep(Archive& archive, Bid& bid);
-void keep(Archive& archive, Split& split);
-void keep(Archive& archive, Disclosure& disclosure);
-
 }  // namespace covey::fleet

@@ -49,7 +49,7 @@ class Allocation {
 
  private:
   std::vector<int> fit(const Values& shares) {
-    const std::vector<Bid>* bids = pool_.price({{}, true, everyone_, {}, limits_.sides(), shares});
+    const std::vector<Bid>* bids = pool_.price({{}, true, everyone_, {}, {}, {}, limits_.sides(), shares});
     std::vector<int> proposals;
     for (std::size_t i = 0; bids && i < bids->size(); ++i) proposals.push_back((*bids)[i].point);
     return std::ranges::count(proposals, -1) > 0 ? std::vector<int>() : proposals;
@@ -95,9 +95,8 @@ class Allocation {
     }
     auto end = ColumnGeneration::End::kInfeasible;
     if (std::ranges::equal(restricted.min, restricted.max, std::less_equal<>())) {
-      ColumnGeneration generation(pool_, everyone_, std::min(32, pool_.agents()), restricted,
-                                  Values(pool_.limits()), 0.1);
-      end = generation.run({.accuracy = 0.1, .rounds = 500});
+      ColumnGeneration generation(pool_, {everyone_, restricted, 32}, ColumnGeneration::in_units(pool_, Values(pool_.limits()), 0.1));
+      end = generation.run({.accuracy = 0.1, .rounds = 500, .thorough = true});
       for (int j = 0; j < pool_.limits(); ++j) {
         penalty_ += 2 * std::abs(generation.prices()[j]) + 1e-3 * pool_.price_unit(j);
       }
@@ -115,25 +114,24 @@ class Allocation {
   // The multipliers of: minimize c·z + Mv, with A z ≤ y + v·1, v ≥ 0 and z in the hull of the
   // agent's columns. Returns the minimum of cost + μ·use over those.
   double solve_local(int agent) {
-    Values upper(shares_.begin() + agent * p_, shares_.begin() + (agent + 1) * p_);
-    Values lower(p_, -kInfinity);
-    upper.push_back(1);
-    lower.push_back(1);
-    LinearProgram program(lower, upper);
+    const int rows = static_cast<int>(p_);
+    Simplex program(rows + 1);
+    for (int s = 0; s < rows; ++s) program.set_row_bounds(s, {-kInfinity, shares_[agent * p_ + s]});
+    program.set_row_bounds(rows, {1, 1});
     std::vector<Term> entries;
     for (int s = 0; std::cmp_less(s, p_); ++s) entries.push_back({s, -1});
-    program.add_column(penalty_ / pool_.cost_unit(), entries);
+    program.add_column(penalty_ / pool_.cost_unit(), {0, kInfinity}, entries);
     entries.push_back({static_cast<int>(p_), 1});
     for (const int proposal : columns_[agent]) {
       const Values use = limits_.use(agent, proposal);
       for (std::size_t s = 0; s < p_; ++s) entries[s].coefficient = use[s];
-      program.add_column(pool_.proposals(agent)[proposal].cost / pool_.cost_unit(), entries);
+      program.add_column(pool_.proposals(agent)[proposal].cost / pool_.cost_unit(), {0, kInfinity}, entries);
     }
-    if (program.solve() != LinearProgram::Status::kOptimal) return -kInfinity;
+    if (program.solve({}) != Simplex::Status::kOptimal) return -kInfinity;
     for (std::size_t s = 0; s < p_; ++s) {
-      multipliers_[agent][s] = std::max(0.0, -program.duals()[s] * pool_.cost_unit());
+      multipliers_[agent][s] = std::max(0.0, -program.dual(static_cast<int>(s)) * pool_.cost_unit());
     }
-    return program.duals()[p_] * pool_.cost_unit();
+    return program.dual(rows) * pool_.cost_unit();
   }
 
   // Column generation, for all agents in step.

@@ -12,8 +12,10 @@ namespace covey::fleet {
 
 struct Schedule {
   int rounds = 0;
-  double step = 1;  // Multiplies the step sizes, which are chosen in the market's units.
+  double step = 1;  // Multiplies the step sizes, which are chosen in the pool's units.
 };
+
+void require_inequalities(std::span<const Limit> limits);
 
 // Dual decomposition with adaptive tightening: Falsone, Margellos and Prandini (2019).
 void tighten(ColumnPool& pool, const Schedule& schedule);
@@ -32,7 +34,7 @@ class Inequalities {
   std::size_t size() const { return sides_.size(); }
   const std::vector<Side>& sides() const { return sides_; }
   double bound(std::size_t side) const;  // b
-  // A price over a use, in the market's units.
+  // A price over a use, in the pool's units.
   double price_per_use(std::size_t side) const;
 
   std::vector<double> prices(std::span<const double> multipliers) const;  // By limit.
@@ -40,7 +42,7 @@ class Inequalities {
 
   // Each agent's best proposal, at common prices or at its own. Empty if the run must end.
   std::vector<int> ask(const std::vector<double>& prices, bool with_cost = true);
-  // Raises the market's bound with one round at the mean of the agents' multipliers.
+  // Raises the pool's bound with one round at the mean of the agents' multipliers.
   void prove_bound(const std::vector<std::vector<double>>& multipliers);
   void offer(std::span<const int> proposals);  // If they keep the limits.
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "covey/report.h"
 
 namespace covey::report {
@@ -33,6 +35,36 @@ std::string in_words(const Split& split) {
                          : "");
 }
 
+// A run shorter than this, in seconds, does not say where its time went.
+constexpr double kWorthExplaining = 0.1;
+
+std::string in_words(const std::vector<SolvePricer>& pricers) {
+  std::string text;
+  for (const auto& [name, agents] : pricers)
+    text += fmt::format("{}{} for {}", text.empty() ? "" : ", ", name, counted(agents, "agent"));
+  return text;
+}
+
+std::string in_words(std::vector<SolvePhase> phases) {
+  constexpr double kLeastShare = 0.05;
+  double total = 0;
+  for (const SolvePhase& phase : phases) total += phase.seconds;
+  std::ranges::stable_sort(phases, std::greater{}, &SolvePhase::seconds);
+  std::string text;
+  for (const auto& [name, seconds] : phases) {
+    if (seconds < kLeastShare * total) break;
+    text += fmt::format("{}{} {:.0f}%", text.empty() ? "" : ", ", name, 100 * seconds / total);
+  }
+  return text;
+}
+
+template <class Item, class Value>
+Json by_name(const std::vector<Item>& items, Value Item::* value) {
+  Json json = Json::object();
+  for (const Item& item : items) json[item.name] = item.*value;
+  return json;
+}
+
 Json describe_split(const std::optional<Split>& split) {
   if (!split) return nullptr;
   return {{"found", split->found},
@@ -60,10 +92,9 @@ ReportContent content(const SolveSummary& summary) {
   if (summary.split) add(result, "blocks", in_words(*summary.split));
   add(result, "rounds", std::to_string(summary.rounds));
   add(result, "seconds", summary.seconds, 3);
-  if (summary.pooled && summary.rounds > 0) {
-    result.notes.emplace_back(
-        "Decomposition stalled above the gap, so HiGHS was given the whole model.");
-  }
+  if (!summary.pricers.empty()) add(result, "pricers", in_words(summary.pricers));
+  if (summary.seconds >= kWorthExplaining) add(result, "time", in_words(summary.phases));
+  if (summary.pooled) add(result, "pooled", "yes: models were put in one place");
   if (summary.objective) describe(summary.certificate, result);
   add_understood(summary.certificate.understood, result);
   return result;
@@ -90,6 +121,8 @@ std::string to_json(const SolveSummary& summary) {
                {"pooled", summary.pooled},
                {"split", report::describe_split(summary.split)},
                {"seconds", summary.seconds},
+               {"phases", report::by_name(summary.phases, &SolvePhase::seconds)},
+               {"pricers", report::by_name(summary.pricers, &SolvePricer::agents)},
                {"certificate", describe(summary.certificate)}});
 }
 

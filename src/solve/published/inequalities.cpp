@@ -7,13 +7,18 @@
 
 namespace covey::fleet {
 
+void require_inequalities(std::span<const Limit> limits) {
+  for (const Limit& limit : limits) {
+    if (limit.min == limit.max) {
+      fail("", "this method tightens the limits, and {} is an equality. Use the default method.",
+           quote(limit.name));
+    }
+  }
+}
+
 Inequalities::Inequalities(ColumnPool& pool) : pool_(pool), everyone_(pool.agents()) {
   std::iota(everyone_.begin(), everyone_.end(), 0);
   for (int j = 0; j < pool.limits(); ++j) {
-    if (pool.whole().min[j] == pool.whole().max[j]) {
-      fail("", "this method tightens the limits, and {} is an equality. Use the default method.",
-           quote(pool.limit_name(j)));
-    }
     if (std::isfinite(pool.whole().max[j])) sides_.push_back({j, 1});
     if (std::isfinite(pool.whole().min[j])) sides_.push_back({j, -1});
   }
@@ -52,7 +57,7 @@ std::vector<int> Inequalities::ask(const std::vector<double>& prices, bool with_
   bool bounded = with_cost && std::ssize(prices) == pool_.limits();
   for (const int agent : everyone_) {
     const Bid& bid = (*bids)[agent];
-    if (bid.bound == kInfinity) pool_.prove_empty(agent);
+    if (bid.bound == kInfinity) pool_.raise_bound(kInfinity);
     if (bid.ray >= 0) {
       fail("",
            "this method needs bounded agents, and agent number {} is not. Bound its variables, "

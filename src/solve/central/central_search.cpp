@@ -1,0 +1,157 @@
+#include "solve/central/central_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+
+namespace covey::fleet {
+
+PooledModel::PooledModel(ColumnPool& pool) : pool_(pool) {
+  const std::vector<Program> agents = pool.channel().disclose(pool.everyone(), {});
+  Remainder sides = pool.whole();
+  std::vector<std::vector<Term>> limits(pool.limits());
+  program_.constant = sides.cost;
+  for (const Program& agent : agents) {
+    const int first = program_.variables();
+    sizes_.push_back(agent.variables());
+    program_.constant += agent.constant;
+    program_.tolerance = std::min(program_.tolerance, agent.tolerance);
+    for (int k = 0; k < agent.variables(); ++k)
+      program_.add_variable(agent.cost[k], agent.lower[k], agent.upper[k], agent.integer[k] != 0);
+    for (int share = 0; share < agent.uses.size(); ++share) {
+      const int j = agent.limits[share];
+      if (j < 0) continue;
+      sides.min[j] -= agent.use_constants[share];
+      sides.max[j] -= agent.use_constants[share];
+      for (const auto [k, a] : agent.uses[share]) limits[j].push_back({first + k, a / pool.use_unit(j)});
+    }
+  }
+  for (int j = 0; j < pool.limits(); ++j) {
+    // A cut has no terms here. A limit has none if presolve has fixed all that use it.
+    const bool cut = limits[j].empty() && sides.min[j] == -kInfinity &&
+                     std::ranges::any_of(pool.everyone(), [&](int agent) {
+                       const auto& uses = pool.profile(agent).uses;
+                       const auto use = std::ranges::lower_bound(uses, j, {}, &Profile::Use::limit);
+                       return use != uses.end() && use->limit == j && use->size > 0;
+                     });
+    program_.add_row(limits[j], sides.min[j] / pool.use_unit(j),
+                     cut ? kInfinity : sides.max[j] / pool.use_unit(j));
+  }
+  std::vector<Term> terms;
+  for (int first = 0; const Program& agent : agents) {
+    for (int row = 0; row < agent.rows.size(); ++row) {
+      terms.clear();
+      for (const auto [k, a] : agent.rows[row]) terms.push_back({first + k, a});
+      program_.add_row(terms, agent.row_lower[row], agent.row_upper[row]);
+    }
+    first += agent.variables();
+  }
+  pool.spend(40.0 * static_cast<double>(program_.rows.terms.size()));
+}
+
+std::vector<double> PooledModel::join(const std::vector<Mixture>& plan) const {
+  std::vector<double> x;
+  for (const int agent : pool_.everyone()) {
+    const std::vector<double> own = pool_.channel().point(agent, plan[agent]);
+    x.insert(x.end(), own.begin(), own.end());
+  }
+  round_integers(program_, x);
+  return x;
+}
+
+std::vector<Mixture> PooledModel::learn(std::span<const double> x, bool* grew) const {
+  Plan points;
+  for (const int size : sizes_) {
+    points.emplace_back(x.begin(), x.begin() + size);
+    x = x.subspan(size);
+  }
+  return pool_.learn(std::move(points), grew);
+}
+
+bool PooledModel::offer(std::span<const double> x, bool* grew) const {
+  const std::vector<Mixture> plan = learn(x, grew);
+  return !plan.empty() && pool_.offer(plan);
+}
+
+CentralSearch::CentralSearch(ColumnPool& pool, std::function<double()> seconds, int nodes)
+    : pool_(pool),
+      seconds_(std::move(seconds)),
+      nodes_(nodes),
+      stop_([&pool] { return pool.channel().stopped(); }) {}
+
+void CentralSearch::start() {
+  earlier_work_ += std::exchange(work_, 0);
+  model_.emplace(pool_);
+  // A little finer than asked, as HiGHS measures its gap on its own, looser plan.
+  HighsGoal goal{.gap = 0.99 * pool_.accuracy().gap,
+                 .absolute_gap = 0.99 * pool_.accuracy().absolute_gap,
+                 .nodes = nodes_,
+                 .seconds = seconds_(), .heuristics = heuristics_};
+  told_ = pool_.best_cost();
+  if (pool_.has_plan()) goal.start = model_->join(pool_.plan());
+  search_ = std::make_unique<HighsSearch>(model_->program(), goal);
+}
+
+// Returns whether a model has grown. HiGHS's tolerances are looser than the recheck's, so a point
+// that fails is solved again with its integers held.
+bool CentralSearch::take(std::vector<double> point) {
+  const Program& program = model_->program();
+  double cost = program.constant;
+  for (int k = 0; k < program.variables(); ++k) cost += program.cost[k] * point[k];
+  told_ = std::min(told_, cost);
+  if (cost >= pool_.best_cost() - 1e-9 * std::abs(cost)) return false;
+  bool grew = false;
+  if (model_->offer(point, &grew) || grew) return grew;
+  point = polish(program, point, stop_);
+  if (!point.empty()) model_->offer(point, &grew);
+  return grew;
+}
+
+// The samples that would bound the model may not be in it yet. A far point breaks them.
+bool CentralSearch::grow_unbounded() {
+  constexpr double kFar = 1e6;
+  Program boxed = model_->program();
+  for (double& lower : boxed.lower) lower = std::max(lower, -kFar);
+  for (double& upper : boxed.upper) upper = std::min(upper, kFar);
+  std::ranges::fill(boxed.integer, 0);
+  const HighsProgress far = solve_with_highs(boxed, {}, stop_);
+  bool grew = false;
+  if (!far.point.empty()) model_->learn(far.point, &grew);
+  return grew;
+}
+
+void CentralSearch::advance(double work) {
+  const double until = this->work() + work;
+  while (!finished_ && this->work() < until && !pool_.solved() && !stop_()) {
+    if (!search_) start();
+    if (model_->program().variables() == 0) {
+      finished_ = true;
+      if (!model_->offer({})) pool_.raise_bound(kInfinity);
+      return;
+    }
+    HighsSearch::Turn turn{.work = until - earlier_work_, .heuristics = heuristics_};
+    if (pool_.has_plan()) {
+      const double best = pool_.best_cost();
+      turn.bound = best - std::max(pool_.allowance(best), pool_.cost_step() * (1 - 1e-5)) + 1e-9 * std::abs(best);
+      if (best < told_ - 1e-9 * std::abs(best)) turn.point = model_->join(pool_.plan());
+      told_ = std::min(told_, best);
+    }
+    const double wanted = turn.bound;
+    HighsProgress progress = search_->advance(std::move(turn), stop_);
+    work_ = progress.work;
+    bool grew = !progress.point.empty() && take(std::move(progress.point));
+    if (progress.unbounded) grew = grow_unbounded();
+    // A bound past a rechecked plan shows that HiGHS has erred.
+    if (progress.bound > pool_.best_cost() + 1e-5 * (std::abs(pool_.best_cost()) + pool_.cost_unit())) {
+      finished_ = true;
+      return;
+    }
+    pool_.raise_bound(progress.bound);
+    if (progress.bound >= wanted && !pool_.solved() && !progress.finished) work_ += 1e5;
+    if (grew) search_.reset();
+    finished_ = progress.finished && !grew;
+  }
+}
+
+}  // namespace covey::fleet

@@ -1,0 +1,216 @@
+#include "solve/default_method.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <utility>
+
+#include "solve/central/central_assist.h"
+#include "solve/coordinator.h"
+#include "solve/relaxation/relaxation.h"
+
+namespace covey::fleet {
+namespace {
+
+// Without a time limit, a run stalls when the gap has not shrunk to this part for as long as the run
+// took until then, and for so much more work: with a plan, with none, and with HiGHS at hand.
+constexpr double kProgress = 0.8;
+constexpr double kPatience = 4 * kSecond;
+constexpr double kPatienceWithoutPlan = 120 * kSecond;
+constexpr double kPatienceWithHighs = 60 * kSecond;
+
+constexpr double kFirstTurn = 0.002 * kSecond;  // Of each independent part.
+constexpr double kLeastHighsTurn = 0.2 * kSecond;
+// How far off given prices may be, as a part of their size.
+constexpr double kReach = 0.005;
+
+class Patience {
+ public:
+  explicit Patience(const DefaultMethodOptions& options) : options_(options) {}
+
+  bool is_over(const ColumnPool& pool, double work) {
+    const double gap = pool.best_cost() - pool.bound();
+    if (gap < kProgress * gap_ || (pool.has_plan() && !std::exchange(planned_, true))) {
+      gap_ = gap;
+      progress_ = work;
+    }
+    const double patience = options_.may_pool ? kPatienceWithHighs : kPatience;
+    return !options_.has_time_limit &&
+           work > 2 * progress_ + (planned_ ? patience : kPatienceWithoutPlan);
+  }
+
+ private:
+  const DefaultMethodOptions& options_;
+  double gap_ = kInfinity;
+  double progress_ = 0;
+  bool planned_ = false;
+};
+
+// Agents in no limit go with the first part, where they cost nothing.
+std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
+  std::vector<int> parents(pool.limits());
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root = [&](int j) {
+    while (parents[j] != j) j = parents[j] = parents[parents[j]];
+    return j;
+  };
+  std::vector<bool> used(pool.limits());
+  for (const int agent : pool.everyone()) {
+    for (const Profile::Use& use : pool.profile(agent).uses) {
+      parents[root(use.limit)] = root(pool.profile(agent).uses[0].limit);
+      used[use.limit] = true;
+    }
+  }
+  std::vector<Subfleet::Part> parts(1, {Subfleet::Role::kComponent});
+  std::vector<int> numbers(pool.limits(), -1);
+  for (int j = 0, count = 0; j < pool.limits(); ++j) {
+    int& number = numbers[root(j)];
+    if (number < 0) number = used[j] ? count++ : 0;
+    if (number == std::ssize(parts)) parts.push_back({Subfleet::Role::kComponent});
+    parts[number].limits.push_back(j);
+    parts[number].remainder.min.push_back(pool.whole().min[j]);
+    parts[number].remainder.max.push_back(pool.whole().max[j]);
+  }
+  for (const int agent : pool.everyone()) {
+    const auto& uses = pool.profile(agent).uses;
+    parts[uses.empty() ? 0 : numbers[root(uses[0].limit)]].agents.push_back(agent);
+  }
+  return parts;
+}
+
+Coordinator::Setting make_setting(std::vector<double> prices, const DefaultMethodOptions& options) {
+  return {.start = {std::move(prices)},
+          .reach = kReach,
+          .seconds = options.may_pool ? options.seconds_left : nullptr};
+}
+
+Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices,
+                    const DefaultMethodOptions& options) {
+  Coordinator::Setting setting = make_setting(prices, options);
+  setting.work_before = pool.work();
+  Coordinator coordinator(pool, std::move(setting));
+  std::optional<CentralAssist> assist;
+  if (options.may_pool) assist.emplace(pool, options.seconds_left);
+  Patience patience(options);
+  const auto work = [&] { return pool.work() + (assist ? assist->search().work() : 0); };
+  // One agent has nothing to coordinate.
+  const bool alone = assist && pool.agents() == 1 && pool.limits() == 0;
+  while (!pool.done() && !coordinator.unbounded() && !patience.is_over(pool, work())) {
+    if (!coordinator.exhausted() && !alone) {
+      coordinator.run(pool.work() + kPatience / 8);
+    } else if (assist && !assist->search().finished()) {
+      pool.channel().report_phase("HiGHS");
+      assist->search().allow_heuristics(true);
+      assist->search().advance(kPatience);
+    } else {
+      break;
+    }
+  }
+  return {coordinator.unbounded(), coordinator.prices().empty() ? prices : coordinator.prices()};
+}
+
+// The parts take turns that grow, the one with the widest gap first.
+class Parts {
+ public:
+  Parts(ColumnPool& pool, std::vector<Subfleet::Part> parts, const std::vector<double>& prices,
+        const DefaultMethodOptions& options)
+      : pool_(pool), options_(options), verdict_{false, prices} {
+    verdict_.prices.resize(pool.limits());
+    for (Subfleet::Part& part : parts) {
+      Member& member = members_.emplace_back();
+      member.fleet = std::make_unique<Subfleet>(pool, std::move(part), Relaxation{verdict_.prices});
+      member.coordinator = std::make_unique<Coordinator>(
+          member.fleet->pool(), make_setting(prices.empty() ? prices : member.fleet->start().prices, options));
+    }
+  }
+
+  Verdict run() {
+    Patience patience(options_);
+    for (double turn = kFirstTurn; !pool_.done() && !verdict_.unbounded; turn *= 2) {
+      std::vector<Member*> open = find_open();
+      if (open.empty()) break;
+      for (Member* member : open) {
+        take_turn(*member, turn);
+        if (pool_.done() || verdict_.unbounded) break;
+      }
+      if (patience.is_over(pool_, pool_.work())) break;
+    }
+    for (const Member& member : members_) {
+      const std::vector<double>& prices = member.coordinator->prices();
+      for (std::size_t j = 0; j < prices.size(); ++j) verdict_.prices[member.fleet->part().limits[j]] = prices[j];
+    }
+    return verdict_;
+  }
+
+ private:
+  struct Member {
+    std::unique_ptr<Subfleet> fleet;
+    std::unique_ptr<Coordinator> coordinator;
+    bool central_finished = false;
+    double bound = -kInfinity;
+
+    double gap() const { return fleet->pool().best_cost() - fleet->pool().bound(); }
+  };
+
+  // Each part may have its share of the whole gap. That is known only once all have a plan.
+  std::vector<Member*> find_open() {
+    std::vector<Member*> open;
+    double size = 0;
+    for (const Member& member : members_) size += std::abs(member.fleet->pool().best_cost());
+    for (Member& member : members_) {
+      ColumnPool& own = member.fleet->pool();
+      if (pool_.has_plan() && size > 0) {
+        own.set_accuracy({own.accuracy().tolerance, 0, 0.99 * pool_.allowance(pool_.best_cost()) * std::abs(own.best_cost()) / size});
+      }
+      const bool hopeless = member.coordinator->exhausted() && (!options_.may_pool || member.central_finished);
+      if (!own.solved() && !hopeless && (pool_.has_plan() || !own.has_plan())) open.push_back(&member);
+    }
+    std::ranges::stable_sort(open, std::greater{}, &Member::gap);
+    return open;
+  }
+
+  void take_turn(Member& member, double turn) {
+    ColumnPool& own = member.fleet->pool();
+    member.coordinator->run(pool_.work() + turn);
+    verdict_.unbounded = member.coordinator->unbounded();
+    // A paused search for each part would need too many threads, so HiGHS starts anew each turn.
+    if (options_.may_pool && !member.central_finished && !own.done() &&
+        (turn >= kLeastHighsTurn || member.coordinator->exhausted())) {
+      pool_.channel().report_phase("HiGHS");
+      CentralSearch search(own, options_.seconds_left);
+      search.advance(4 * std::max(turn, kLeastHighsTurn));
+      pool_.spend(search.work());
+      member.central_finished = search.finished();
+    }
+    if (own.bound() == kInfinity) pool_.raise_bound(kInfinity);
+    if (!std::isfinite(own.bound())) return;
+    if (member.bound == -kInfinity) ++bounded_;
+    if (member.bound > -kInfinity) bound_.add(-member.bound);
+    bound_.add(member.bound = own.bound());
+    if (bounded_ == members_.size()) pool_.raise_bound(bound_.value());
+  }
+
+  ColumnPool& pool_;
+  const DefaultMethodOptions& options_;
+  std::vector<Member> members_;
+  Verdict verdict_;
+  Sum bound_;
+  std::size_t bounded_ = 0;
+};
+
+}  // namespace
+
+Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks, const DefaultMethodOptions& options) {
+  std::vector<Subfleet::Part> parts = find_independent_parts(pool);
+  std::vector<double> prices = options.prices;
+  if (!pool.done()) {
+    std::vector<double> relaxed = relax_and_round(pool, blocks, {options.may_pool, static_cast<int>(parts.size())});
+    if (!relaxed.empty()) prices = std::move(relaxed);
+  }
+  if (pool.done()) return {false, prices};
+  if (parts.size() == 1) return solve_whole(pool, prices, options);
+  return Parts(pool, std::move(parts), prices, options).run();
+}
+
+}  // namespace covey::fleet

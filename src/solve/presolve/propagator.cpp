@@ -1,0 +1,120 @@
+#include "solve/presolve/propagator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
+namespace covey::fleet {
+namespace {
+
+// A continuous range must shrink by this part, or a cycle of rows would go on for ever.
+constexpr double kLeastGain = 0.05;
+constexpr std::size_t kMostVisits = 12;  // Of each row, on average.
+// As parts of the sum of a row's terms' sizes: what rounding may do, and what is a conflict.
+constexpr double kRounding = 1e-14;
+constexpr double kConflict = 1e-9;
+constexpr double kAlmostWhole = 1e-6;
+
+}  // namespace
+
+Propagator::Propagator(const Program& program)
+    : program_(program),
+      columns_(program.rows.transposed(program.variables())),
+      lower_(program.lower),
+      upper_(program.upper),
+      queued_(program.rows.size()) {
+  for (int k = 0; k < program.variables(); ++k) {
+    lower_[k] = std::max(lower_[k], program.least(k));
+    upper_[k] = std::min(upper_[k], program.most(k));
+  }
+}
+
+bool Propagator::propagate_all() {
+  queue_.resize(queued_.size());
+  std::iota(queue_.begin(), queue_.end(), 0);
+  std::ranges::fill(queued_, 1);
+  return run();
+}
+
+bool Propagator::fix(int variable, double value) {
+  if (value < lower_[variable] || value > upper_[variable]) return false;
+  if (lower_[variable] == upper_[variable]) return true;
+  trail_.clear();
+  narrow(variable, value, value);
+  if (run()) return true;
+  for (const auto [k, lower, upper] : std::views::reverse(trail_)) {
+    lower_[k] = lower;
+    upper_[k] = upper;
+  }
+  return false;
+}
+
+bool Propagator::run() {
+  bool holds = true;
+  for (std::size_t next = 0; next < queue_.size(); ++next) {
+    const int row = queue_[next];
+    if (holds && next < kMostVisits * queued_.size()) {
+      holds = narrow_by(row, 1, program_.row_upper[row]) &&
+              narrow_by(row, -1, -program_.row_lower[row]);
+    }
+    queued_[row] = 0;
+  }
+  queue_.clear();
+  return holds;
+}
+
+void Propagator::narrow(int variable, double lower, double upper) {
+  trail_.push_back({variable, lower_[variable], upper_[variable]});
+  lower_[variable] = lower;
+  upper_[variable] = upper;
+  for (const Term entry : columns_[variable]) {
+    if (queued_[entry.index] != 0) continue;
+    queued_[entry.index] = 1;
+    queue_.push_back(entry.index);
+  }
+}
+
+// From sign × terms ≤ side: each term is at most the side, less the least of the others.
+bool Propagator::narrow_by(int row, double sign, double side) {
+  if (side == kInfinity) return true;
+  double room = side;
+  double size = std::abs(side);
+  double widest = 0;
+  int open = 0;  // Terms with no least value.
+  for (const auto [k, coefficient] : program_.rows[row]) {
+    const double a = sign * coefficient;
+    const double least = a * (a > 0 ? lower_[k] : upper_[k]);
+    widest = std::max(widest, std::abs(a) * (upper_[k] - lower_[k]));
+    if (least == -kInfinity) {
+      ++open;
+    } else {
+      room -= least;
+      size += std::abs(least);
+    }
+  }
+  if (open > 1 || widest <= room) return true;
+  if (open == 0 && room < -kConflict * size) return false;
+  if (open == 0 && room < kRounding * size) room = 0;
+  for (const auto [k, coefficient] : program_.rows[row]) {
+    // In terms of y = ±x, whose coefficient is positive.
+    const double a = std::abs(coefficient);
+    const bool plain = sign * coefficient > 0;
+    const double low = plain ? lower_[k] : -upper_[k];
+    const double high = plain ? upper_[k] : -lower_[k];
+    if (open == 1 ? low > -kInfinity : a * (high - low) <= room) continue;
+    double limit = (open == 1 ? 0 : low) + room / a;
+    if (program_.integer[k] != 0) {
+      limit = std::floor(limit + kAlmostWhole + kRounding * size / a);
+      if (limit >= high) continue;
+    } else {
+      if (a * std::abs(limit) < kRounding * size && low <= 0) limit = 0;
+      const double width = open == 1 ? std::abs(high) : high - low;
+      if (high < kInfinity && !(limit < high - kLeastGain * width)) continue;
+    }
+    narrow(k, plain ? low : -limit, plain ? limit : -low);
+  }
+  return true;
+}
+
+}  // namespace covey::fleet

@@ -1,0 +1,112 @@
+#include "solve/presolve/scaling.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace covey::fleet {
+namespace {
+
+// A range up to this many times the sizes that a variable's rows suggest is believed. Beyond, it
+// may be a stand-in for infinity, and the unit is a geometric mean of the two.
+constexpr double kBelievable = 100;
+// A row is scaled for its continuous terms, which carry the rounding, unless that would make a big
+// M larger than this.
+constexpr double kLargestEntry = 1e4;
+constexpr int kSweeps = 6;  // In which sizes spread to variables that have none.
+
+double finite_size(double a, double b) {
+  return std::max(std::isfinite(a) ? std::abs(a) : 0, std::isfinite(b) ? std::abs(b) : 0);
+}
+
+// For each variable, the largest value at which it would balance a right side; 0 if none has one.
+std::vector<double> hints_from_sides(const Program& program, std::span<const Limit> limits) {
+  std::vector<double> hints(program.variables());
+  const auto note = [&](std::span<const Term> terms, double side) {
+    for (const auto [k, a] : terms) hints[k] = std::max(hints[k], side / std::abs(a));
+  };
+  for (int row = 0; row < program.rows.size(); ++row)
+    note(program.rows[row], finite_size(program.row_lower[row], program.row_upper[row]));
+  for (int k = 0; !limits.empty() && k < program.uses.size(); ++k) {
+    const Limit& limit = limits[program.limits[k]];
+    note(program.uses[k], finite_size(limit.min, limit.max) + std::abs(program.use_constants[k]));
+  }
+  return hints;
+}
+
+// A variable of unknown size (0) takes that at which it balances its rows' largest known terms.
+void spread_sizes(const Program& program, std::vector<double>& sizes) {
+  std::vector<double> found(sizes.size());
+  for (int sweep = 0; sweep < kSweeps && std::ranges::count(sizes, 0.0) > 0; ++sweep) {
+    for (const SparseRows* matrix : {&program.rows, &program.uses}) {
+      for (int row = 0; row < matrix->size(); ++row) {
+        double largest = 0;
+        for (const auto [k, a] : (*matrix)[row]) largest = std::max(largest, std::abs(a) * sizes[k]);
+        for (const auto [k, a] : (*matrix)[row])
+          found[k] = std::max(found[k], largest / std::abs(a));
+      }
+    }
+    for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = sizes[k] > 0 ? sizes[k] : found[k];
+  }
+}
+
+}  // namespace
+
+std::vector<double> scale(Program& program, std::span<const Limit> limits) {
+  std::vector<double> units = hints_from_sides(program, limits);
+  for (int k = 0; k < program.variables(); ++k) {
+    const double hint = units[k];
+    const double size = finite_size(program.least(k), program.most(k));
+    if (program.integer[k] != 0) {
+      units[k] = 1;
+    } else if (!std::isfinite(program.most(k) - program.least(k))) {
+      units[k] = std::max(size, hint);
+    } else {
+      units[k] = hint > 0 ? std::min(size, std::sqrt(kBelievable * size * hint)) : size;
+    }
+  }
+  spread_sizes(program, units);
+  for (int k = 0; k < program.variables(); ++k) {
+    units[k] = power_of_two(units[k]);
+    program.cost[k] *= units[k];
+    for (auto* bounds :
+         {&program.lower, &program.upper, &program.implied_lower, &program.implied_upper}) {
+      if (!bounds->empty()) (*bounds)[k] /= units[k];
+    }
+  }
+  for (SparseRows* matrix : {&program.rows, &program.uses}) {
+    for (Term& term : matrix->terms) term.coefficient *= units[term.index];
+  }
+  double largest = 1;
+  for (int row = 0; row < program.rows.size(); ++row)
+    largest = std::max(largest, scale_row(program, row));
+  program.tolerance /= largest;
+  return units;
+}
+
+double scale_row(Program& program, int row) {
+  double largest = 0;
+  double continuous = 0;
+  for (const auto [k, a] : program.rows[row]) {
+    largest = std::max(largest, std::abs(a));
+    if (program.integer[k] == 0) continuous = std::max(continuous, std::abs(a));
+  }
+  if (largest == 0) largest = finite_size(program.row_lower[row], program.row_upper[row]);
+  const double size =
+      power_of_two(continuous > 0 ? std::max(continuous, largest / kLargestEntry) : largest);
+  for (Term& term : program.rows[row]) term.coefficient /= size;
+  program.row_lower[row] /= size;
+  program.row_upper[row] /= size;
+  return size;
+}
+
+bool is_well_scaled(const Program& program) {
+  constexpr double kFarthest = 256;  // From 1.
+  const auto fits = [](double size) { return size >= 1 / kFarthest && size <= kFarthest; };
+  for (int k = 0; k < program.variables(); ++k) {
+    if (!fits(std::max(std::abs(program.lower[k]), std::abs(program.upper[k])))) return false;
+  }
+  return std::ranges::all_of(program.rows.terms,
+                             [&](Term term) { return fits(std::abs(term.coefficient)); });
+}
+
+}  // namespace covey::fleet

@@ -1,0 +1,180 @@
+#include "solve/relaxation/block.h"
+
+#include <cmath>
+
+namespace covey::fleet {
+namespace {
+
+// The program's variables are about 1 in size. Here each is counted in its range, within these.
+constexpr double kNarrowest = 1e-3;
+constexpr double kWidest = 16;
+
+}  // namespace
+
+Block::Block(const Program& program, const NewtonRequest& start, NewtonReply& reply)
+    : program_(program), variables_(program.variables()), limits_(program.uses.size()) {
+  for (int k = 0; k < variables_; ++k) {
+    if (program.lower[k] > program.upper[k]) reply.work = kInfinity;
+  }
+  if (reply.work == kInfinity) return;
+  add_columns(start.cost_unit);
+  add_rows();
+  std::vector<Ldl::Entry> pattern;
+  pattern.reserve(indices_.size());
+  for (int row = 0; row + 1 < std::ssize(starts_); ++row) {
+    for (int k = starts_[row]; k < starts_[row + 1]; ++k)
+      pattern.push_back({variables_ + row, indices_[k]});
+  }
+  right_.resize(variables_ + rows_.size());
+  ldl_.emplace(variables_ + rows_.size() + limits_, limits_, pattern, start.most_work);
+  reply.work = ldl_->work() + 30.0 * variables_ + limits_ * (limits_ / 2.0);
+  reply.bounds = barrier_.bounds() + rows_.barrier().bounds();
+  for (int j = 0; j < limits_; ++j)
+    reply.use.push_back(use_constants_[j] + activity(rows_.size() + j));
+}
+
+void Block::add_columns(double cost_unit) {
+  constant_ = program_.constant / cost_unit;
+  columns_.reserve(variables_);
+  for (int k = 0; k < variables_; ++k) {
+    if (program_.lower[k] == program_.upper[k]) {  // It gets a stand-in that touches nothing.
+      columns_.push_back({program_.lower[k], 0, 0, {0, 1}});
+      constant_ += program_.cost[k] * program_.lower[k] / cost_unit;
+      barrier_.add({0, 1}, 0.5, 0);
+      continue;
+    }
+    const Interval known{program_.least(k), program_.most(k)};
+    // Implied bounds would only slow it down, unless there are no others.
+    Interval bounds{program_.lower[k], program_.upper[k]};
+    if (bounds == Interval{} && known.lower < known.upper) bounds = known;
+    const double width = known.upper - known.lower;
+    const double widest = program_.integer[k] != 0 ? kWidest * kWidest : kWidest;
+    const double unit = width < kInfinity ? std::clamp(width, kNarrowest, widest) : 1;
+    const double shift = width <= widest ? known.lower : std::clamp(0.0, known.lower, known.upper);
+    const auto scaled = [&](Interval range) {
+      return Interval{(range.lower - shift) / unit, (range.upper - shift) / unit};
+    };
+    columns_.push_back({shift, unit, program_.cost[k] * unit / cost_unit, scaled(known)});
+    constant_ += program_.cost[k] * shift / cost_unit;
+    bounds = scaled(bounds);
+    const double margin = std::min(0.5, (bounds.upper - bounds.lower) / 2);
+    const double middle = width <= widest ? width / unit / 2 : 0;
+    barrier_.add(bounds, std::min(std::max(middle, bounds.lower + margin), bounds.upper - margin),
+                 columns_.back().cost);
+  }
+}
+
+void Block::add_rows() {
+  indices_.reserve(program_.rows.terms.size() + program_.uses.terms.size());
+  entries_.reserve(indices_.capacity());
+  // Returns what the shifts add to the terms.
+  const auto append = [&](std::span<const Term> terms, double factor) {
+    double shift = 0;
+    for (const auto [k, a] : terms) {
+      indices_.push_back(k);
+      entries_.push_back(factor * a * columns_[k].unit);
+      shift += a * columns_[k].shift;
+    }
+    starts_.push_back(static_cast<int>(indices_.size()));
+    return shift;
+  };
+  for (int row = 0; row < program_.rows.size(); ++row) {
+    double squares = 0;
+    for (const auto [k, a] : program_.rows[row]) squares += std::pow(a * columns_[k].unit, 2);
+    const double factor = squares > 0 ? 1 / std::sqrt(squares) : 1;
+    row_factors_.push_back(factor);
+    const double shift = append(program_.rows[row], factor);
+    rows_.add({factor * (program_.row_lower[row] - shift), factor * (program_.row_upper[row] - shift)},
+              activity(row));
+  }
+  for (int j = 0; j < limits_; ++j)
+    use_constants_.push_back(program_.use_constants[j] + append(program_.uses[j], 1));
+}
+
+double Block::activity(int row) const {
+  const std::span<const double> v = barrier_.values();
+  double sum = 0;
+  for (int k = starts_[row]; k < starts_[row + 1]; ++k) sum += entries_[k] * v[indices_[k]];
+  return sum;
+}
+
+void Block::forward(NewtonReply& reply) {
+  reply.right.resize(limits_);
+  ldl_->forward(right_, reply.right);
+}
+
+NewtonReply Block::factor(const NewtonRequest& request) {
+  thread_local std::vector<double> activities;
+  thread_local std::vector<double> diagonal;
+  if (request.primal > 0 || request.dual > 0) {
+    barrier_.step(request.primal, request.dual);
+    rows_.step(request.primal, request.dual);
+  }
+  NewtonReply reply{.cost = constant_, .bound = constant_};
+  const int rows = rows_.size();
+  activities.resize(rows);
+  diagonal.resize(variables_ + rows);
+  reply.use.resize(limits_);
+
+  // The variables' right side is the slope of the Lagrangian, c − Aᵀ y − Uᵀ π.
+  for (int k = 0; k < variables_; ++k) right_[k] = columns_[k].cost;
+  for (int row = 0; row < rows + limits_; ++row) {
+    const int j = row - rows;
+    const double y = j < 0 ? rows_.multipliers()[row] : request.multipliers[program_.limits[j]];
+    for (int k = starts_[row]; k < starts_[row + 1]; ++k) right_[indices_[k]] -= y * entries_[k];
+    if (j < 0) {
+      activities[row] = activity(row);
+    } else {
+      reply.use[j] = use_constants_[j] + activity(row);
+      reply.bound -= y * use_constants_[j];
+    }
+  }
+  const SlackRows::Standing standing = rows_.linearize(
+      activities, std::span(diagonal).subspan(variables_), std::span(right_).subspan(variables_));
+  reply.products = standing.products + barrier_.linearize(std::span(diagonal).first(variables_));
+  reply.violation = standing.violation;
+  reply.bound += standing.bound;
+  for (int k = 0; k < variables_; ++k) {
+    const double v = barrier_.values()[k];
+    reply.cost += columns_[k].cost * v;
+    reply.bound += least_product(right_[k], columns_[k].range, v);
+    diagonal[k] = -(diagonal[k] + kRegularization);
+  }
+  reply.response.resize(static_cast<std::size_t>(limits_) * (limits_ + 1) / 2);
+  ldl_->factor(entries_, diagonal, reply.response);
+  forward(reply);
+  return reply;
+}
+
+NewtonReply Block::aim(const NewtonRequest& request) {
+  thread_local std::vector<double> pulls;
+  pulls.assign(variables_, 0);
+  barrier_.aim(request.target, request.weight, pulls);
+  for (int k = 0; k < variables_; ++k) right_[k] -= pulls[k];
+  rows_.aim(request.target, request.weight, std::span(right_).subspan(variables_));
+  NewtonReply reply;
+  forward(reply);
+  return reply;
+}
+
+NewtonReply Block::direction(const NewtonRequest& request) {
+  thread_local std::vector<double> changes;
+  thread_local std::vector<double> solution;
+  changes.resize(limits_);
+  solution.resize(right_.size());
+  for (int j = 0; j < limits_; ++j) changes[j] = request.multipliers[program_.limits[j]];
+  ldl_->backward(changes, solution);
+  std::copy_n(solution.begin(), variables_, barrier_.direction().begin());
+  NewtonReply reply{.step = barrier_.measure()};
+  reply.step.add(rows_.follow(std::span(solution).subspan(variables_)), 1);
+  return reply;
+}
+
+std::vector<double> Block::point() const {
+  std::vector<double> x(variables_);
+  for (int k = 0; k < variables_; ++k)
+    x[k] = columns_[k].shift + columns_[k].unit * barrier_.values()[k];
+  return x;
+}
+
+}  // namespace covey::fleet

@@ -1,0 +1,245 @@
+#include "solve/relaxation/relaxation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solve/central/central_search.h"
+#include "solve/relaxation/block.h"
+#include "solve/relaxation/interior_point.h"
+
+namespace covey::fleet {
+namespace {
+
+using Stage = NewtonRequest::Stage;
+
+constexpr double kIterations = 35;  // That a solve usually takes.
+// As parts of the gap allowed: of the first solve, whose small fractions must be told from zero, and
+// of those with integers held.
+constexpr double kFirstAccuracy = 0.005;
+constexpr double kLaterAccuracy = 0.1;
+constexpr double kLooseViolation = 1e-6;
+// Thresholds above which a fraction goes up. A first rounding takes them all up, as too much capacity
+// is easier to use than too little. The careful one tries both ways.
+constexpr double kUp = 0.02;
+constexpr double kNearer = 0.3;
+constexpr double kDown = 0.5;
+// Rises of a stage, as parts of the cost: one that will do, and one that is given up.
+constexpr double kSmallRise = 3e-4;
+constexpr double kHopeless = 0.02;
+constexpr int kCarefulStages = 14;
+// It is for fleets that are slow for column generation, or whose solve takes less than this.
+constexpr double kCheapSolve = 0.1 * kSecond;
+
+// What the methods are expected to take, in work.
+struct Estimates {
+  double columns = 0;    // Column generation, in all.
+  double iteration = 0;  // One of the interior point method: in the agents...
+  double responses = 0;  // ...and for what they send.
+  bool integers = false;
+  bool continuous = false;  // Whether most of the work is for agents that are mostly continuous.
+};
+
+// Fitted to a range of fleets. Column generation needs the more rounds, the more limits an agent can
+// trade off against each other continuously, and each of the master's pivots grows with the limits.
+Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int parts) {
+  Estimates estimates;
+  double round = 0;
+  double smooth_round = 0;
+  double widest = 0;
+  for (const int agent : kinds) {
+    const Profile& profile = pool.profile(agent);
+    const auto uses = static_cast<double>(profile.uses.size());
+    const double size = profile.entries + profile.variables + uses;
+    const double pricing = (profile.rigid || profile.entries == 0 ? 5 : 4 * std::sqrt(size)) * size;
+    round += pricing;
+    if (!profile.rigid && profile.entries > 0 && 4 * profile.integers < profile.variables)
+      smooth_round += pricing;
+    estimates.iteration += 2000 + 35 * size;
+    estimates.responses += 2 * uses * uses;
+    estimates.integers = estimates.integers || profile.integers > 0;
+    widest = std::max(widest, profile.entries > 0 ? uses : 0);
+  }
+  estimates.continuous = 2 * smooth_round > round;
+  const double rounds = 25 + (estimates.continuous ? widest : 0);
+  const double limits = pool.limits();
+  if (std::ssize(kinds) > 12 * limits * 4) round /= 3;  // A sample finds the prices.
+  estimates.columns = rounds * (round + 10 * limits * limits * std::sqrt(widest) / parts);
+  return estimates;
+}
+
+InteriorPoint::Problem describe(const ColumnPool& pool, const std::vector<int>& kinds) {
+  InteriorPoint::Problem problem{.agents = kinds, .scales = std::vector<double>(pool.limits())};
+  double cost_size = 0;
+  double costs = 0;
+  for (const int agent : kinds) {
+    const Profile& profile = pool.profile(agent);
+    problem.counts.push_back(pool.twins(agent));
+    cost_size += profile.cost_size;
+    costs += profile.costs;
+    std::vector<int>& touched = problem.touched.emplace_back();
+    for (const Profile::Use& use : profile.uses) {
+      touched.push_back(use.limit);
+      problem.scales[use.limit] += pool.twins(agent) * use.size * use.unit;
+    }
+  }
+  for (int j = 0; j < pool.limits(); ++j) {
+    problem.limits.push_back({pool.whole().min[j], pool.whole().max[j]});
+    problem.scales[j] = problem.scales[j] > 0 ? std::sqrt(problem.scales[j]) : pool.use_unit(j);
+  }
+  problem.cost_unit = costs > 0 ? cost_size / costs : 1;
+  return problem;
+}
+
+// The pooled model as a single block. An agent with many limits then needs no dense response.
+class PooledBlock final : public NewtonChannel {
+ public:
+  PooledBlock(const Program& program, Channel& channel) : program_(program), channel_(channel) {}
+
+  const Block& block() const { return *block_; }
+
+  std::vector<NewtonReply> newton(const NewtonRequest& request,
+                                  std::span<const int> /*agents*/) override {
+    if (channel_.stopped()) return {{.work = kInfinity}};
+    if (request.stage == Stage::kFactor) return {block_->factor(request)};
+    if (request.stage == Stage::kAim) return {block_->aim(request)};
+    if (request.stage == Stage::kDirection) return {block_->direction(request)};
+    NewtonReply reply;
+    block_ = std::make_unique<Block>(program_, request, reply);
+    return {reply};
+  }
+
+ private:
+  const Program& program_;
+  Channel& channel_;
+  std::unique_ptr<Block> block_;
+};
+
+class Relaxer {
+ public:
+  Relaxer(ColumnPool& pool, InteriorPoint& method) : pool_(pool), method_(method) {}
+
+  bool solve(double accuracy, double violation, double cutoff = kInfinity) {
+    const bool solved = method_.run(
+        {[&](double cost) { return accuracy * pool_.allowance(cost) + 1e-9 * std::abs(cost); },
+         violation, std::min(cutoff, pool_.best_cost())});
+    pool_.spend(method_.take_work());
+    return solved;
+  }
+
+  // Goes on until the point passes its recheck.
+  bool finish(const std::function<bool()>& offer) {
+    for (const double violation : {1e-9, 1e-11, 1e-13, 2e-15}) {
+      if (!solve(kLaterAccuracy, violation) || method_.cost() >= pool_.best_cost()) return false;
+      if (offer()) return true;
+    }
+    return false;
+  }
+
+ private:
+  ColumnPool& pool_;
+  InteriorPoint& method_;
+};
+
+std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem problem,
+                                 const Estimates& estimates) {
+  const PooledModel model(pool);
+  PooledBlock block(model.program(), pool.channel());
+  problem = {.agents = {0}, .counts = {1}, .touched = {{}}, .cost_unit = problem.cost_unit};
+  InteriorPoint method(block, problem, estimates.columns / kIterations);
+  Relaxer relaxer(pool, method);
+  if (!method.start()) return {};
+  const bool solved = relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation);
+  if (solved && !estimates.integers) relaxer.finish([&] { return model.offer(block.block().point()); });
+  if (!solved) return {};
+  pool.raise_bound(method.bound());
+  std::vector<double> prices(pool.limits());
+  for (int j = 0; j < pool.limits(); ++j)
+    prices[j] = -block.block().multiplier(j) * problem.cost_unit / pool.use_unit(j);
+  return prices;
+}
+
+// Each stage rounds and holds the agents most in doubt. The others stay free to make up for that,
+// until the last stage.
+bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& method,
+                     std::vector<int> free, int stages) {
+  Relaxer relaxer(pool, method);
+  for (int stage = 1; !free.empty(); ++stage) {
+    std::vector<std::pair<double, int>> doubts;
+    for (std::size_t k = 0; k < free.size(); ++k) doubts.emplace_back(0, free[k]);
+    if (stage < stages) {
+      for (std::size_t k = 0; const NewtonReply& reply : channel.newton({Stage::kMeasure}, free))
+        doubts[k++].first = reply.doubt;
+      std::ranges::sort(doubts);
+    }
+    const auto doubtful = std::ranges::count_if(doubts, [](auto& d) { return d.first > 0; });
+    const auto staying = doubtful == 0 ? 0 : std::ssize(doubts) - (doubtful > 2 ? (doubtful + 1) / 2 : 1);
+    std::vector<int> held;
+    free.clear();
+    for (const auto& [doubt, agent] : doubts) (std::ssize(free) < staying ? free : held).push_back(agent);
+    const double before = method.cost();
+    const auto attempt = [&](double threshold, double cutoff) {
+      for (const NewtonReply& reply : channel.newton({.stage = Stage::kRound, .threshold = threshold}, held)) {
+        if (reply.work == kInfinity) return kInfinity;
+        pool.spend(reply.work);
+      }
+      const bool solved = method.start() && relaxer.solve(free.empty() ? kLaterAccuracy : 4 * kFirstAccuracy, kLooseViolation, cutoff);
+      return solved ? method.cost() : kInfinity;
+    };
+    if (stages == 1) return attempt(kUp, kInfinity) < kInfinity;
+    // Down first, as that is either cheap or soon seen to be hopeless.
+    const double down = attempt(free.empty() ? kNearer : kDown, before + kHopeless * std::abs(before));
+    if (down <= before + kSmallRise * std::abs(before) || pool.closes(down + (down - before) / 2, pool.bound()))
+      continue;
+    if (attempt(kUp, down) < down) continue;
+    if (down == kInfinity || attempt(free.empty() ? kNearer : kDown, kInfinity) == kInfinity) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, const RelaxationOptions& options) {
+  std::vector<int> kinds = pool.everyone();
+  std::erase_if(kinds, [&](int agent) { return pool.kind(agent) != agent; });
+  const Estimates estimates = estimate(pool, kinds, options.parts);
+  // Column generation also finds the better bound, and is needed anyway if the rounding fails.
+  const double most_work = estimates.columns / kIterations;
+  if (estimates.iteration > most_work || estimates.columns < 0.01 * kSecond) return {};
+  pool.channel().report_phase("interior point");
+  const InteriorPoint::Problem problem = describe(pool, kinds);
+  if (options.may_pool && estimates.responses > 4 * estimates.iteration) return relax_pooled(pool, problem, estimates);
+  // A first plan must not wait for more than this.
+  constexpr double kLongestIteration = 0.2 * kSecond;
+  if (estimates.responses > std::max(kLongestIteration, 10 * estimates.iteration)) return {};
+
+  InteriorPoint method(channel, problem, 3 * most_work);
+  Relaxer relaxer(pool, method);
+  const auto offer = [&] {
+    const std::vector<Mixture> plan = pool.learn({});
+    return !plan.empty() && pool.offer(plan);
+  };
+  const auto relax = [&] {
+    return method.start() &&
+           relaxer.solve(kFirstAccuracy, kLooseViolation);
+  };
+  std::vector<double> prices;
+  if (relax()) {
+    if (!estimates.integers) relaxer.finish(offer);
+    pool.raise_bound(method.bound());
+    prices = method.prices();
+    // Those of its points that are whole save column generation many rounds.
+    if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9)) pool.learn({});
+  }
+  if (!prices.empty() && estimates.integers && pool.is_smooth()) {
+    pool.channel().report_phase("rounding");
+    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish(offer);
+    if (!pool.solved() && (estimates.continuous || kIterations * estimates.iteration < kCheapSolve) && !pool.channel().stopped()) {
+      channel.newton({Stage::kRelease}, kinds);
+      if (relax() && round_in_stages(pool, channel, method, kinds, kCarefulStages)) relaxer.finish(offer);
+    }
+  }
+  if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);
+  return prices;
+}
+
+}  // namespace covey::fleet

@@ -85,7 +85,7 @@ struct SolveSummary {
   std::vector<double> prices;
   // If the limits are infeasible: a rise of each max (> 0) or fall of each min (< 0) that would do.
   std::vector<double> relaxation;
-  bool pooled = false;         // Whether several agents' models were put in one place, as for HiGHS.
+  bool pooled = false;  // Whether several agents' models were put in one place, as for HiGHS.
   std::optional<Split> split;  // The fleet's.
   Certificate certificate;
   std::vector<SolveProgress> history;  // Each round that moved the objective or the bound.

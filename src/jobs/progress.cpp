@@ -28,7 +28,8 @@ std::string Progress::text() const {
   const auto figure = [](std::optional<double> value) {
     return value ? fmt::format("{:.8g}", *value) : "none";
   };
-  std::string line = fmt::format("{} {}, plan {}, bound {}", unit, count, figure(objective), figure(bound));
+  std::string line =
+      fmt::format("{} {}, plan {}, bound {}", unit, count, figure(objective), figure(bound));
   if (gap) line += fmt::format(", gap {:.3g}%", 100 * *gap);
   return phase.empty() ? line : line + ", " + phase;
 }

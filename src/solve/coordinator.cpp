@@ -17,7 +17,8 @@ namespace {
 using End = ColumnGeneration::End;
 
 // One group converges slowly, and one for each agent of a large fleet makes the master the
-// bottleneck. So a fleet with more kinds of agent than this, or than this for each limit, is grouped.
+// bottleneck. So a fleet with more kinds of agent than this, or than this for each limit, is
+// grouped.
 constexpr int kFewAgents = 64;
 constexpr int kAgentsPerLimit = 12;
 constexpr int kGroups = 32;
@@ -70,11 +71,15 @@ void Coordinator::start_root() {
     start = ColumnGeneration::in_units(pool_, std::vector<double>(pool_.limits()), kFirstReach);
   }
   root_.prices = start.prices;
-  generation_.emplace(pool_, ColumnGeneration::Layout{pool_.everyone(), pool_.whole(), groups}, std::move(start));
-  if (groups == 0) generation_->seed(setting_.start.plan.empty() ? pool_.plan() : setting_.start.plan);
-  if (groups == 0 && !setting_.start.plan.empty() && pool_.has_plan()) generation_->seed(pool_.plan());
+  generation_.emplace(pool_, ColumnGeneration::Layout{pool_.everyone(), pool_.whole(), groups},
+                      std::move(start));
+  if (groups == 0)
+    generation_->seed(setting_.start.plan.empty() ? pool_.plan() : setting_.start.plan);
+  if (groups == 0 && !setting_.start.plan.empty() && pool_.has_plan())
+    generation_->seed(pool_.plan());
   turn_ = kRootTurn;
-  for (const int agent : pool_.everyone()) turn_ += kRootTurnPerEntry * pool_.profile(agent).entries;
+  for (const int agent : pool_.everyone())
+    turn_ += kRootTurnPerEntry * pool_.profile(agent).entries;
   if (pool_.limits() > kManyLimits && !pool_.is_smooth() && !setting_.is_neighbourhood) {
     pool_.channel().report_phase("rounding");
     respond_in_turn(pool_, root_, random_, pool_.work() + 4 * turn_);
@@ -97,12 +102,14 @@ void Coordinator::round_root() {
   pool_.channel().report_phase("rounding");
   if (generation_->master().groups() < std::ssize(generation_->master().slots()))
     move_to_vertex(pool_, root_.prices, root_.plan);
-  if (std::ranges::all_of(pool_.everyone(), [&](int agent) { return pool_.is_pure(agent, root_.plan[agent]); }) &&
+  if (std::ranges::all_of(pool_.everyone(),
+                          [&](int agent) { return pool_.is_pure(agent, root_.plan[agent]); }) &&
       generation_->master().feasible())
     pool_.offer(root_.plan);
   const int movers = std::min(pool_.agents(), 200 + 10 * pool_.limits());
   if (pool_.done() || !can_repair(pool_, movers)) return;
-  round_and_repair(pool_, root_.prices, most_flexible(pool_, root_.plan, root_.prices, movers), root_.plan);
+  round_and_repair(pool_, root_.prices, most_flexible(pool_, root_.plan, root_.prices, movers),
+                   root_.plan);
 }
 
 void Coordinator::advance_root(double until) {
@@ -111,7 +118,11 @@ void Coordinator::advance_root(double until) {
     if (accuracy > accuracy_ || (accuracy == kFine && setting_.is_neighbourhood)) continue;
     accuracy_ = accuracy;
     pool_.channel().report_phase("column generation");
-    const End end = generation_->run({.accuracy = accuracy, .rounds = kRootRounds, .cut_off = true, .global = true, .work = until});
+    const End end = generation_->run({.accuracy = accuracy,
+                                      .rounds = kRootRounds,
+                                      .cut_off = true,
+                                      .global = true,
+                                      .work = until});
     if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
     exhausted_ = unbounded_ = end == End::kUnbounded;
     if (unbounded_ || pool_.bound() == kInfinity) return;
@@ -119,7 +130,9 @@ void Coordinator::advance_root(double until) {
     if (pool_.done() || end == End::kPaused) return;
     exhausted_ = !mixed;
     if (!mixed) return;
-    if (accuracy == kFine || setting_.is_neighbourhood || end == End::kStalled || is_large(pool_, pool_.agents())) round_root();
+    if (accuracy == kFine || setting_.is_neighbourhood || end == End::kStalled ||
+        is_large(pool_, pool_.agents()))
+      round_root();
     if (pool_.done()) return;
     if (end == End::kStalled) break;
   }
@@ -138,7 +151,8 @@ void Coordinator::add_cuts() {
     std::vector<LimitCut> fresh = separate_cuts(pool_, relaxed.plan, pool_.limits());
     if (fresh.empty()) return;
     pool_.channel().report_phase("cuts");
-    Subfleet::Part part{Subfleet::Role::kWhole, pool_.everyone(), std::vector<int>(pool_.limits()), pool_.whole()};
+    Subfleet::Part part{Subfleet::Role::kWhole, pool_.everyone(), std::vector<int>(pool_.limits()),
+                        pool_.whole()};
     std::iota(part.limits.begin(), part.limits.end(), 0);
     std::vector<double> prices = relaxed.prices;
     for (std::size_t k = 0; tightened_ && k < tightened_->part().cuts.size(); ++k) {
@@ -151,10 +165,12 @@ void Coordinator::add_cuts() {
     auto next = std::make_unique<Subfleet>(pool_, std::move(part), relaxed);
     ColumnPool& pool = next->pool();
     prices.resize(pool.limits());
-    ColumnGeneration generation(pool, {pool.everyone(), pool.whole()}, ColumnGeneration::around(pool, prices, kCutsReach));
+    ColumnGeneration generation(pool, {pool.everyone(), pool.whole()},
+                                ColumnGeneration::around(pool, prices, kCutsReach));
     generation.seed(next->start().plan);
     const double before = pool_.bound();
-    const End end = generation.run({.accuracy = 2 * kFine, .rounds = kRootRounds, .cut_off = true, .global = true});
+    const End end = generation.run(
+        {.accuracy = 2 * kFine, .rounds = kRootRounds, .cut_off = true, .global = true});
     if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
     std::vector<Mixture> plan(pool.agents());
     if (end == End::kConverged) generation.mixtures(plan);
@@ -188,7 +204,8 @@ void Coordinator::find_first_plan(double work) {
   // Whole patterns suit agents that must cover things between them, and not those that only pack.
   const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
   if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
-  const std::size_t turn = setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
+  const std::size_t turn =
+      setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
   const DiveStyle style{.rule = rules[turn % rules.size()],
                         .backtracks = setting_.is_neighbourhood ? 4 : 20,
                         .noise = attempt > 0 || setting_.is_neighbourhood ? &random_ : nullptr};
@@ -202,7 +219,8 @@ void Coordinator::find_first_plan(double work) {
   }
   // A large fleet's dive moves only the agents that are undecided, and some that are cheap to move.
   const int size = (32 + 3 * pool.limits()) << std::min(attempt, 16);
-  Subfleet::Part part{Subfleet::Role::kNeighbourhood, most_flexible(pool, root.plan, root.prices, size),
+  Subfleet::Part part{Subfleet::Role::kNeighbourhood,
+                      most_flexible(pool, root.plan, root.prices, size),
                       std::vector<int>(pool.limits())};
   std::iota(part.limits.begin(), part.limits.end(), 0);
   part.others = root.plan;
@@ -212,22 +230,25 @@ void Coordinator::find_first_plan(double work) {
   dive(core.pool(), core.start(), style);
 }
 
-// Neighbourhoods lower the cost and the search raises the bound. The one that has closed more of the
-// gap gets the longer turn next time.
+// Neighbourhoods lower the cost and the search raises the bound. The one that has closed more of
+// the gap gets the longer turn next time.
 void Coordinator::improve(double work) {
   if (tightened_) tightened_->follow_plan();
   ColumnPool& pool = tight_pool();
   const auto gap = [&] { return pool_.best_cost() - pool_.bound(); };
-  const bool branches = root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || attempts_ > 3);
+  const bool branches =
+      root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || attempts_ > 3);
   double by_neighbourhoods = 0;
   if (pool_.has_plan() && !setting_.is_neighbourhood && pool.agents() > 2) {
     pool.channel().report_phase("neighbourhoods");
     const auto by_prices = [this](ColumnPool& part, const Relaxation& start) {
       Coordinator coordinator(part, {.start = start, .reach = 0.03, .is_neighbourhood = true});
-      coordinator.random_ = Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
+      coordinator.random_ =
+          Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
       coordinator.run(kInfinity);
     };
-    if (!neighbourhoods_) neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
+    if (!neighbourhoods_)
+      neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
     const double before = gap();
     const double share = branches ? 1 - search_share_ : 1;
     neighbourhoods_->run(pool.work() + share * work);

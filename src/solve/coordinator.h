@@ -16,10 +16,10 @@ namespace covey::fleet {
 class Coordinator {
  public:
   struct Setting {
-    Relaxation start{};             // Its prices may be empty, and its mixtures.
-    double reach = 0.01;            // How far off those prices may be, as a part of their size.
-    double work_before = 0;         // That those prices took.
-    bool is_neighbourhood = false;  // Then it has none of its own.
+    Relaxation start{};                 // Its prices may be empty, and its mixtures.
+    double reach = 0.01;                // How far off those prices may be, as a part of their size.
+    double work_before = 0;             // That those prices took.
+    bool is_neighbourhood = false;      // Then it has none of its own.
     std::function<double()> seconds{};  // That are left, if the models may be pooled.
   };
   Coordinator(ColumnPool& pool, Setting setting) : pool_(pool), setting_(std::move(setting)) {}
@@ -32,7 +32,9 @@ class Coordinator {
 
   bool exhausted() const { return exhausted_; }  // More work would not help.
   bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.
-  const std::vector<double>& prices() const { return root_.prices; }  // Of the best bound, or empty.
+  const std::vector<double>& prices() const {
+    return root_.prices;
+  }  // Of the best bound, or empty.
 
  private:
   void start_root();
@@ -50,7 +52,7 @@ class Coordinator {
   Setting setting_;
   Random random_{0, Purpose::kSample, 2};
   std::optional<ColumnGeneration> generation_;  // While the root is being solved.
-  double accuracy_ = kInfinity;                  // That it has come to.
+  double accuracy_ = kInfinity;                 // That it has come to.
   bool root_solved_ = false;
   Relaxation root_;
   std::unique_ptr<Subfleet> tightened_;

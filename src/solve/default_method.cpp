@@ -13,8 +13,8 @@
 namespace covey::fleet {
 namespace {
 
-// Without a time limit, a run stalls when the gap has not shrunk to this part for as long as the run
-// took until then, and for so much more work: with a plan, with none, and with HiGHS at hand.
+// Without a time limit, a run stalls when the gap has not shrunk to this part for as long as the
+// run took until then, and for so much more work: with a plan, with none, and with HiGHS at hand.
 constexpr double kProgress = 0.8;
 constexpr double kPatience = 4 * kSecond;
 constexpr double kPatienceWithoutPlan = 120 * kSecond;
@@ -121,7 +121,8 @@ class Parts {
       Member& member = members_.emplace_back();
       member.fleet = std::make_unique<Subfleet>(pool, std::move(part), Relaxation{verdict_.prices});
       member.coordinator = std::make_unique<Coordinator>(
-          member.fleet->pool(), make_setting(prices.empty() ? prices : member.fleet->start().prices, options));
+          member.fleet->pool(),
+          make_setting(prices.empty() ? prices : member.fleet->start().prices, options));
     }
   }
 
@@ -138,7 +139,8 @@ class Parts {
     }
     for (const Member& member : members_) {
       const std::vector<double>& prices = member.coordinator->prices();
-      for (std::size_t j = 0; j < prices.size(); ++j) verdict_.prices[member.fleet->part().limits[j]] = prices[j];
+      for (std::size_t j = 0; j < prices.size(); ++j)
+        verdict_.prices[member.fleet->part().limits[j]] = prices[j];
     }
     return verdict_;
   }
@@ -161,10 +163,14 @@ class Parts {
     for (Member& member : members_) {
       ColumnPool& own = member.fleet->pool();
       if (pool_.has_plan() && size > 0) {
-        own.set_accuracy({own.accuracy().tolerance, 0, 0.99 * pool_.allowance(pool_.best_cost()) * std::abs(own.best_cost()) / size});
+        own.set_accuracy(
+            {own.accuracy().tolerance, 0,
+             0.99 * pool_.allowance(pool_.best_cost()) * std::abs(own.best_cost()) / size});
       }
-      const bool hopeless = member.coordinator->exhausted() && (!options_.may_pool || member.central_finished);
-      if (!own.solved() && !hopeless && (pool_.has_plan() || !own.has_plan())) open.push_back(&member);
+      const bool hopeless =
+          member.coordinator->exhausted() && (!options_.may_pool || member.central_finished);
+      if (!own.solved() && !hopeless && (pool_.has_plan() || !own.has_plan()))
+        open.push_back(&member);
     }
     std::ranges::stable_sort(open, std::greater{}, &Member::gap);
     return open;
@@ -201,11 +207,13 @@ class Parts {
 
 }  // namespace
 
-Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks, const DefaultMethodOptions& options) {
+Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
+                         const DefaultMethodOptions& options) {
   std::vector<Subfleet::Part> parts = find_independent_parts(pool);
   std::vector<double> prices = options.prices;
   if (!pool.done()) {
-    std::vector<double> relaxed = relax_and_round(pool, blocks, {options.may_pool, static_cast<int>(parts.size())});
+    std::vector<double> relaxed =
+        relax_and_round(pool, blocks, {options.may_pool, static_cast<int>(parts.size())});
     if (!relaxed.empty()) prices = std::move(relaxed);
   }
   if (pool.done()) return {false, prices};

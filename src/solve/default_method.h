@@ -21,8 +21,9 @@ struct Verdict {
   std::vector<double> prices;  // Those of the best bound on the relaxation.
 };
 
-// Relaxes the fleet by the interior point method if that suits it, and gives each of its independent
-// parts a Coordinator and, if the models may be pooled, turns with HiGHS.
-Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks, const DefaultMethodOptions& options);
+// Relaxes the fleet by the interior point method if that suits it, and gives each of its
+// independent parts a Coordinator and, if the models may be pooled, turns with HiGHS.
+Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
+                         const DefaultMethodOptions& options);
 
 }  // namespace covey::fleet

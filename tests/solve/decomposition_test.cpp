@@ -28,7 +28,8 @@ Fleet vans(int seed, int count, int hours, int feeders = 1) {
     double energy = 0;
     for (int van = 0; van < count; ++van) {
       const double power = std::array{3.7, 7.4, 11.0}[dice.roll(0, 2)];
-      Agent agent{"van" + std::to_string(fleet.agents.size()), {{}, {{"need", {}, 1.0 * dice.roll(1, 2)}}}};
+      Agent agent{"van" + std::to_string(fleet.agents.size()),
+                  {{}, {{"need", {}, 1.0 * dice.roll(1, 2)}}}};
       for (int t = 0; t < hours; ++t) {
         agent.model.variables.push_back({"on", 0, 1, power * (t + 1 + dice.uniform()), true});
         agent.model.rows[0].terms.push_back({t, 1});
@@ -37,7 +38,8 @@ Fleet vans(int seed, int count, int hours, int feeders = 1) {
       energy += power * agent.model.rows[0].lower;
       fleet.agents.push_back(agent);
     }
-    for (int t = 0; t < hours; ++t) fleet.limits.push_back({"feeder", -kInfinity, 5.5 + 1.2 * energy / hours});
+    for (int t = 0; t < hours; ++t)
+      fleet.limits.push_back({"feeder", -kInfinity, 5.5 + 1.2 * energy / hours});
   }
   return fleet;
 }
@@ -136,7 +138,8 @@ TEST_CASE("Cuts on limits raise the bound, and cut off no plan") {
     Bench bench(vans(seed, 8, 4));
     const fleet::Relaxation root = bench.relax();
     const double before = bench.pool.bound();
-    fleet::Subfleet::Part part{.agents = bench.pool.everyone(), .limits = {0, 1, 2, 3}, .remainder = bench.pool.whole()};
+    fleet::Subfleet::Part part{
+        .agents = bench.pool.everyone(), .limits = {0, 1, 2, 3}, .remainder = bench.pool.whole()};
     part.cuts = fleet::separate_cuts(bench.pool, root.plan, 4);
     for (const fleet::LimitCut& cut : part.cuts) {
       for (int set = 0; set < 256; ++set) {
@@ -190,7 +193,8 @@ TEST_CASE("Best responses find a plan, and neighbourhoods take it to the optimum
   const auto by_prices = [](fleet::ColumnPool& part, const fleet::Relaxation& start) {
     fleet::Search(part, start).run(kInfinity);
   };
-  fleet::Neighbourhoods(bench.pool, root, {by_prices, {}}).run(bench.pool.work() + 0.3 * fleet::kSecond);
+  fleet::Neighbourhoods(bench.pool, root, {by_prices, {}})
+      .run(bench.pool.work() + 0.3 * fleet::kSecond);
   CHECK_THAT(value_of(bench.summary.objective), WithinRel(best, 1e-3));
 }
 
@@ -199,7 +203,8 @@ TEST_CASE("Twins are dealt whole patterns, with the mean that they were given") 
   bench.relax();
   REQUIRE(bench.pool.twins(0) == 8);
   std::vector<fleet::Mixture> plan(8);
-  fleet::deal_to_twins(bench.pool, {{0, 2.5 / 8}, {1, 4.0 / 8}, {2, 1.5 / 8}}, bench.pool.everyone(), plan);
+  fleet::deal_to_twins(bench.pool, {{0, 2.5 / 8}, {1, 4.0 / 8}, {2, 1.5 / 8}},
+                       bench.pool.everyone(), plan);
   std::vector<double> totals(3);
   for (const fleet::Mixture& mixture : plan) {
     for (const auto [number, weight] : mixture) totals[number] += weight;
@@ -231,7 +236,8 @@ TEST_CASE("Twins and the interior point method give the same bits on ranks and t
       return fleet::solve(own, {.threads = 1}, {&link, ranks});
     });
     CHECK(parts[0].bound == alone.bound);
-    for (std::size_t i = 0; i < ranks.size(); ++i) CHECK(parts[ranks[i]].plan[i / 3] == alone.plan[i]);
+    for (std::size_t i = 0; i < ranks.size(); ++i)
+      CHECK(parts[ranks[i]].plan[i / 3] == alone.plan[i]);
   }
 }
 

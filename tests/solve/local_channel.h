@@ -15,8 +15,9 @@ struct Bench {
 
   fleet::Relaxation relax(int groups = 0) {
     using fleet::ColumnGeneration;
-    ColumnGeneration generation(pool, {pool.everyone(), pool.whole(), groups},
-                                ColumnGeneration::in_units(pool, std::vector<double>(pool.limits()), 0.1));
+    ColumnGeneration generation(
+        pool, {pool.everyone(), pool.whole(), groups},
+        ColumnGeneration::in_units(pool, std::vector<double>(pool.limits()), 0.1));
     end = generation.run({.accuracy = 0.1, .rounds = 2000, .thorough = true, .global = true});
     fleet::Relaxation root{generation.prices(), std::vector<fleet::Mixture>(pool.agents())};
     if (end == ColumnGeneration::End::kConverged) generation.mixtures(root.plan);

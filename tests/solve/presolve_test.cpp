@@ -17,7 +17,8 @@ Model with_redundancy(Dice& dice) {
   Model model = random_model(dice, {4, 3, 1, 3});
   const auto add = [&](double lower, double upper, bool integer) {
     const int k = static_cast<int>(model.variables.size());
-    model.variables.push_back({"extra" + std::to_string(k), lower, upper, dice.uniform(-2, 2), integer});
+    model.variables.push_back(
+        {"extra" + std::to_string(k), lower, upper, dice.uniform(-2, 2), integer});
     return k;
   };
   const auto any = [&] { return dice.roll(0, 7); };
@@ -70,9 +71,11 @@ TEST_CASE("Presolve keeps the optimum at any prices, in any units") {
     REQUIRE(answer.found == best.has_value());
     if (!best) continue;
     ++feasible;
-    CHECK_THAT(answer.bound + program.constant + price * program.use_constants[0], WithinAbs(*best, 1e-5));
+    CHECK_THAT(answer.bound + program.constant + price * program.use_constants[0],
+               WithinAbs(*best, 1e-5));
     std::vector<double> given = postsolve.restore(x);
-    for (std::size_t k = 0; k < given.size(); ++k) given[k] /= model.variables[k].integer ? 1 : unit;
+    for (std::size_t k = 0; k < given.size(); ++k)
+      given[k] /= model.variables[k].integer ? 1 : unit;
     CHECK(violation(model, given) < 1e-8);
   }
   CHECK(feasible > 50);

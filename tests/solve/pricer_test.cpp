@@ -12,7 +12,8 @@ namespace covey::test {
 namespace {
 
 using fleet::BranchBound;
-using Factory = std::unique_ptr<fleet::Pricer> (*)(const fleet::Program&, const fleet::PricerOptions&);
+using Factory = std::unique_ptr<fleet::Pricer> (*)(const fleet::Program&,
+                                                   const fleet::PricerOptions&);
 
 const fleet::PricerOptions& options() {
   static const fleet::PricerOptions kOptions{1'000'000};
@@ -181,7 +182,8 @@ TEST_CASE("A quick answer is a point, and its bound holds") {
     for (Row& row : model.rows) row.upper = 40;
     const fleet::Program program = program_of(model);
     std::vector<double> x(40);
-    const fleet::Answer answer = fleet::make_simplex_pricer(program, options())
+    const fleet::Answer answer =
+        fleet::make_simplex_pricer(program, options())
             ->minimize({program.cost, program.lower, program.upper, {.thorough = false}}, x);
     REQUIRE(answer.found);
     CHECK(violation(model, x) < 1e-9);
@@ -224,7 +226,8 @@ TEST_CASE("Pricers keep rows of tiny coefficients, and integers that only a row 
     fleet::presolve(program, {});
     const auto pricer = make(program, options());
     REQUIRE(pricer);
-    CHECK_THAT(pricer->minimize({program.cost, program.lower, program.upper}, x).bound, WithinAbs(-11, 1e-6));
+    CHECK_THAT(pricer->minimize({program.cost, program.lower, program.upper}, x).bound,
+               WithinAbs(-11, 1e-6));
   }
 }
 

@@ -77,7 +77,8 @@ TEST_CASE("The simplex matches HiGHS while costs, bounds and columns change") {
     for (int k = 0; k < rows; ++k) twin.add_column();
     for (int change = 0; change < 6; ++change, ++solves) {
       feasible += twin.check(seed % 2 == 0 ? kInfinity : 1) ? 1 : 0;
-      for (int k = 0; k < 1 + rows / 8; ++k) change % 2 == 0 ? twin.add_column() : twin.change_a_column();
+      for (int k = 0; k < 1 + rows / 8; ++k)
+        change % 2 == 0 ? twin.add_column() : twin.change_a_column();
     }
   }
   CHECK(feasible > solves / 2);

@@ -19,15 +19,17 @@ bool within(double value, double lower, double upper, double tolerance) {
   return value >= lower - tolerance && value <= upper + tolerance;
 }
 
-// Beside the tolerance, a sum may be off by this many times its own rounding. In large units that is
-// all that a solver can promise.
+// Beside the tolerance, a sum may be off by this many times its own rounding. In large units that
+// is all that a solver can promise.
 constexpr double kRoundings = 8;
 
 double finite_size(double lower, double upper) {
-  return std::max(std::isfinite(lower) ? std::abs(lower) : 0, std::isfinite(upper) ? std::abs(upper) : 0);
+  return std::max(std::isfinite(lower) ? std::abs(lower) : 0,
+                  std::isfinite(upper) ? std::abs(upper) : 0);
 }
 
-// How large each continuous variable could be: by its bounds, or else like the largest of the others.
+// How large each continuous variable could be: by its bounds, or else like the largest of the
+// others.
 class Sizes {
  public:
   Sizes(const Model& model, std::span<const double> x) : model_(model), x_(x) {
@@ -64,12 +66,14 @@ std::string recheck_agent(const SampledRows& sampled, std::span<const double> x,
   const Agent& agent = sampled.agent();
   const Sizes sizes(agent.model, x);
   const auto allowed = [&](const Row& row) {
-    return tolerance * std::min(1.0, std::max(sizes.of(row.terms), finite_size(row.lower, row.upper)));
+    return tolerance *
+           std::min(1.0, std::max(sizes.of(row.terms), finite_size(row.lower, row.upper)));
   };
   for (std::size_t k = 0; k < x.size(); ++k) {
     const Variable& variable = agent.model.variables[k];
     const auto [lower, upper] = range(variable);
-    if (!std::isfinite(x[k]) || !within(x[k], lower, upper, tolerance * std::min(1.0, sizes.of(static_cast<int>(k)))) ||
+    if (!std::isfinite(x[k]) ||
+        !within(x[k], lower, upper, tolerance * std::min(1.0, sizes.of(static_cast<int>(k)))) ||
         (variable.integer && x[k] != std::round(x[k]))) {
       return fmt::format("variable {} of agent {} cannot be {}", quote(variable.name),
                          quote(agent.name), x[k]);
@@ -93,7 +97,8 @@ std::string recheck_agent(const SampledRows& sampled, std::span<const double> x,
     Sum activity;
     for (const auto [index, coefficient] : row.terms) activity.add(coefficient * x[index]);
     if (!within(activity.value(), row.lower, row.upper, 0) &&
-        !within(activity.value(), row.lower, row.upper, allowed(row) + kRoundings * activity.noise())) {
+        !within(activity.value(), row.lower, row.upper,
+                allowed(row) + kRoundings * activity.noise())) {
       return fmt::format("row {} of agent {} is {}, outside [{}, {}]", quote(row.name),
                          quote(agent.name), activity.value(), row.lower, row.upper);
     }
@@ -151,7 +156,8 @@ std::string Tally::fault(std::size_t number, const Limit& limit, double toleranc
   if (within(use, limit.min, limit.max,
              tolerance * std::min(1.0, size) + kRoundings * std::abs(noise_[number]) + dust))
     return {};
-  return fmt::format("limit {} is used {}, outside [{}, {}]", quote(limit.name), use, limit.min, limit.max);
+  return fmt::format("limit {} is used {}, outside [{}, {}]", quote(limit.name), use, limit.min,
+                     limit.max);
 }
 
 Totals Tally::judge(std::span<const Limit> limits, double tolerance) const {

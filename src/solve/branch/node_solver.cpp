@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-
 namespace covey::fleet {
 
 namespace {
@@ -36,7 +35,8 @@ ColumnGeneration::End NodeSolver::solve(std::span<const Decision> decisions,
   pool_.spend(20.0 * static_cast<double>(decisions.size()));
   // The box keeps some of what the last node taught it.
   std::vector<double> reach = generation_.reach();
-  for (std::size_t j = 0; j < reach.size(); ++j) reach[j] = std::clamp(reach[j], reach_[j], kWidest * reach_[j]);
+  for (std::size_t j = 0; j < reach.size(); ++j)
+    reach[j] = std::clamp(reach[j], reach_[j], kWidest * reach_[j]);
   generation_.restrict(bounds_, {prices, std::move(reach)});
   return generation_.run(goal);
 }

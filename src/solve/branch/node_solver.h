@@ -24,7 +24,8 @@ class NodeSolver {
   NodeSolver(ColumnPool& pool, const Relaxation& root);
 
   // It is quickest from prices().
-  ColumnGeneration::End solve(std::span<const Decision> decisions, const std::vector<double>& prices,
+  ColumnGeneration::End solve(std::span<const Decision> decisions,
+                              const std::vector<double>& prices,
                               const ColumnGeneration::Goal& goal);
 
   double bound() const { return generation_.bound(); }

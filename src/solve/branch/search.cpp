@@ -10,19 +10,21 @@
 namespace covey::fleet {
 namespace {
 
-constexpr double kAccuracy = 0.1;  // Of a node, as a part of the gap allowed...
+constexpr double kAccuracy = 0.1;   // Of a node, as a part of the gap allowed...
 constexpr double kOpenPart = 0.02;  // ...or of that still open, if that is more.
 constexpr int kNodeRounds = 300;
 // A plunge ends once its bound has gone this part of the way from its start to the best plan.
 constexpr double kPlungeDepth = 0.3;
 constexpr unsigned kGreedyEvery = 256;
-constexpr std::size_t kMostOpen = 500'000;  // Beyond, the worst nodes are closed, for memory's sake.
+constexpr std::size_t kMostOpen =
+    500'000;  // Beyond, the worst nodes are closed, for memory's sake.
 
 }  // namespace
 
 Search::Search(ColumnPool& pool, const Relaxation& root) : pool_(pool), solver_(pool, root) {
-  open_.emplace(pool.bound(), Node{.prices = std::make_shared<std::vector<double>>(solver_.prices()),
-                                   .bound = pool.bound()});
+  open_.emplace(pool.bound(),
+                Node{.prices = std::make_shared<std::vector<double>>(solver_.prices()),
+                     .bound = pool.bound()});
 }
 
 void Search::run(double until) {
@@ -30,9 +32,11 @@ void Search::run(double until) {
     if (!plunge_) {
       // Most plunges end once they look unpromising, which raises the bound. A few follow the
       // mixture's lead all the way down, which finds plans.
-      greedy_ = !pool_.has_plan() || std::has_single_bit(++plunges_) || plunges_ % kGreedyEvery == 0;
+      greedy_ =
+          !pool_.has_plan() || std::has_single_bit(++plunges_) || plunges_ % kGreedyEvery == 0;
       plunge_ = std::move(open_.extract(open_.begin()).mapped());
-      ceiling_ = greedy_ ? kInfinity : plunge_->bound + kPlungeDepth * (pool_.best_cost() - plunge_->bound);
+      ceiling_ = greedy_ ? kInfinity
+                         : plunge_->bound + kPlungeDepth * (pool_.best_cost() - plunge_->bound);
     }
     const double before = pool_.work();
     plunge_ = visit(*std::move(plunge_));

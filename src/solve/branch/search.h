@@ -9,8 +9,8 @@
 
 namespace covey::fleet {
 
-// Branch and price: best bound first, with plunges, and pseudo-costs to choose the splits. It raises
-// the pool's bound and offers it plans.
+// Branch and price: best bound first, with plunges, and pseudo-costs to choose the splits. It
+// raises the pool's bound and offers it plans.
 class Search {
  public:
   Search(ColumnPool& pool, const Relaxation& root);
@@ -44,8 +44,8 @@ class Search {
   double closed_ = kInfinity;         // The least bound of a node that will not be split.
   std::map<std::pair<int, int>, PseudoCost> pseudo_costs_;  // By kind of agent, and variable.
   double rises_ = 0, impacts_ = 0;  // Over all splits, to guess for a variable that has had none.
-  std::optional<Node> plunge_;  // The next node of the plunge in hand...
-  double ceiling_ = kInfinity;  // ...and the bound at which that ends.
+  std::optional<Node> plunge_;      // The next node of the plunge in hand...
+  double ceiling_ = kInfinity;      // ...and the bound at which that ends.
   unsigned plunges_ = 0;
   bool greedy_ = false;
   double swap_work_ = 0, swap_share_ = 0.2;

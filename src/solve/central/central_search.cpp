@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-
 namespace covey::fleet {
 
 PooledModel::PooledModel(ColumnPool& pool) : pool_(pool) {
@@ -24,7 +23,8 @@ PooledModel::PooledModel(ColumnPool& pool) : pool_(pool) {
       if (j < 0) continue;
       sides.min[j] -= agent.use_constants[share];
       sides.max[j] -= agent.use_constants[share];
-      for (const auto [k, a] : agent.uses[share]) limits[j].push_back({first + k, a / pool.use_unit(j)});
+      for (const auto [k, a] : agent.uses[share])
+        limits[j].push_back({first + k, a / pool.use_unit(j)});
     }
   }
   for (int j = 0; j < pool.limits(); ++j) {
@@ -87,7 +87,8 @@ void CentralSearch::start() {
   HighsGoal goal{.gap = 0.99 * pool_.accuracy().gap,
                  .absolute_gap = 0.99 * pool_.accuracy().absolute_gap,
                  .nodes = nodes_,
-                 .seconds = seconds_(), .heuristics = heuristics_};
+                 .seconds = seconds_(),
+                 .heuristics = heuristics_};
   told_ = pool_.best_cost();
   if (pool_.has_plan()) goal.start = model_->join(pool_.plan());
   search_ = std::make_unique<HighsSearch>(model_->program(), goal);
@@ -133,7 +134,8 @@ void CentralSearch::advance(double work) {
     HighsSearch::Turn turn{.work = until - earlier_work_, .heuristics = heuristics_};
     if (pool_.has_plan()) {
       const double best = pool_.best_cost();
-      turn.bound = best - std::max(pool_.allowance(best), pool_.cost_step() * (1 - 1e-5)) + 1e-9 * std::abs(best);
+      turn.bound = best - std::max(pool_.allowance(best), pool_.cost_step() * (1 - 1e-5)) +
+                   1e-9 * std::abs(best);
       if (best < told_ - 1e-9 * std::abs(best)) turn.point = model_->join(pool_.plan());
       told_ = std::min(told_, best);
     }
@@ -143,7 +145,8 @@ void CentralSearch::advance(double work) {
     bool grew = !progress.point.empty() && take(std::move(progress.point));
     if (progress.unbounded) grew = grow_unbounded();
     // A bound past a rechecked plan shows that HiGHS has erred.
-    if (progress.bound > pool_.best_cost() + 1e-5 * (std::abs(pool_.best_cost()) + pool_.cost_unit())) {
+    if (progress.bound >
+        pool_.best_cost() + 1e-5 * (std::abs(pool_.best_cost()) + pool_.cost_unit())) {
       finished_ = true;
       return;
     }

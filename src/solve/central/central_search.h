@@ -25,7 +25,8 @@ class PooledModel {
   std::vector<int> sizes_;
 };
 
-// HiGHS on the pooled model. It hears of the pool's plans, and gives the pool its own and its bound.
+// HiGHS on the pooled model. It hears of the pool's plans, and gives the pool its own and its
+// bound.
 class CentralSearch {
  public:
   // `seconds` are those left of the time limit.
@@ -33,7 +34,8 @@ class CentralSearch {
 
   // Goes on for about this much work, which is counted here and not on the pool's clock.
   void advance(double work);
-  // Whether HiGHS may seek plans in ways that cannot be paused. Once it has started, only on counts.
+  // Whether HiGHS may seek plans in ways that cannot be paused. Once it has started, only on
+  // counts.
   void allow_heuristics(bool allowed) { heuristics_ = allowed; }
   double work() const { return earlier_work_ + work_; }
   bool finished() const { return finished_; }

@@ -29,8 +29,8 @@ constexpr double kTiny = 500;  // Entries and variables.
 class Solver final : public Highs {
  public:
   Solver(const Program& program, const HighsGoal& goal)
-      : scale_(kCostSize /
-               power_of_two(goal.cost_size > 0 ? goal.cost_size : cost_size(program, program.cost))),
+      : scale_(kCostSize / power_of_two(goal.cost_size > 0 ? goal.cost_size
+                                                           : cost_size(program, program.cost))),
         integer_(std::ranges::count(program.integer, 1) > 0),
         size_(static_cast<double>(program.rows.terms.size() + program.cost.size())) {
     setOptionValue("output_flag", false);
@@ -43,7 +43,8 @@ class Solver final : public Highs {
     setOptionValue("mip_max_nodes", goal.nodes);
     setOptionValue("time_limit", std::max(0.0, goal.seconds));
     // On a small model it takes longer than the search.
-    setOptionValue("mip_heuristic_run_feasibility_jump", program.variables() > 500 && goal.start.empty());
+    setOptionValue("mip_heuristic_run_feasibility_jump",
+                   program.variables() > 500 && goal.start.empty());
     // Its presolve has cut off the optimum of tiny models, which do not need it.
     if (size_ < kTiny) setOptionValue("presolve", "off");
     allow_heuristics(goal.heuristics);
@@ -71,7 +72,9 @@ class Solver final : public Highs {
     }
     using enum HighsModelStatus;
     const HighsModelStatus status = getModelStatus();
-    HighsProgress progress{.work = work(getInfo().simplex_iteration_count, getInfo().mip_node_count), .finished = true};
+    HighsProgress progress{
+        .work = work(getInfo().simplex_iteration_count, getInfo().mip_node_count),
+        .finished = true};
     progress.unbounded = status == kUnbounded || status == kUnboundedOrInfeasible;
     if (status == kInfeasible) progress.bound = kInfinity;
     if (status != kOptimal && status != kSolutionLimit && status != kInterrupt &&
@@ -146,7 +149,8 @@ struct HighsSearch::Shared {
       return;
     } else if (kind == kCallbackMipInterrupt) {
       progress.bound = std::max(progress.bound, out.mip_dual_bound / solver.scale());
-      progress.work = std::max(progress.work + kWorkPerLook, solver.work(out.mip_total_lp_iterations, out.mip_node_count));
+      progress.work = std::max(progress.work + kWorkPerLook,
+                               solver.work(out.mip_total_lp_iterations, out.mip_node_count));
     } else {
       progress.work = solver.work(out.simplex_iteration_count, 0);
     }
@@ -182,9 +186,9 @@ struct HighsSearch::Shared {
 HighsSearch::HighsSearch(const Program& program, const HighsGoal& goal)
     : shared_(std::make_shared<Shared>(program, goal)) {
   Solver& solver = shared_->solver;
-  solver.setCallback(
-      [shared = shared_.get()](int kind, const std::string&, const HighsCallbackOutput* out,
-                               HighsCallbackInput* in, void*) { shared->on_event(kind, *out, in); });
+  solver.setCallback([shared = shared_.get()](
+                         int kind, const std::string&, const HighsCallbackOutput* out,
+                         HighsCallbackInput* in, void*) { shared->on_event(kind, *out, in); });
   if (!solver.integer()) {
     solver.startCallback(kCallbackSimplexInterrupt);
     return;
@@ -234,7 +238,8 @@ std::optional<Relaxed> relax(const Model& model, std::span<const double> cost) {
   const HighsProgress found = solver.finish();
   if (!std::isfinite(found.bound)) return std::nullopt;
   Relaxed relaxed{found.bound, solver.getSolution().row_dual};
-  for (std::size_t row = 0; row < sizes.size(); ++row) relaxed.prices[row] /= -sizes[row] * solver.scale();
+  for (std::size_t row = 0; row < sizes.size(); ++row)
+    relaxed.prices[row] /= -sizes[row] * solver.scale();
   return relaxed;
 }
 

@@ -19,7 +19,7 @@ struct HighsGoal {
   double seconds = kInfinity;
   // Whether it may search smaller models for plans. It cannot pause in those, which take seconds.
   bool heuristics = true;
-  double cost_size = 0;       // Of a typical cost coefficient; 0 to work it out.
+  double cost_size = 0;  // Of a typical cost coefficient; 0 to work it out.
   std::vector<double> start{};
 };
 
@@ -48,8 +48,8 @@ class HighsSearch {
   HighsSearch& operator=(const HighsSearch&) = delete;
 
   struct Turn {
-    double work = kInfinity;   // It pauses at this total, or at a better point...
-    double bound = kInfinity;  // ...or once it has proven this.
+    double work = kInfinity;      // It pauses at this total, or at a better point...
+    double bound = kInfinity;     // ...or once it has proven this.
     std::vector<double> point{};  // A better one than it knows.
     bool heuristics = false;      // Allows them from now on.
   };
@@ -65,7 +65,8 @@ struct Relaxed {
   std::vector<double> prices;  // For each row: what one more unit of its activity costs.
 };
 
-// Minimizes these costs over the model as it is, with its integers relaxed. Empty without an optimum.
+// Minimizes these costs over the model as it is, with its integers relaxed. Empty without an
+// optimum.
 std::optional<Relaxed> relax(const Model& model, std::span<const double> cost);
 
 // Returns the largest change.

@@ -8,8 +8,8 @@ namespace covey::fleet {
 namespace {
 
 constexpr double kFirstPenalty = 0.002;  // As a part of the price's scale.
-constexpr double kGrowth = 1.05;        // In each sweep, of a broken limit's penalty...
-constexpr double kCommonGrowth = 1.01;  // ...and of all.
+constexpr double kGrowth = 1.05;         // In each sweep, of a broken limit's penalty...
+constexpr double kCommonGrowth = 1.01;   // ...and of all.
 constexpr double kMostPenalty = 1e6;
 
 class Responses {
@@ -39,7 +39,8 @@ class Responses {
     std::vector<int> order = pool_.everyone();
     while (pool_.work() < until && !pool_.done()) {
       for (std::size_t k = order.size(); k > 1; --k)
-        std::swap(order[k - 1], order[static_cast<std::size_t>(random_.uniform() * static_cast<double>(k))]);
+        std::swap(order[k - 1],
+                  order[static_cast<std::size_t>(random_.uniform() * static_cast<double>(k))]);
       for (const int agent : order) {
         if (std::exchange(due_[agent], 0) != 0 && !respond(agent, true)) return false;
       }
@@ -82,14 +83,16 @@ class Responses {
     for (const Profile::Use& use : pool_.profile(agent).uses) {
       const int j = use.limit;
       const double lump = use.step > 0 ? use.step : use.unit;
-      const double from = use_[j] + std::max(use.range.lower, std::min(0.0, use.range.upper - lump));
+      const double from =
+          use_[j] + std::max(use.range.lower, std::min(0.0, use.range.upper - lump));
       if (lump == 0) continue;
       const double toll = penalties_[j] * (excess(j, from + lump) - excess(j, from)) / lump -
                           (priced ? 0 : prices_[j]);
       if (toll != 0) tolls.push_back({j, toll});
     }
     pool_.spend(6.0 * static_cast<double>(pool_.profile(agent).uses.size()));
-    const std::vector<Bid>* bids = pool_.price({prices_, true, {&agent, 1}, {}, {&tolls, 1}, {.thorough = false}});
+    const std::vector<Bid>* bids =
+        pool_.price({prices_, true, {&agent, 1}, {}, {&tolls, 1}, {.thorough = false}});
     const int point = bids ? (*bids)[0].point : -1;
     if (point < 0) return false;
     const bool better = before < 0 || burden(agent, point, priced) < burden(agent, before, priced);
@@ -107,7 +110,8 @@ class Responses {
       broken = true;
       const double push = (use_[j] > pool_.whole().max[j] ? 1 : -1) * random_.uniform();
       prices_[j] = admissible_price(pool_.whole(), j, prices_[j] + push * penalties_[j]);
-      penalties_[j] = std::min(penalties_[j] * random_.uniform(1, 2 * kGrowth - 1), kMostPenalty * scales_[j]);
+      penalties_[j] =
+          std::min(penalties_[j] * random_.uniform(1, 2 * kGrowth - 1), kMostPenalty * scales_[j]);
       for (const int agent : users_[j]) due_[agent] = 1;
       pool_.spend(static_cast<double>(users_[j].size()));
     }

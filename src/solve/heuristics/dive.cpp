@@ -30,7 +30,8 @@ class Dive {
     const double before = pool_.best_cost();
     bool going = attempt({}, solver_.prices(), kInfinity);
     while (going && !pool_.done()) {
-      std::vector<NodeSolver::Candidate> candidates = solver_.find_candidates(style_.rule == Rule::kLeaning || holds_patterns());
+      std::vector<NodeSolver::Candidate> candidates =
+          solver_.find_candidates(style_.rule == Rule::kLeaning || holds_patterns());
       if (candidates.empty()) break;
       going = advance(std::move(candidates)) || backtrack();
     }
@@ -47,7 +48,9 @@ class Dive {
   };
 
   bool holds_patterns() const { return style_.rule == Rule::kPatterns; }
-  double doubtful_rise() const { return std::max(kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_)); }
+  double doubtful_rise() const {
+    return std::max(kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_));
+  }
   double size() const { return std::abs(cost_) + 10 * pool_.cost_unit(); }
 
   // Solves with these decisions too, and keeps them if that works.
@@ -60,7 +63,8 @@ class Dive {
         .accuracy = kGapPart,
         .slack = std::isfinite(cost_) ? std::min(kAccuracy * std::abs(cost_), open / 10) : 0,
         .rounds = kStepRounds,
-        .ceiling = std::min(ceiling, pool_.best_cost() - std::max(pool_.cost_step() * 0.999, 1e-6 * std::abs(pool_.bound())))};
+        .ceiling = std::min(ceiling, pool_.best_cost() - std::max(pool_.cost_step() * 0.999,
+                                                                  1e-6 * std::abs(pool_.bound())))};
     const auto end = solver_.solve(decisions_, prices, goal);
     if (end != ColumnGeneration::End::kConverged) {
       decisions_.resize(depth);
@@ -72,7 +76,8 @@ class Dive {
 
   bool advance(std::vector<NodeSolver::Candidate> candidates) {
     for (NodeSolver::Candidate& candidate : candidates)
-      candidate.split.impact *= style_.noise ? style_.noise->uniform(1, style_.rule == Rule::kLeaning ? 1.3 : 4) : 1;
+      candidate.split.impact *=
+          style_.noise ? style_.noise->uniform(1, style_.rule == Rule::kLeaning ? 1.3 : 4) : 1;
     std::ranges::stable_sort(candidates, std::greater{}, [](auto& c) { return c.split.impact; });
     std::vector<bool> seen(pool_.agents());
     std::erase_if(candidates, [&](const auto& candidate) {
@@ -85,7 +90,9 @@ class Dive {
     };
     const Decisions first = solver_.side(candidates[0], goes_up(candidates[0].split));
     const Decisions other = solver_.side(candidates[0], !goes_up(candidates[0].split));
-    const std::size_t splits = static_cast<std::size_t>(std::max(1.0, batch_ = std::min(batch_, 1 + kLargestBatch * static_cast<double>(candidates.size()))));
+    const std::size_t splits = static_cast<std::size_t>(std::max(
+        1.0,
+        batch_ = std::min(batch_, 1 + kLargestBatch * static_cast<double>(candidates.size()))));
     Decisions batch = holds_patterns() ? hold_pattern(candidates) : Decisions{};
     for (std::size_t k = 0; !holds_patterns() && splits > 1 && k < splits; ++k) {
       for (const Decision& one : solver_.side(candidates[k], goes_up(candidates[k].split)))
@@ -99,7 +106,8 @@ class Dive {
       const std::pair held{pool_.kind(batch[0].agent), static_cast<int>(batch[0].bound.floor)};
       if (attempt(batch, frame.prices, cost + rise)) {
         batch_ *= cost_ < cost + doubtful_rise() / 2 ? kBatchGrowth : 1;
-        if (holds_patterns()) frames_.push_back({frame.depth, {}, frame.prices}), held_.push_back(held);
+        if (holds_patterns())
+          frames_.push_back({frame.depth, {}, frame.prices}), held_.push_back(held);
         return true;
       }
       if (holds_patterns()) barred_.push_back(held);
@@ -140,7 +148,8 @@ class Dive {
     for (const NodeSolver::Candidate& candidate : candidates) {
       const std::span<const int> twins = solver_.twins_in(candidate.slot);
       if (pool_.profile(twins[0]).entries == 0) continue;
-      for (const PatternShare& share : share_by_pattern(pool_, twins[0], solver_.mean(candidate.slot))) {
+      for (const PatternShare& share :
+           share_by_pattern(pool_, twins[0], solver_.mean(candidate.slot))) {
         const double weight = share.weight * static_cast<double>(twins.size());
         const double rank = weight * (style_.noise ? style_.noise->uniform(1, 1.3) : 1);
         const Proposal& point = pool_.proposals(twins[0])[share.points[0].index];
@@ -167,7 +176,8 @@ class Dive {
       }
     }
     return std::ranges::all_of(point.use, [&](Term use) {
-      return use.coefficient + least_[use.index] <= pool_.whole().max[use.index] + pool_.slack(use.index);
+      return use.coefficient + least_[use.index] <=
+             pool_.whole().max[use.index] + pool_.slack(use.index);
     });
   }
 
@@ -190,7 +200,8 @@ class Dive {
   NodeSolver solver_;
   Decisions decisions_;
   std::vector<Frame> frames_;
-  // Patterns, each with its kind of agent: those of the frames that hold one, and those that failed.
+  // Patterns, each with its kind of agent: those of the frames that hold one, and those that
+  // failed.
   std::vector<std::pair<int, int>> held_, barred_;
   std::vector<double> least_;
   double cost_ = kInfinity;

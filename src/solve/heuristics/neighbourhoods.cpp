@@ -18,7 +18,7 @@ constexpr double kStranger = 0.1;  // The chance that the next agent is not a ne
 // A part may take so much work, and this much for each entry of its free agents.
 constexpr double kLeastWork = 0.005 * kSecond;
 constexpr double kWorkPerEntry = 1e4;
-constexpr double kHighsFactor = 10;  // HiGHS needs that much more to be of use.
+constexpr double kHighsFactor = 10;               // HiGHS needs that much more to be of use.
 constexpr double kHighsHandicap = 0.1 * kSecond;  // So it starts later.
 constexpr int kHighsNodes = 200;
 constexpr double kPatienceStep = 1.1;
@@ -32,8 +32,13 @@ Neighbourhoods::Neighbourhoods(ColumnPool& pool, const Relaxation& root, Solvers
   const double size = std::clamp(pool.agents() / 2.0, kLeastSize, kFirstSize);
   for (const bool pooled : {false, true}) {
     if (pooled && !solvers_.seconds) break;
-    arms_.push_back({.agreement = true, .pooled = pooled, .size = pooled ? 8 * size : 2 * size, .spent = pooled ? kHighsHandicap : 0});
-    arms_.push_back({.pooled = pooled, .size = pooled ? 2 * size : size, .spent = pooled ? 2 * kHighsHandicap : 0});
+    arms_.push_back({.agreement = true,
+                     .pooled = pooled,
+                     .size = pooled ? 8 * size : 2 * size,
+                     .spent = pooled ? kHighsHandicap : 0});
+    arms_.push_back({.pooled = pooled,
+                     .size = pooled ? 2 * size : size,
+                     .spent = pooled ? 2 * kHighsHandicap : 0});
   }
 }
 
@@ -44,7 +49,8 @@ void Neighbourhoods::survey() {
     pool_.spend(60.0 * pool_.agents() + 10.0 * pool_.limits());
   }
   // In a large fleet one change alters little.
-  if (surveyed_ == pool_.best_cost() || (surveyed_ < kInfinity && ++pulls_since_ < pool_.agents() / 100))
+  if (surveyed_ == pool_.best_cost() ||
+      (surveyed_ < kInfinity && ++pulls_since_ < pool_.agents() / 100))
     return;
   surveyed_ = pool_.best_cost();
   pulls_since_ = 0;
@@ -73,7 +79,8 @@ void Neighbourhoods::survey() {
   for (int j = 0; j < pool_.limits(); ++j) {
     const double price = root_.prices[j];
     const double lost = price == 0 ? 0 : price * (price > 0 ? room_.max[j] : room_.min[j]);
-    for (const int agent : users_[j]) regrets_[agent] += std::max(lost, 0.0) / static_cast<double>(users_[j].size());
+    for (const int agent : users_[j])
+      regrets_[agent] += std::max(lost, 0.0) / static_cast<double>(users_[j].size());
   }
   double total = 0;
   for (const double regret : regrets_) total += regret;
@@ -97,7 +104,8 @@ std::vector<int> Neighbourhoods::choose_related(std::size_t count) {
   for (std::size_t tries = 0; chosen.size() < count && tries < 20 * count; ++tries) {
     const std::vector<int>& limits = used_[any_of(chosen)];
     int agent = 0;
-    if (limits.empty() || tries > 10 * count || random_.uniform() < kStranger / static_cast<double>(1 + tries / count)) {
+    if (limits.empty() || tries > 10 * count ||
+        random_.uniform() < kStranger / static_cast<double>(1 + tries / count)) {
       agent = draw(regrets_);
     } else {
       cumulative.clear();
@@ -121,7 +129,8 @@ Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
   std::map<int, Freedom> members;
   const std::vector<Mixture>& plan = pool_.plan();
   const auto size = static_cast<std::size_t>(std::min<double>(arm.size, pool_.agents()));
-  for (const int agent : choose_related(arm.agreement ? (size + 7) / 8 : size)) members[agent] = Freedom::kFree;
+  for (const int agent : choose_related(arm.agreement ? (size + 7) / 8 : size))
+    members[agent] = Freedom::kFree;
   if (arm.agreement) {
     const auto differs = [&](int agent) {
       return !pool_.is_pure(agent, root_.plan[agent]) ||
@@ -137,8 +146,10 @@ Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
     for (const int agent : pool_.everyone()) {
       if (pool_.profile(agent).entries == 0) members[agent] = Freedom::kFree;
       if (pool_.profile(agent).rigid || members.contains(agent)) continue;
-      const bool marginal = plan[agent].size() > 1 || (!root_.plan.empty() && root_.plan[agent].size() > 1);
-      const bool idle = plan[agent].size() == 1 && pool_.proposals(agent)[plan[agent][0].index].use.empty();
+      const bool marginal =
+          plan[agent].size() > 1 || (!root_.plan.empty() && root_.plan[agent].size() > 1);
+      const bool idle =
+          plan[agent].size() == 1 && pool_.proposals(agent)[plan[agent][0].index].use.empty();
       if (!idle || pool_.agents() <= 2 * std::ssize(members))
         ranked.emplace_back(random_.uniform() - (marginal ? 1 : 0), agent);
     }
@@ -158,14 +169,16 @@ Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
     part.agents.push_back(agent);
     holds.push_back(freedom == Freedom::kAgreed ? Hold{plan[agent], root_.plan[agent]} : Hold{});
     BranchBounds& bounds = part.bounds.emplace_back();
-    if (freedom == Freedom::kHeld) bounds.push_back(BranchBound::pattern(pool_.pattern(agent, plan[agent])));
+    if (freedom == Freedom::kHeld)
+      bounds.push_back(BranchBound::pattern(pool_.pattern(agent, plan[agent])));
   }
   set_limits(part, holds);
   std::vector<BranchBound> handles(holds.size());
   for (std::size_t k = 0; k < holds.size(); ++k) {
     if (holds[k] == Hold{}) continue;
     std::size_t same = pool_.twins(part.agents[k]) > 1 ? 0 : k;
-    while (pool_.kind(part.agents[same]) != pool_.kind(part.agents[k]) || holds[same] != holds[k]) ++same;
+    while (pool_.kind(part.agents[same]) != pool_.kind(part.agents[k]) || holds[same] != holds[k])
+      ++same;
     handles[k] = same < k ? handles[same] : pool_.channel().hold(part.agents[k], holds[k]);
     part.bounds[k].push_back(handles[k]);
     pool_.spend(500 + 30.0 * static_cast<double>(holds[k].closed.size()));
@@ -210,7 +223,8 @@ void Neighbourhoods::set_limits(Subfleet::Part& part, std::vector<Hold>& holds) 
   }
   for (std::size_t k = 0; k < part.agents.size(); ++k) {
     for (const Profile::Use& own : pool_.profile(part.agents[k]).uses) {
-      if (const double sign = closed[place(own.limit)]; sign != 0) holds[k].closed.push_back({own.limit, sign});
+      if (const double sign = closed[place(own.limit)]; sign != 0)
+        holds[k].closed.push_back({own.limit, sign});
     }
   }
 }
@@ -229,7 +243,8 @@ void Neighbourhoods::pull(Arm& arm) {
   for (const int agent : own.everyone()) {
     const BranchBounds& bounds = part.part().bounds[agent];
     if (bounds.empty() || bounds[0].variable != BranchBound::kPattern)
-      budget += kWorkPerEntry * std::min(own.profile(agent).entries, 40 * own.limits()) * kFirstSize / std::max(kFirstSize, arm.size);
+      budget += kWorkPerEntry * std::min(own.profile(agent).entries, 40 * own.limits()) *
+                kFirstSize / std::max(kFirstSize, arm.size);
   }
   budget *= arm.patience;
   if (arm.pooled) {
@@ -243,7 +258,8 @@ void Neighbourhoods::pull(Arm& arm) {
   const double gain = cost - pool_.best_cost();
   const bool proven = own.solved();
   if (gain <= 0) arm.size = proven ? arm.size * kSizeStep : arm.size / kSizeStep;
-  if (gain <= 0) arm.patience = std::max(1.0, arm.patience * (proven ? 1 / kPatienceStep : kPatienceStep));
+  if (gain <= 0)
+    arm.patience = std::max(1.0, arm.patience * (proven ? 1 / kPatienceStep : kPatienceStep));
   arm.size = std::clamp(arm.size, kLeastSize, std::max<double>(kLeastSize, pool_.agents()));
   arm.spent += pool_.work() - start;
   arm.work = kFading * arm.work + (pool_.work() - start);

@@ -28,7 +28,7 @@ class Neighbourhoods {
     // Whether agents keep the integers on which their plan and the root's mixture agree (RINS).
     bool agreement = false;
     bool pooled = false;
-    double size = 0;  // How many agents it frees.
+    double size = 0;            // How many agents it frees.
     double work = 0, gain = 0;  // Both fade.
     double spent = 0;
     double patience = 1;  // Multiplies the work that a part may take.

@@ -23,14 +23,19 @@ bool settle(ColumnPool& pool, std::vector<double>& prices, const std::vector<int
   const bool twins = std::ranges::any_of(agents, [&](int agent) { return pool.twins(agent) > 1; });
   std::vector<BranchBounds> bounds;
   bounds.reserve(agents.size());
-  for (const int agent : agents) bounds.push_back({BranchBound::pattern(pool.pattern(agent, plan[agent]))});
+  for (const int agent : agents)
+    bounds.push_back({BranchBound::pattern(pool.pattern(agent, plan[agent]))});
   const auto box = ColumnGeneration::in_units(pool, start, 0.005);
-  ColumnGeneration generation(pool, {agents, pool.remainder(plan, agents), twins ? 0 : kGroups, twins}, box);
+  ColumnGeneration generation(
+      pool, {agents, pool.remainder(plan, agents), twins ? 0 : kGroups, twins}, box);
   generation.restrict(bounds, box);
-  if (generation.run({.accuracy = 0.05, .rounds = 100}) != ColumnGeneration::End::kConverged) return false;
+  if (generation.run({.accuracy = 0.05, .rounds = 100}) != ColumnGeneration::End::kConverged)
+    return false;
   std::vector<Mixture> settled = plan;
   generation.mixtures(settled);
-  if (!std::ranges::all_of(agents, [&](int agent) { return !settled[agent].empty() && pool.is_pure(agent, settled[agent]); }))
+  if (!std::ranges::all_of(agents, [&](int agent) {
+        return !settled[agent].empty() && pool.is_pure(agent, settled[agent]);
+      }))
     return false;
   plan = std::move(settled);
   pool.offer(plan);
@@ -47,10 +52,12 @@ bool can_repair(const ColumnPool& pool, int movers) {
   constexpr double kMostWork = 1e5;  // Each move is weighed against each limit.
   if (static_cast<double>(movers) * pool.limits() > kMostWork) return false;
   // Continuous variables must make up for swaps, which few agents for each limit seldom can.
-  if (pool.is_smooth() && pool.agents() < kFew * pool.limits() && pool.limits() > kFew) return false;
+  if (pool.is_smooth() && pool.agents() < kFew * pool.limits() && pool.limits() > kFew)
+    return false;
   // A swap takes one proposal for another, which is too crude for offers.
   return std::ranges::none_of(pool.everyone(), [&](int agent) {
-    return pool.profile(agent).entries == 0 && pool.proposals(agent).size() > 1 && pool.proposals(agent)[1].ray && !pool.proposals(agent)[1].use.empty();
+    return pool.profile(agent).entries == 0 && pool.proposals(agent).size() > 1 &&
+           pool.proposals(agent)[1].ray && !pool.proposals(agent)[1].use.empty();
   });
 }
 

@@ -23,15 +23,14 @@ void settle_chunk(ColumnPool& pool, std::span<const double> prices, std::vector<
   // So wide that it does not trade.
   const auto box = ColumnGeneration::in_units(pool, {prices.begin(), prices.end()}, 1e3);
   const bool solved = master.solve({box.prices, box.reach}) == Simplex::Status::kOptimal;
-  for (std::size_t k = 0; Mixture & mixture : solved ? master.mixtures() : std::vector<Mixture>())
+  for (std::size_t k = 0; Mixture& mixture : solved ? master.mixtures() : std::vector<Mixture>())
     plan[chunk[k++]] = std::move(mixture);
   std::erase_if(chunk, [&](int agent) { return !solved || pool.is_pure(agent, plan[agent]); });
 }
 
 }  // namespace
 
-void move_to_vertex(ColumnPool& pool, std::span<const double> prices,
-                    std::vector<Mixture>& plan) {
+void move_to_vertex(ColumnPool& pool, std::span<const double> prices, std::vector<Mixture>& plan) {
   const std::size_t size = 64 + 4 * static_cast<std::size_t>(pool.limits());
   std::vector<int> chunk;
   for (int agent = 0; agent < pool.agents(); ++agent) {
@@ -67,7 +66,11 @@ std::vector<int> most_flexible(const ColumnPool& pool, const std::vector<Mixture
       least =
           std::min(least, priced_cost(other, prices) - (other.ray ? 0 : priced_cost(own, prices)));
     }
-    losses.emplace_back(pool.is_pure(agent, plan[agent]) && !own.ray && pool.profile(agent).entries > 0 ? least : -kInfinity, agent);
+    losses.emplace_back(
+        pool.is_pure(agent, plan[agent]) && !own.ray && pool.profile(agent).entries > 0
+            ? least
+            : -kInfinity,
+        agent);
   }
   const auto end = losses.begin() + std::min(count, pool.agents());
   std::ranges::nth_element(losses, end);

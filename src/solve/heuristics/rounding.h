@@ -9,8 +9,7 @@ namespace covey::fleet {
 
 // Moves the mixtures to a vertex, at no more cost and with the same use of each limit. About one
 // agent for each limit is then left with a mixture that is not feasible for it.
-void move_to_vertex(ColumnPool& pool, std::span<const double> prices,
-                    std::vector<Mixture>& plan);
+void move_to_vertex(ColumnPool& pool, std::span<const double> prices, std::vector<Mixture>& plan);
 
 // Cuts each mixture down to its heaviest pattern.
 void round_mixtures(const ColumnPool& pool, std::vector<Mixture>& plan);

@@ -99,7 +99,8 @@ class Swaps {
         quotes.push_back(room_.is_soft(j) ? room_.price(j) : hard);
       }
     }
-    const std::vector<Bid>* bids = pool_.price({.prices = quotes, .agents = agents_, .effort = {.thorough = false}});
+    const std::vector<Bid>* bids =
+        pool_.price({.prices = quotes, .agents = agents_, .effort = {.thorough = false}});
     if (!bids) return;
     std::vector<Move> fresh;
     for (std::size_t k = 0; k < agents_.size(); ++k) {

@@ -113,7 +113,8 @@ void ColumnGeneration::seed(const std::vector<Mixture>& plan) {
   for (const int slot : active_) {
     const auto [agent, count] = master_.slots()[slot];
     const std::size_t columns = kSeedColumns * std::min(count, pool_.limits() + 1);
-    for (const int k : pool_.cheapest_points(agent, centre_, columns)) master_.add_proposal(slot, k);
+    for (const int k : pool_.cheapest_points(agent, centre_, columns))
+      master_.add_proposal(slot, k);
   }
 }
 
@@ -124,7 +125,8 @@ void ColumnGeneration::restrict(const std::vector<BranchBounds>& bounds, Start s
   for (int k = 0; branches && k < std::ssize(agents_); ++k) {
     if (pool_.twins(agents_[k]) == 1) continue;
     std::vector<int>& known = leaders[pool_.kind(agents_[k])];
-    const auto same = std::ranges::find_if(known, [&](int other) { return bounds[other] == bounds[k]; });
+    const auto same =
+        std::ranges::find_if(known, [&](int other) { return bounds[other] == bounds[k]; });
     slot_of_[k] = same == known.end() ? known.emplace_back(k) : *same;
   }
   if (!leaders.empty()) list_twins();
@@ -206,17 +208,20 @@ std::optional<ColumnGeneration::Round> ColumnGeneration::ask(const std::vector<d
     agents.push_back(master_.slots()[slot].agent);
     if (!bounds_.empty()) bounds.push_back(bounds_[slot]);
   }
-  const std::vector<Bid>* bids = pool_.price({prices, with_cost, agents, bounds, {}, with_cost ? effort_ : Effort{}});
+  const std::vector<Bid>* bids =
+      pool_.price({prices, with_cost, agents, bounds, {}, with_cost ? effort_ : Effort{}});
   if (!bids) return std::nullopt;
   Round round{.news = add_columns(slots, *bids)};
   round.alike = master_.groups() < std::ssize(slots) && are_alike(*bids);
-  for (std::size_t k = 0; k < slots.size(); ++k) answers[slots[k]] = {(*bids)[k].bound, (*bids)[k].value};
+  for (std::size_t k = 0; k < slots.size(); ++k)
+    answers[slots[k]] = {(*bids)[k].bound, (*bids)[k].value};
 
   round.use = master_.ray_use();
   for (std::size_t k = 0; k < slots.size(); ++k) {
     const auto [agent, count] = master_.slots()[slots[k]];
     if ((*bids)[k].point < 0 || !started_) continue;
-    for (const auto [j, amount] : pool_.proposals(agent)[(*bids)[k].point].use) round.use[j] += count * amount;
+    for (const auto [j, amount] : pool_.proposals(agent)[(*bids)[k].point].use)
+      round.use[j] += count * amount;
   }
 
   Sum value;
@@ -305,14 +310,16 @@ void ColumnGeneration::adapt_box(const std::vector<double>& from, const Round& r
   pushes_ = (stuck || kept > kWellKept) && !master_.feasible() ? pushes_ + 1 : 0;
   for (int j = 0; j < pool_.limits(); ++j) {
     const double price = master_.prices()[j];
-    const double side = price == 0 ? std::clamp(round.use[j], sides.min[j], sides.max[j]) : (price > 0 ? sides.max[j] : sides.min[j]);
+    const double side = price == 0 ? std::clamp(round.use[j], sides.min[j], sides.max[j])
+                                   : (price > 0 ? sides.max[j] : sides.min[j]);
     const double slope = (price - from[j]) * (round.use[j] - side);
     if (master_.trades(j) && stuck) {
       reach_[j] *= kStuckGrowth;
     } else if (master_.trades(j) && slope > 0 && kept > 0) {
       reach_[j] *= kept > kWellKept ? kGrowth : kSlowGrowth;
     } else if (kept < 0 && std::isfinite(kept) && !stuck) {
-      reach_[j] = std::max(kNarrowestBox * pool_.price_unit(j), reach_[j] * (slope < 0 ? kShrink : kSlowShrink));
+      reach_[j] = std::max(kNarrowestBox * pool_.price_unit(j),
+                           reach_[j] * (slope < 0 ? kShrink : kSlowShrink));
     }
   }
 }
@@ -322,7 +329,8 @@ std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
   for (int j = 0; j < pool_.limits(); ++j)
     widest = widest || reach_[j] > kWidestBox * pool_.price_unit(j);
   const double pause = std::min(goal.work, pool_.clock().next_turn);
-  const Simplex::Status status = master_.solve({centre_, reach_}, std::max(1e6, pause - pool_.work()));
+  const Simplex::Status status =
+      master_.solve({centre_, reach_}, std::max(1e6, pause - pool_.work()));
   if (status == Simplex::Status::kUnfinished) return std::nullopt;
   if (status == Simplex::Status::kUnbounded && !widest && pool_.limits() > 0) {
     // No price in the box makes up for some ray.
@@ -337,8 +345,8 @@ std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
   effort_.slack = kPricersShare * accuracy / static_cast<double>(agents_.size());
   const double before = value_;
   const double promised = master_.value() - before;
-  if (master_.feasible() && (master_.cost() - before <= accuracy ||
-                             pool_.strengthen(bound_) >= master_.cost())) {
+  if (master_.feasible() &&
+      (master_.cost() - before <= accuracy || pool_.strengthen(bound_) >= master_.cost())) {
     return End::kConverged;
   }
   if (promised <= accuracy && master_.trades()) {  // Only the box is in the way.

@@ -29,8 +29,8 @@ class ColumnGeneration {
   struct Layout {
     std::vector<int> agents;  // In increasing order.
     Remainder remainder;
-    int groups = 0;            // At most so many. With 0, each slot is a group...
-    bool branches = false;     // ...and with this too, bounds may change between runs.
+    int groups = 0;         // At most so many. With 0, each slot is a group...
+    bool branches = false;  // ...and with this too, bounds may change between runs.
   };
 
   struct Goal {
@@ -68,11 +68,11 @@ class ColumnGeneration {
     double bound = 0, value = 0;
   };
   struct Round {
-    double value = 0;      // L(μ) by the proposals, and...
-    double bound = 0;      // ...by the agents' bounds, less any rounding.
-    bool complete = true;  // Every agent proposed a point.
-    bool news = false;     // The master gained a column.
-    bool alike = false;    // The agents seem to be of a few kinds.
+    double value = 0;           // L(μ) by the proposals, and...
+    double bound = 0;           // ...by the agents' bounds, less any rounding.
+    bool complete = true;       // Every agent proposed a point.
+    bool news = false;          // The master gained a column.
+    bool alike = false;         // The agents seem to be of a few kinds.
     std::vector<double> use{};  // Of each limit.
   };
 
@@ -105,7 +105,7 @@ class ColumnGeneration {
   double value_ = -kInfinity;  // At the centre.
   double bound_ = -kInfinity;
   Effort effort_;
-  int pushes_ = 0;    // Rounds in a row in which the box had to grow.
+  int pushes_ = 0;  // Rounds in a row in which the box had to grow.
   int scatters_ = 0;
 };
 

@@ -15,7 +15,8 @@ Remainder Remainder::of(std::span<const Limit> limits) {
   return sides;
 }
 
-ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accuracy, WorkClock& clock)
+ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accuracy,
+                       WorkClock& clock)
     : channel_(channel),
       clock_(clock),
       accuracy_(accuracy),
@@ -153,7 +154,8 @@ Remainder ColumnPool::remainder(const std::vector<Mixture>& plan,
     }
     cost.add(cost_of(agent, plan[agent]));
     for (const auto [number, weight] : plan[agent]) {
-      for (const auto [limit, amount] : proposals(agent)[number].use) use[limit].add(weight * amount);
+      for (const auto [limit, amount] : proposals(agent)[number].use)
+        use[limit].add(weight * amount);
     }
   }
   Remainder left = whole_;
@@ -246,8 +248,8 @@ double ColumnPool::allowance(double cost) const {
 
 bool ColumnPool::closes(double cost, double bound) const {
   // The last term lets a cost of zero be proven, whatever the units.
-  return std::isfinite(cost) && cost - strengthen(bound) <=
-                                    allowance(cost) + 1e-11 * (std::abs(cost) + cost_unit_);
+  return std::isfinite(cost) &&
+         cost - strengthen(bound) <= allowance(cost) + 1e-11 * (std::abs(cost) + cost_unit_);
 }
 
 bool ColumnPool::done() {

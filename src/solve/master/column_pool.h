@@ -54,7 +54,7 @@ class ColumnPool {
   int limits() const { return static_cast<int>(whole_.min.size()); }
   const std::vector<int>& everyone() const { return everyone_; }
   const Profile& profile(int agent) const { return profiles_[agent]; }
-  int kind(int agent) const { return kinds_[agent]; }                // Its first twin.
+  int kind(int agent) const { return kinds_[agent]; }                 // Its first twin.
   int twins(int agent) const { return twin_counts_[kinds_[agent]]; }  // Itself included.
   // Whether some agent's use of it can vary while that agent's integers stay.
   bool is_smooth(int limit) const { return smooth_[limit]; }
@@ -109,7 +109,7 @@ class ColumnPool {
 
   void raise_bound(double bound);  // To +∞ if no plan exists.
   double bound() const { return bound_; }
-  double strengthen(double bound) const;  // Rounds up if all costs are on a grid.
+  double strengthen(double bound) const;           // Rounds up if all costs are on a grid.
   double cost_step() const { return cost_step_; }  // Of that grid, or 0.
   // Whether a plan of this cost is within the gap of this bound.
   bool closes(double cost, double bound) const;

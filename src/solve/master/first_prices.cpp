@@ -21,7 +21,8 @@ constexpr double kLeastFactor = 1e-4;
 // L at the prices, and each limit's use in its units. Empty if an agent has no answer.
 std::optional<double> evaluate(ColumnPool& pool, const std::vector<int>& kinds,
                                const std::vector<double>& prices, std::vector<double>& use) {
-  const std::vector<Bid>* bids = pool.price({.prices = prices, .agents = kinds, .effort = {.thorough = false}});
+  const std::vector<Bid>* bids =
+      pool.price({.prices = prices, .agents = kinds, .effort = {.thorough = false}});
   if (!bids) return std::nullopt;
   Sum bound;
   bound.add(pool.whole().cost);
@@ -35,7 +36,8 @@ std::optional<double> evaluate(ColumnPool& pool, const std::vector<int>& kinds,
     Mixture mixture{{bid.point, 1}};
     const std::vector<Proposal>& proposals = pool.proposals(kinds[k]);
     for (int ray = 0; pool.profile(kinds[k]).entries == 0 && ray < std::ssize(proposals); ++ray) {
-      if (proposals[ray].ray && std::isfinite(proposals[ray].most) && priced_cost(proposals[ray], prices) < 0)
+      if (proposals[ray].ray && std::isfinite(proposals[ray].most) &&
+          priced_cost(proposals[ray], prices) < 0)
         mixture.push_back({ray, proposals[ray].most});
     }
     pool.add_use(kinds[k], mixture, count, use);
@@ -49,7 +51,8 @@ std::optional<double> evaluate(ColumnPool& pool, const std::vector<int>& kinds,
 ColumnGeneration::Start sample_prices(ColumnPool& pool, int groups) {
   auto start = ColumnGeneration::in_units(pool, std::vector<double>(pool.limits()), kFirstReach);
   std::vector<int> sizes;
-  for (int size = pool.agents() / kShrink; size >= kLeastSample; size /= kShrink) sizes.push_back(size);
+  for (int size = pool.agents() / kShrink; size >= kLeastSample; size /= kShrink)
+    sizes.push_back(size);
   for (; !sizes.empty(); sizes.pop_back()) {
     std::vector<int> agents(sizes.back());
     const double stride = static_cast<double>(pool.agents()) / sizes.back();
@@ -66,7 +69,8 @@ ColumnGeneration::Start sample_prices(ColumnPool& pool, int groups) {
     ColumnGeneration generation(pool, {agents, part, groups}, start);
     // A part that cannot keep its limits says nothing of the whole.
     if (generation.run({.accuracy = 1, .rounds = 80}) != ColumnGeneration::End::kConverged) break;
-    start = ColumnGeneration::in_units(pool, generation.prices(), kFirstReach / std::sqrt(sizes.back()));
+    start = ColumnGeneration::in_units(pool, generation.prices(),
+                                       kFirstReach / std::sqrt(sizes.back()));
   }
   return start;
 }
@@ -82,7 +86,8 @@ ColumnGeneration::Start ascend_by_subgradients(ColumnPool& pool) {
   std::vector<double> mean = use;
   std::vector<double> direction = centre;
   double factor = 0.1;
-  for (int step = 0, idle = 0; best && step < kMostSteps && factor > kLeastFactor && !pool.done(); ++step) {
+  for (int step = 0, idle = 0; best && step < kMostSteps && factor > kLeastFactor && !pool.done();
+       ++step) {
     double squares = 0;
     for (int j = 0; j < pool.limits(); ++j) {
       const double side = centre[j] == 0 ? std::clamp(mean[j], whole.min[j], whole.max[j])
@@ -92,9 +97,11 @@ ColumnGeneration::Start ascend_by_subgradients(ColumnPool& pool) {
     }
     if (squares == 0) break;
     // Polyak's step, towards a bound somewhat above the best.
-    const double rise = std::max(0.1 * std::abs(*best), pool.cost_unit() * (step < 20 ? pool.limits() : 1));
+    const double rise =
+        std::max(0.1 * std::abs(*best), pool.cost_unit() * (step < 20 ? pool.limits() : 1));
     for (int j = 0; j < pool.limits(); ++j) {
-      prices[j] = admissible_price(whole, j, centre[j] + factor * rise / squares * direction[j] / pool.use_unit(j));
+      prices[j] = admissible_price(
+          whole, j, centre[j] + factor * rise / squares * direction[j] / pool.use_unit(j));
     }
     const std::optional<double> value = evaluate(pool, kinds, prices, use);
     if (!value) break;

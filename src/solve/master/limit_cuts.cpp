@@ -7,7 +7,7 @@
 namespace covey::fleet {
 namespace {
 
-constexpr double kLeastDepth = 0.01;    // The distance by which a cut must pass the mixture.
+constexpr double kLeastDepth = 0.01;      // The distance by which a cut must pass the mixture.
 constexpr double kLeastFraction = 0.002;  // Of the right side; any less makes huge coefficients.
 constexpr std::size_t kMostDivisors = 8;
 // The lumps of so many agents fill a limit almost exactly anyway.
@@ -18,7 +18,7 @@ constexpr std::size_t kMostUsers = 200;
 struct Item {
   std::vector<int> agents;
   double least, step, most;
-  double value;              // Of z, in the mean.
+  double value;               // Of z, in the mean.
   bool complemented = false;  // Whether it is counted down from `most`.
 
   double count() const { return static_cast<double>(agents.size()); }
@@ -32,7 +32,8 @@ struct Rounded {
 
 // Of Σ a z ≤ b, divided by δ, with f the fraction of b: Σ (⌊a⌋ + (frac a − f)⁺ / (1 − f)) z ≤ ⌊b⌋.
 Rounded round_row(const std::vector<Item>& items, double room, double divisor) {
-  for (const Item& item : items) room -= item.complemented ? item.count() * item.step * item.most : 0;
+  for (const Item& item : items)
+    room -= item.complemented ? item.count() * item.step * item.most : 0;
   Rounded cut{{}, std::floor(room / divisor)};
   const double fraction = room / divisor - cut.side;
   if (fraction < kLeastFraction || fraction > 1 - kLeastFraction / 10) return {};
@@ -73,8 +74,10 @@ Rounded deepest_cut(std::vector<Item>& items, double room) {
     if (better) best = std::move(cut);
     return better;
   };
-  for (const double threshold : {2.0, 0.999, 0.5}) {  // The part of its range from which z is complemented.
-    for (Item& item : items) item.complemented = item.step > 0 && item.value >= threshold * item.most;
+  for (const double threshold :
+       {2.0, 0.999, 0.5}) {  // The part of its range from which z is complemented.
+    for (Item& item : items)
+      item.complemented = item.step > 0 && item.value >= threshold * item.most;
     for (const double divisor : divisors) {
       for (const double part : {1, 2, 3}) attempt(divisor / part);
       for (Item* item : std::span(inside).first(std::min(inside.size(), kMostDivisors))) {
@@ -104,11 +107,16 @@ std::optional<LimitCut> separate(ColumnPool& pool, std::span<const User> users, 
     slack -= side.sign * amount;
     if (use->step == 0) continue;
     const double value = (side.sign * amount - least) / use->step;
-    const auto twin = pool.twins(agent) == 1 ? items.end() : std::ranges::find_if(items, [&](const Item& item) {
-      return pool.kind(item.agents[0]) == pool.kind(agent);
-    });
+    const auto twin =
+        pool.twins(agent) == 1 ? items.end() : std::ranges::find_if(items, [&](const Item& item) {
+          return pool.kind(item.agents[0]) == pool.kind(agent);
+        });
     if (twin == items.end()) {
-      items.push_back({{agent}, least, use->step, std::round((use->range.upper - use->range.lower) / use->step), value});
+      items.push_back({{agent},
+                       least,
+                       use->step,
+                       std::round((use->range.upper - use->range.lower) / use->step),
+                       value});
     } else {
       twin->agents.push_back(agent);
       twin->value += (value - twin->value) / twin->count();
@@ -131,7 +139,8 @@ std::optional<LimitCut> separate(ColumnPool& pool, std::span<const User> users, 
 
 }  // namespace
 
-std::vector<LimitCut> separate_cuts(ColumnPool& pool, const std::vector<Mixture>& plan, int limits) {
+std::vector<LimitCut> separate_cuts(ColumnPool& pool, const std::vector<Mixture>& plan,
+                                    int limits) {
   std::vector<std::vector<User>> users(limits);
   std::vector<double> use(pool.limits());
   for (const int agent : pool.everyone()) {

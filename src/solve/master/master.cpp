@@ -190,7 +190,8 @@ std::vector<double> Master::ray_use() const {
   std::vector<double> use(pool_.limits());
   for (const Column& column : columns_) {
     if (column.group >= 0 || column.weight == 0) continue;
-    for (const auto [j, amount] : pool_.proposals(slots_[column.slot].agent)[column.proposals[0]].use)
+    for (const auto [j, amount] :
+         pool_.proposals(slots_[column.slot].agent)[column.proposals[0]].use)
       use[j] += column.weight * amount;
   }
   return use;

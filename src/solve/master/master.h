@@ -14,9 +14,9 @@ namespace covey::fleet {
 //
 //   minimize Σ λ_k cost_k   subject to   min ≤ Σ λ_k use_k ≤ max,   Σ_{k of a group} λ_k = 1.
 //
-// A slot is an agent that stands for a number of twins, and a group is a run of slots. A column joins
-// one proposal from each slot of a group, so that the program need not grow with the fleet. Each
-// limit may be bought or sold at the ends of a box, which confines its price.
+// A slot is an agent that stands for a number of twins, and a group is a run of slots. A column
+// joins one proposal from each slot of a group, so that the program need not grow with the fleet.
+// Each limit may be bought or sold at the ends of a box, which confines its price.
 class Master {
  public:
   struct Slot {
@@ -53,7 +53,7 @@ class Master {
   bool trades(int limit) const { return trades_[limit]; }  // The box then confines its price.
   bool trades() const;
   bool feasible() const { return feasible_; }  // Whether the mixture keeps the limits.
-  std::vector<double> ray_use() const;  // Of each limit.
+  std::vector<double> ray_use() const;         // Of each limit.
   std::vector<Mixture> mixtures() const;       // The mean of each slot's twins.
 
  private:

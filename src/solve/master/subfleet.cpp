@@ -49,7 +49,8 @@ Subfleet::Subfleet(ColumnPool& parent, Part part, const Relaxation& relaxation)
   pool_.emplace(static_cast<Channel&>(*this), std::move(whole), parent.accuracy(), parent.clock());
   import_start(relaxation);
   const bool follows = part_.others.empty();
-  if (part_.role != Role::kComponent) whole_plan_ = follows ? parent.plan() : std::move(part_.others);
+  if (part_.role != Role::kComponent)
+    whole_plan_ = follows ? parent.plan() : std::move(part_.others);
   pool_->spend(40.0 * static_cast<double>(whole_plan_.size()) + 2000.0 * pool_->agents());
   if (follows) follow_plan();
   if (part_.role == Role::kWhole) pool_->raise_bound(parent.bound());
@@ -166,8 +167,8 @@ Mixture Subfleet::in_parent(int agent, Mixture mixture) const {
 BranchBounds Subfleet::in_parent(int agent, const BranchBounds& bounds) const {
   BranchBounds all = bounds;
   // A rigid agent's pattern says it all, and is quickest alone.
-  const bool settled = !all.empty() && all[0].variable == BranchBound::kPattern &&
-                       pool_->profile(agent).rigid;
+  const bool settled =
+      !all.empty() && all[0].variable == BranchBound::kPattern && pool_->profile(agent).rigid;
   if (!part_.bounds.empty() && !settled)
     all.insert(all.end(), part_.bounds[agent].begin(), part_.bounds[agent].end());
   return all;
@@ -196,10 +197,12 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
   for (std::size_t k = 0; k < agents.size(); ++k) {
     const int agent = request.agents[k];
     if (!request.bounds.empty() || !part_.bounds.empty())
-      bounds.push_back(in_parent(agent, request.bounds.empty() ? BranchBounds{} : request.bounds[k]));
+      bounds.push_back(
+          in_parent(agent, request.bounds.empty() ? BranchBounds{} : request.bounds[k]));
     if (request.tolls.empty() && part_.cuts.empty()) continue;
     std::vector<Term>& own = tolls.emplace_back();
-    const std::span<const Term> given = request.tolls.empty() ? std::span<const Term>() : request.tolls[k];
+    const std::span<const Term> given =
+        request.tolls.empty() ? std::span<const Term>() : request.tolls[k];
     for (const auto [j, toll] : given) {
       if (j < std::ssize(part_.limits)) own.push_back({part_.limits[j], toll});
     }
@@ -209,8 +212,8 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
     }
     if (!derived_[agent].empty()) merge_terms(own);
   }
-  const std::vector<Bid>* answers =
-      parent_.price({spread(request.prices), request.with_cost, agents, bounds, tolls, request.effort});
+  const std::vector<Bid>* answers = parent_.price(
+      {spread(request.prices), request.with_cost, agents, bounds, tolls, request.effort});
   if (!answers) return false;
   for (std::size_t k = 0; k < agents.size(); ++k) {
     const int agent = request.agents[k];
@@ -263,9 +266,11 @@ BranchBound Subfleet::hold(int agent, Hold hold) {
 bool Subfleet::submit(std::span<const int> agents, std::vector<Mixture> mixtures) {
   for (std::size_t k = 0; k < agents.size(); ++k)
     mixtures[k] = in_parent(agents[k], std::move(mixtures[k]));
-  if (part_.role == Role::kComponent) return parent_.adopt_part(in_parent(agents), std::move(mixtures));
+  if (part_.role == Role::kComponent)
+    return parent_.adopt_part(in_parent(agents), std::move(mixtures));
   const auto exchange = [&] {
-    for (std::size_t k = 0; k < agents.size(); ++k) whole_plan_[part_.agents[agents[k]]].swap(mixtures[k]);
+    for (std::size_t k = 0; k < agents.size(); ++k)
+      whole_plan_[part_.agents[agents[k]]].swap(mixtures[k]);
   };
   exchange();
   pool_->spend(30.0 * static_cast<double>(whole_plan_.size()));
@@ -301,7 +306,8 @@ std::vector<Learned> Subfleet::learn(std::span<const int> agents, Plan points) {
   for (std::size_t k = 0; k < agents.size(); ++k) {
     parent_.file(part_.agents[agents[k]], all[k].fresh);
     const std::vector<Proposal>& proposals = parent_.proposals(part_.agents[agents[k]]);
-    for (int ray = 0; pool_->profile(agents[k]).entries == 0 && ray < std::ssize(proposals); ++ray) {
+    for (int ray = 0; pool_->profile(agents[k]).entries == 0 && ray < std::ssize(proposals);
+         ++ray) {
       if (proposals[ray].ray) import(agents[k], ray, all[k].fresh);
     }
     for (Term& part : all[k].mixture) part.index = import(agents[k], part.index, all[k].fresh);

@@ -17,6 +17,7 @@ struct PatternShare {
   double weight = 0;
   Mixture points{};  // Their weights add up to 1.
 };
-std::vector<PatternShare> share_by_pattern(const ColumnPool& pool, int agent, const Mixture& mixture);
+std::vector<PatternShare> share_by_pattern(const ColumnPool& pool, int agent,
+                                           const Mixture& mixture);
 
 }  // namespace covey::fleet

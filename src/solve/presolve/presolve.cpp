@@ -273,8 +273,8 @@ class Presolver {
       shift.size += std::abs(part);
       for (const auto [other, factor] : result_.formulas_[formula_of_[k]]) add(other, a * factor);
     }
-    const auto zeros = std::ranges::remove(out.terms.begin() + first, out.terms.end(), 0.0,
-                                           &Term::coefficient);
+    const auto zeros =
+        std::ranges::remove(out.terms.begin() + first, out.terms.end(), 0.0, &Term::coefficient);
     out.terms.erase(zeros.begin(), zeros.end());
     return shift;
   }

@@ -40,7 +40,8 @@ void spread_sizes(const Program& program, std::vector<double>& sizes) {
     for (const SparseRows* matrix : {&program.rows, &program.uses}) {
       for (int row = 0; row < matrix->size(); ++row) {
         double largest = 0;
-        for (const auto [k, a] : (*matrix)[row]) largest = std::max(largest, std::abs(a) * sizes[k]);
+        for (const auto [k, a] : (*matrix)[row])
+          largest = std::max(largest, std::abs(a) * sizes[k]);
         for (const auto [k, a] : (*matrix)[row])
           found[k] = std::max(found[k], largest / std::abs(a));
       }

@@ -51,9 +51,9 @@ void Bidder::prepare(Program program) {
   const bool small = program_.variables() <= kSmall;
   if (small) determined_ = find_determined(program_);
   // Presolve would also hide a network.
-  const bool plain = is_well_scaled(program_) &&
-                     (small ? all_set(determined_) && program_.rows.size() > 0
-                            : make_path_pricer(program_, options_.pricing) != nullptr);
+  const bool plain =
+      is_well_scaled(program_) && (small ? all_set(determined_) && program_.rows.size() > 0
+                                         : make_path_pricer(program_, options_.pricing) != nullptr);
   if (!plain) postsolve_ = presolve(program_, {options_.limits, fingerprint_ == 0});
   if (!plain || !small) determined_ = find_determined(program_);
   rigid_ = all_set(determined_);
@@ -241,7 +241,8 @@ Bid Bidder::bid(const Ask& ask) {
   if (!answer.found) return bid;
   bid.point = book_.add(x, false, bid.fresh);
   bid.value = bid.ray >= 0 ? -kInfinity : constant + dot(book_.vector(bid.point), cost);
-  if (bid.value > bid.bound + ask.effort.slack + 1e-9 * std::abs(bid.value)) recall(question, constant, bid);
+  if (bid.value > bid.bound + ask.effort.slack + 1e-9 * std::abs(bid.value))
+    recall(question, constant, bid);
   return bid;
 }
 
@@ -343,7 +344,8 @@ Bid Bidder::fit(std::span<const Side> sides, std::span<const double> allocation)
       std::vector<Term> terms{{excess, -1}};
       double most = allocation[s];
       const auto share = std::ranges::find(program_.limits, sides[s].limit);
-      if (const auto j = static_cast<int>(share - program_.limits.begin()); j < program_.uses.size()) {
+      if (const auto j = static_cast<int>(share - program_.limits.begin());
+          j < program_.uses.size()) {
         most -= sides[s].sign * program_.use_constants[j];
         for (const auto [k, a] : program_.uses[j]) terms.push_back({k, sides[s].sign * a});
       }

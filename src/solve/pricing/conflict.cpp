@@ -18,7 +18,8 @@ bool is_empty(const Model& model, double tolerance, const PricerOptions& options
 }
 
 // A deletion filter that first tries to leave out long runs of rows.
-std::vector<std::size_t> find_conflict(const Model& model, double tolerance, const PricerOptions& options) {
+std::vector<std::size_t> find_conflict(const Model& model, double tolerance,
+                                       const PricerOptions& options) {
   std::vector<std::size_t> kept(model.rows.size());
   std::iota(kept.begin(), kept.end(), 0);
   for (std::size_t run = kept.size(); run > 0; run /= 2) {

@@ -12,6 +12,7 @@ bool is_empty(const Model& model, double tolerance, const PricerOptions& options
 
 // Rows of an infeasible model that are infeasible together, within the variables' bounds. None of
 // them can be left out, unless the search was stopped. Empty if the bounds alone conflict.
-std::vector<std::size_t> find_conflict(const Model& model, double tolerance, const PricerOptions& options);
+std::vector<std::size_t> find_conflict(const Model& model, double tolerance,
+                                       const PricerOptions& options);
 
 }  // namespace covey::fleet

@@ -1,4 +1,5 @@
-// Prices a knapsack by dynamic programming over the few items that the linear bound leaves in doubt.
+// Prices a knapsack by dynamic programming over the few items that the linear bound leaves in
+// doubt.
 #include <algorithm>
 #include <cmath>
 #include <ranges>

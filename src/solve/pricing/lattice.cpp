@@ -30,7 +30,8 @@ class Eliminator {
     }
     if (free_ > 0) return std::nullopt;
     for (int r = 0; r < program_.rows.size(); ++r) {
-      if (!spent_[r]) add_row(program_.rows[r], -1, 1, 0, program_.row_lower[r], program_.row_upper[r]);
+      if (!spent_[r])
+        add_row(program_.rows[r], -1, 1, 0, program_.row_lower[r], program_.row_upper[r]);
     }
     return std::move(lattice_);
   }

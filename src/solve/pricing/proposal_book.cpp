@@ -53,7 +53,8 @@ int ProposalBook::add(std::span<const double> x, bool ray, std::vector<Proposal>
     record.integer_hash += program_.integer[k] * hash;
   }
   const auto close = [](Term a, Term b) {
-    return a.index == b.index && std::abs(a.coefficient - b.coefficient) <= 2e-15 * std::abs(a.coefficient);
+    return a.index == b.index &&
+           std::abs(a.coefficient - b.coefficient) <= 2e-15 * std::abs(a.coefficient);
   };
   for (int other = number - 1; other >= 0; --other) {
     const Record& known = records_[other];
@@ -104,7 +105,8 @@ std::vector<Interval> ProposalBook::admit(std::span<const double> lower,
     const std::vector<double> base = mix({{0, 1}});
     for (int proposal = 1; proposal < size(); ++proposal) {
       const auto [k, sign] = vectors_[proposal][0];
-      const auto [from, to] = std::minmax({sign * (lower[k] - base[k]), sign * (upper[k] - base[k])});
+      const auto [from, to] =
+          std::minmax({sign * (lower[k] - base[k]), sign * (upper[k] - base[k])});
       weights[proposal] = {std::max(from, 0.0), std::max(to, 0.0)};
     }
     return weights;
@@ -126,7 +128,8 @@ std::vector<Interval> ProposalBook::admit(std::span<const double> lower,
   return weights;
 }
 
-// A split's impact is Σ_j weight_j |Σ_p λ_p (use_pj − mean use_j)|, over its upper side's proposals.
+// A split's impact is Σ_j weight_j |Σ_p λ_p (use_pj − mean use_j)|, over its upper side's
+// proposals.
 std::vector<Split> ProposalBook::split(const SplitRequest& request,
                                        std::span<const double> weights) const {
   const Mixture& mixture = request.mixture;

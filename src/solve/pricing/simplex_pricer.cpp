@@ -67,13 +67,15 @@ class SimplexPricer final : public Pricer {
     bool up = false;
     double change = 0, parent_bound = 0;
   };
-  // A fading mean of the bound's rise for each unit by which a split moved the variable down, and up.
+  // A fading mean of the bound's rise for each unit by which a split moved the variable down, and
+  // up.
   using PseudoCost = std::array<float, 2>;
 
   void learn(const Branch& branch, double bound) {
     constexpr double kNewest = 0.3;
     pseudo_costs_.resize(program_.variables(), {-1, -1});
-    const double rise = unit_ * std::max(0.0, bound - branch.parent_bound) / std::max(branch.change, 0.01);
+    const double rise =
+        unit_ * std::max(0.0, bound - branch.parent_bound) / std::max(branch.change, 0.01);
     float& known = pseudo_costs_[branch.variable][branch.up ? 1 : 0];
     known = static_cast<float>(known < 0 ? rise : std::lerp(known, rise, kNewest));
     usual_rise_ = std::lerp(usual_rise_, rise, 0.05);
@@ -113,8 +115,8 @@ class SimplexPricer final : public Pricer {
 
   bool can_prune(double bound) {
     const bool enough = !question_->effort.thorough && plunged_ && work_ > kQuickWork;
-    if (best_ == kInfinity || (!enough &&
-        bound < best_ - std::max(question_->effort.slack / unit_, 1e-9 * std::abs(best_))))
+    if (best_ == kInfinity || (!enough && bound < best_ - std::max(question_->effort.slack / unit_,
+                                                                   1e-9 * std::abs(best_))))
       return false;
     bound_ = std::min(bound_, bound);
     return true;
@@ -150,7 +152,8 @@ class SimplexPricer final : public Pricer {
     }
     for (const bool up : {value - floor > 0.5, value - floor <= 0.5}) {
       if (can_prune(bound)) break;
-      simplex_.set_bounds(k, up ? Interval{floor + 1, bounds.upper} : Interval{bounds.lower, floor});
+      simplex_.set_bounds(k,
+                          up ? Interval{floor + 1, bounds.upper} : Interval{bounds.lower, floor});
       if (!explore(depth + 1, {k, up, up ? floor + 1 - value : value - floor, bound})) return false;
       plunged_ = true;
     }

@@ -66,7 +66,8 @@ void AgentChannel::find_twins(const std::vector<Profile>& profiles) {
     any = any || kinds_[agent] != agent;
     if (ranks.rank_of(agent) == ranks.rank_of(kinds_[agent])) continue;
     std::vector<int>& copies = copies_[kinds_[agent]];
-    if (std::ranges::none_of(copies, [&](int c) { return ranks.rank_of(c) == ranks.rank_of(agent); }))
+    if (std::ranges::none_of(copies,
+                             [&](int c) { return ranks.rank_of(c) == ranks.rank_of(agent); }))
       copies.push_back(agent);
   }
   if (!any) kinds_.clear();
@@ -81,9 +82,10 @@ std::vector<Profile> AgentChannel::profiles() {
   find_twins(profiles);
   auto [agents, preparations] = plan_preparations(profiles, kinds_, agents_.limits());
   for (std::size_t k = 0;
-       Profile & profile : ask_with_twins(call::Prepare{}, agents, std::move(preparations)))
+       Profile& profile : ask_with_twins(call::Prepare{}, agents, std::move(preparations)))
     profiles[agents[k++]] = std::move(profile);
-  for (std::size_t i = 0; !agents.empty() && i < kinds_.size(); ++i) profiles[i] = profiles[kinds_[i]];
+  for (std::size_t i = 0; !agents.empty() && i < kinds_.size(); ++i)
+    profiles[i] = profiles[kinds_[i]];
   return profiles;
 }
 
@@ -191,7 +193,8 @@ bool AgentChannel::submit(std::span<const int> agents, std::vector<Mixture> mixt
     return false;
   }
   agents_.ask(call::Adopt{}, agents);
-  for (std::size_t k = 0; k < agents.size(); ++k) adopted_[agents[k]] = std::move(findings[k].usage);
+  for (std::size_t k = 0; k < agents.size(); ++k)
+    adopted_[agents[k]] = std::move(findings[k].usage);
   tally_ = std::move(tally);
   unplanned_ = unplanned;
   if (unplanned > 0) return true;
@@ -211,7 +214,8 @@ std::string AgentChannel::report_phase(std::string_view phase) {
   std::ranges::find(phases, progress_.phase, &SolvePhase::name)->seconds +=
       std::exchange(phase_watch_, {}).seconds();
   std::string last = std::exchange(progress_.phase, std::string(phase));
-  if (std::ranges::count(phases, phase, &SolvePhase::name) == 0) phases.push_back({progress_.phase});
+  if (std::ranges::count(phases, phase, &SolvePhase::name) == 0)
+    phases.push_back({progress_.phase});
   if (options_.on_progress && last != phase) options_.on_progress(progress_);
   return last;
 }

@@ -32,7 +32,8 @@ AgentPool::AgentPool(const Fleet& fleet, const SolveOptions& options, Communicat
   });
   std::unordered_map<std::uint64_t, const Member*> firsts(shares_desks() ? members_.size() : 0);
   for (Member& member : members_) {
-    if (const std::uint64_t fingerprint = member.bidder().fingerprint(); fingerprint != 0 && shares_desks())
+    if (const std::uint64_t fingerprint = member.bidder().fingerprint();
+        fingerprint != 0 && shares_desks())
       member.desk = firsts.try_emplace(fingerprint, &member).first->second->desk;
   }
 }

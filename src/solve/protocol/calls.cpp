@@ -25,7 +25,8 @@ NewtonReply Newton::answer(Member& member, Own /*own*/) const {
     relaxed.reset();
     return {};
   }
-  if (!relaxed) relaxed = std::make_unique<RelaxedAgent>(bidder.program(), bidder.options().pricing);
+  if (!relaxed)
+    relaxed = std::make_unique<RelaxedAgent>(bidder.program(), bidder.options().pricing);
   return relaxed->answer(request);
 }
 

@@ -64,7 +64,8 @@ struct Price {
   Effort effort;
   std::vector<Side> sides;
   void keep(Archive& archive) {
-    archive("prices", prices)("with_cost", with_cost)("slack", effort.slack)("thorough", effort.thorough);
+    archive("prices", prices)("with_cost", with_cost)("slack", effort.slack)("thorough",
+                                                                             effort.thorough);
     archive("sides", sides);
   }
 

@@ -22,9 +22,7 @@ void keep(Archive& archive, Proposal& proposal) {
 void keep(Archive& archive, BranchBound& bound) {
   archive("variable", bound.variable)("floor", bound.floor)("up", bound.up);
 }
-void keep(Archive& archive, Side& side) {
-  archive("limit", side.limit)("sign", side.sign);
-}
+void keep(Archive& archive, Side& side) { archive("limit", side.limit)("sign", side.sign); }
 void keep(Archive& archive, Hold& hold) {
   archive("plan", hold.plan)("relaxed", hold.relaxed)("closed", hold.closed);
 }

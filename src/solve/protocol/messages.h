@@ -1,5 +1,6 @@
 // Everything that passes between the agents and the coordinator, who sees no model or sample unless
-// the fleet may be pooled. Costs here are always minimized: an agent that maximizes negates its own.
+// the fleet may be pooled. Costs here are always minimized: an agent that maximizes negates its
+// own.
 #pragma once
 
 #include <cstdint>
@@ -137,7 +138,7 @@ struct Learned {
 
 struct SplitRequest {
   Mixture mixture;
-  int twins = 1;  // That many have it, so that it matters whether their total is whole.
+  int twins = 1;         // That many have it, so that it matters whether their total is whole.
   bool leaning = false;  // Whether a split's impact is instead how near its upper side is.
 };
 

@@ -32,7 +32,8 @@ struct Total {
 // The most that the agent may use, if it is worth telling.
 double ceiling(double most, const Total& least, Interval own) {
   const double cap = most - least.without(own.lower);
-  const double size = std::abs(cap) + std::abs(most) + (std::isfinite(own.lower) ? std::abs(own.lower) : 0);
+  const double size =
+      std::abs(cap) + std::abs(most) + (std::isfinite(own.lower) ? std::abs(own.lower) : 0);
   return size > 0 && own.upper > kLoose * size ? cap + kMargin * size : kInfinity;
 }
 
@@ -59,8 +60,9 @@ std::pair<std::vector<int>, std::vector<call::Prepare::Own>> plan_preparations(
     for (const Profile::Use& use : profiles[agent].uses) {
       const int j = use.limit;
       if (own.offers) break;  // The master sees its variables as they are.
-      const Interval range{-ceiling(-limits[j].min, negated[j], {-use.range.upper, -use.range.lower}),
-                           ceiling(limits[j].max, least[j], use.range)};
+      const Interval range{
+          -ceiling(-limits[j].min, negated[j], {-use.range.upper, -use.range.lower}),
+          ceiling(limits[j].max, least[j], use.range)};
       if (range == Interval{}) continue;
       own.limits.push_back(j);
       own.ranges.push_back(range);

@@ -49,7 +49,8 @@ class Allocation {
 
  private:
   std::vector<int> fit(const Values& shares) {
-    const std::vector<Bid>* bids = pool_.price({{}, true, everyone_, {}, {}, {}, limits_.sides(), shares});
+    const std::vector<Bid>* bids =
+        pool_.price({{}, true, everyone_, {}, {}, {}, limits_.sides(), shares});
     std::vector<int> proposals;
     for (std::size_t i = 0; bids && i < bids->size(); ++i) proposals.push_back((*bids)[i].point);
     return std::ranges::count(proposals, -1) > 0 ? std::vector<int>() : proposals;
@@ -95,7 +96,8 @@ class Allocation {
     }
     auto end = ColumnGeneration::End::kInfeasible;
     if (std::ranges::equal(restricted.min, restricted.max, std::less_equal<>())) {
-      ColumnGeneration generation(pool_, {everyone_, restricted, 32}, ColumnGeneration::in_units(pool_, Values(pool_.limits()), 0.1));
+      ColumnGeneration generation(pool_, {everyone_, restricted, 32},
+                                  ColumnGeneration::in_units(pool_, Values(pool_.limits()), 0.1));
       end = generation.run({.accuracy = 0.1, .rounds = 500, .thorough = true});
       for (int j = 0; j < pool_.limits(); ++j) {
         penalty_ += 2 * std::abs(generation.prices()[j]) + 1e-3 * pool_.price_unit(j);
@@ -125,11 +127,13 @@ class Allocation {
     for (const int proposal : columns_[agent]) {
       const Values use = limits_.use(agent, proposal);
       for (std::size_t s = 0; s < p_; ++s) entries[s].coefficient = use[s];
-      program.add_column(pool_.proposals(agent)[proposal].cost / pool_.cost_unit(), {0, kInfinity}, entries);
+      program.add_column(pool_.proposals(agent)[proposal].cost / pool_.cost_unit(), {0, kInfinity},
+                         entries);
     }
     if (program.solve({}) != Simplex::Status::kOptimal) return -kInfinity;
     for (std::size_t s = 0; s < p_; ++s) {
-      multipliers_[agent][s] = std::max(0.0, -program.dual(static_cast<int>(s)) * pool_.cost_unit());
+      multipliers_[agent][s] =
+          std::max(0.0, -program.dual(static_cast<int>(s)) * pool_.cost_unit());
     }
     return program.dual(rows) * pool_.cost_unit();
   }

@@ -17,8 +17,8 @@ struct StepReport {
   void add(const StepReport& other, double count);
 };
 
-// Variables that stay strictly between their bounds. Each bound has a distance s and a multiplier z,
-// and Newton's step aims at s z = τ:
+// Variables that stay strictly between their bounds. Each bound has a distance s and a multiplier
+// z, and Newton's step aims at s z = τ:
 //
 //   z ds + s dz = τ − s z,   so that   H dv = Σ ±τ / s − (slope of the Lagrangian),   H = Σ z / s.
 class Barrier {

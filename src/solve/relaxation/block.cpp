@@ -84,8 +84,9 @@ void Block::add_rows() {
     const double factor = squares > 0 ? 1 / std::sqrt(squares) : 1;
     row_factors_.push_back(factor);
     const double shift = append(program_.rows[row], factor);
-    rows_.add({factor * (program_.row_lower[row] - shift), factor * (program_.row_upper[row] - shift)},
-              activity(row));
+    rows_.add(
+        {factor * (program_.row_lower[row] - shift), factor * (program_.row_upper[row] - shift)},
+        activity(row));
   }
   for (int j = 0; j < limits_; ++j)
     use_constants_.push_back(program_.use_constants[j] + append(program_.uses[j], 1));

@@ -31,8 +31,9 @@ bool InteriorPoint::ask(const NewtonRequest& request,
   const std::size_t size = problem_.agents.size();
   std::size_t numbers = 0;
   for (const std::vector<int>& own : problem_.touched) numbers += own.size() * own.size() / 2;
-  const std::size_t batches =
-      request.stage == Stage::kFactor ? 1 + std::min(numbers / kBatchNumbers, size / kLeastBatch) : 1;
+  const std::size_t batches = request.stage == Stage::kFactor
+                                  ? 1 + std::min(numbers / kBatchNumbers, size / kLeastBatch)
+                                  : 1;
   std::vector<int> agents;
   for (std::size_t batch = 0; batch < batches; ++batch) {
     agents.clear();
@@ -59,7 +60,8 @@ bool InteriorPoint::start() {
   std::vector<double> use(right_.size());
   bounds_ = 0;
   // An agent may be several times as costly as the average.
-  const double each = most_work_ * std::min(1.0, 10.0 / static_cast<double>(problem_.agents.size()));
+  const double each =
+      most_work_ * std::min(1.0, 10.0 / static_cast<double>(problem_.agents.size()));
   const NewtonRequest request{.cost_unit = problem_.cost_unit, .most_work = each};
   const bool ready = ask(request, [&](int agent, const NewtonReply& reply) {
     add_to(use, agent, reply.use);
@@ -148,7 +150,8 @@ bool InteriorPoint::choose_step() {
                               // A short step's curvature is that of one that cannot be taken.
                               .weight = std::min(1.0, 4 * std::sqrt(primal * dual))};
   limits_.aim(request.target, request.weight, right_);
-  if (!ask(request, [&](int agent, const NewtonReply& reply) { add_to(right_, agent, reply.right); }))
+  if (!ask(request,
+           [&](int agent, const NewtonReply& reply) { add_to(right_, agent, reply.right); }))
     return false;
   const std::optional<StepReport> step = find_direction();
   if (!step) return false;
@@ -168,7 +171,8 @@ bool InteriorPoint::run(const Goal& goal) {
     if (violation_ <= goal.violation && gap <= goal.allowance(cost_) + 1e-9 * problem_.cost_unit)
       return true;
     ++idle;
-    if (violation_ < least_violation / 2 || (products_ < least_products / 2 && gap > goal.allowance(cost_))) {
+    if (violation_ < least_violation / 2 ||
+        (products_ < least_products / 2 && gap > goal.allowance(cost_))) {
       least_violation = std::min(least_violation, violation_);
       least_products = std::min(least_products, products_);
       idle = 0;

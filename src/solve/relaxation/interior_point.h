@@ -33,7 +33,8 @@ class InteriorPoint {
   // Both must outlive it. `most_work` is for one iteration.
   InteriorPoint(NewtonChannel& channel, const Problem& problem, double most_work);
 
-  // These return false if they failed, or were stopped. run() may be called again with a finer goal.
+  // These return false if they failed, or were stopped. run() may be called again with a finer
+  // goal.
   bool start();
   bool run(const Goal& goal);
 

@@ -43,7 +43,8 @@ Ldl::Ldl(int nodes, int tail, std::span<const Entry> entries, double most_work)
   analyse(entries, most_work);
 }
 
-// A column of L has the rows of the matrix's own, and those of its children in the elimination tree.
+// A column of L has the rows of the matrix's own, and those of its children in the elimination
+// tree.
 void Ldl::analyse(std::span<const Entry> entries, double most_work) {
   std::vector<int> steps(nodes_);
   for (int step = 0; step < nodes_; ++step) steps[order_[step]] = step;

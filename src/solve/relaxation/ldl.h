@@ -5,8 +5,9 @@
 
 namespace covey::fleet {
 
-// A sparse LDLᵀ factorization without pivoting, of a symmetric matrix whose diagonal has fixed signs
-// (a quasi-definite one). The last `tail` nodes are not eliminated: their Schur complement comes out.
+// A sparse LDLᵀ factorization without pivoting, of a symmetric matrix whose diagonal has fixed
+// signs (a quasi-definite one). The last `tail` nodes are not eliminated: their Schur complement
+// comes out.
 class Ldl {
  public:
   struct Entry {  // Off the diagonal, and given once.

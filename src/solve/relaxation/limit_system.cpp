@@ -56,7 +56,8 @@ LimitSystem::LimitSystem(std::span<const std::vector<int>> touched, std::vector<
     }
   }
   for (std::vector<int>& places : places_) {
-    for (int& place : places) place = place < 0 ? static_cast<int>(entries_.size()) - 1 - place : place;
+    for (int& place : places)
+      place = place < 0 ? static_cast<int>(entries_.size()) - 1 - place : place;
   }
   sums_.resize(entries_.size() + limits);
   sparse_ = std::make_unique<Ldl>(static_cast<int>(limits), 0, entries_, most_work);
@@ -73,7 +74,8 @@ void LimitSystem::clear() { std::ranges::fill(sums_, 0); }
 
 void LimitSystem::add(int agent, std::span<const double> response, double count) {
   if (sparse_) {
-    for (std::size_t k = 0; k < response.size(); ++k) sums_[places_[agent][k]] += count * response[k];
+    for (std::size_t k = 0; k < response.size(); ++k)
+      sums_[places_[agent][k]] += count * response[k];
   } else if (response.size() == sums_.size()) {
     for (std::size_t k = 0; k < response.size(); ++k) sums_[k] += count * response[k];
   } else {

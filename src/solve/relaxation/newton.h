@@ -19,7 +19,8 @@ struct NewtonRequest {
     kRelease,    // Holds none, and frees its memory.
   };
   Stage stage = Stage::kStart;
-  // By limit. For kFactor its multiplier, in the cost's unit, and for kDirection the change in that.
+  // By limit. For kFactor its multiplier, in the cost's unit, and for kDirection the change in
+  // that.
   std::vector<double> multipliers{};
   double cost_unit = 1, most_work = 0;  // For kStart.
   double primal = 0, dual = 0;          // For kFactor: the steps.

@@ -13,13 +13,13 @@ namespace {
 using Stage = NewtonRequest::Stage;
 
 constexpr double kIterations = 35;  // That a solve usually takes.
-// As parts of the gap allowed: of the first solve, whose small fractions must be told from zero, and
-// of those with integers held.
+// As parts of the gap allowed: of the first solve, whose small fractions must be told from zero,
+// and of those with integers held.
 constexpr double kFirstAccuracy = 0.005;
 constexpr double kLaterAccuracy = 0.1;
 constexpr double kLooseViolation = 1e-6;
-// Thresholds above which a fraction goes up. A first rounding takes them all up, as too much capacity
-// is easier to use than too little. The careful one tries both ways.
+// Thresholds above which a fraction goes up. A first rounding takes them all up, as too much
+// capacity is easier to use than too little. The careful one tries both ways.
 constexpr double kUp = 0.02;
 constexpr double kNearer = 0.3;
 constexpr double kDown = 0.5;
@@ -39,8 +39,9 @@ struct Estimates {
   bool continuous = false;  // Whether most of the work is for agents that are mostly continuous.
 };
 
-// Fitted to a range of fleets. Column generation needs the more rounds, the more limits an agent can
-// trade off against each other continuously, and each of the master's pivots grows with the limits.
+// Fitted to a range of fleets. Column generation needs the more rounds, the more limits an agent
+// can trade off against each other continuously, and each of the master's pivots grows with the
+// limits.
 Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int parts) {
   Estimates estimates;
   double round = 0;
@@ -148,8 +149,10 @@ std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem proble
   InteriorPoint method(block, problem, estimates.columns / kIterations);
   Relaxer relaxer(pool, method);
   if (!method.start()) return {};
-  const bool solved = relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation);
-  if (solved && !estimates.integers) relaxer.finish([&] { return model.offer(block.block().point()); });
+  const bool solved =
+      relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation);
+  if (solved && !estimates.integers)
+    relaxer.finish([&] { return model.offer(block.block().point()); });
   if (!solved) return {};
   pool.raise_bound(method.bound());
   std::vector<double> prices(pool.limits());
@@ -172,33 +175,42 @@ bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& me
       std::ranges::sort(doubts);
     }
     const auto doubtful = std::ranges::count_if(doubts, [](auto& d) { return d.first > 0; });
-    const auto staying = doubtful == 0 ? 0 : std::ssize(doubts) - (doubtful > 2 ? (doubtful + 1) / 2 : 1);
+    const auto staying =
+        doubtful == 0 ? 0 : std::ssize(doubts) - (doubtful > 2 ? (doubtful + 1) / 2 : 1);
     std::vector<int> held;
     free.clear();
-    for (const auto& [doubt, agent] : doubts) (std::ssize(free) < staying ? free : held).push_back(agent);
+    for (const auto& [doubt, agent] : doubts)
+      (std::ssize(free) < staying ? free : held).push_back(agent);
     const double before = method.cost();
     const auto attempt = [&](double threshold, double cutoff) {
-      for (const NewtonReply& reply : channel.newton({.stage = Stage::kRound, .threshold = threshold}, held)) {
+      for (const NewtonReply& reply :
+           channel.newton({.stage = Stage::kRound, .threshold = threshold}, held)) {
         if (reply.work == kInfinity) return kInfinity;
         pool.spend(reply.work);
       }
-      const bool solved = method.start() && relaxer.solve(free.empty() ? kLaterAccuracy : 4 * kFirstAccuracy, kLooseViolation, cutoff);
+      const bool solved =
+          method.start() && relaxer.solve(free.empty() ? kLaterAccuracy : 4 * kFirstAccuracy,
+                                          kLooseViolation, cutoff);
       return solved ? method.cost() : kInfinity;
     };
     if (stages == 1) return attempt(kUp, kInfinity) < kInfinity;
     // Down first, as that is either cheap or soon seen to be hopeless.
-    const double down = attempt(free.empty() ? kNearer : kDown, before + kHopeless * std::abs(before));
-    if (down <= before + kSmallRise * std::abs(before) || pool.closes(down + (down - before) / 2, pool.bound()))
+    const double down =
+        attempt(free.empty() ? kNearer : kDown, before + kHopeless * std::abs(before));
+    if (down <= before + kSmallRise * std::abs(before) ||
+        pool.closes(down + (down - before) / 2, pool.bound()))
       continue;
     if (attempt(kUp, down) < down) continue;
-    if (down == kInfinity || attempt(free.empty() ? kNearer : kDown, kInfinity) == kInfinity) return false;
+    if (down == kInfinity || attempt(free.empty() ? kNearer : kDown, kInfinity) == kInfinity)
+      return false;
   }
   return true;
 }
 
 }  // namespace
 
-std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, const RelaxationOptions& options) {
+std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
+                                    const RelaxationOptions& options) {
   std::vector<int> kinds = pool.everyone();
   std::erase_if(kinds, [&](int agent) { return pool.kind(agent) != agent; });
   const Estimates estimates = estimate(pool, kinds, options.parts);
@@ -207,7 +219,8 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, co
   if (estimates.iteration > most_work || estimates.columns < 0.01 * kSecond) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
-  if (options.may_pool && estimates.responses > 4 * estimates.iteration) return relax_pooled(pool, problem, estimates);
+  if (options.may_pool && estimates.responses > 4 * estimates.iteration)
+    return relax_pooled(pool, problem, estimates);
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;
   if (estimates.responses > std::max(kLongestIteration, 10 * estimates.iteration)) return {};
@@ -219,8 +232,7 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, co
     return !plan.empty() && pool.offer(plan);
   };
   const auto relax = [&] {
-    return method.start() &&
-           relaxer.solve(kFirstAccuracy, kLooseViolation);
+    return method.start() && relaxer.solve(kFirstAccuracy, kLooseViolation);
   };
   std::vector<double> prices;
   if (relax()) {
@@ -228,14 +240,18 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, co
     pool.raise_bound(method.bound());
     prices = method.prices();
     // Those of its points that are whole save column generation many rounds.
-    if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9)) pool.learn({});
+    if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9))
+      pool.learn({});
   }
   if (!prices.empty() && estimates.integers && pool.is_smooth()) {
     pool.channel().report_phase("rounding");
     if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish(offer);
-    if (!pool.solved() && (estimates.continuous || kIterations * estimates.iteration < kCheapSolve) && !pool.channel().stopped()) {
+    if (!pool.solved() &&
+        (estimates.continuous || kIterations * estimates.iteration < kCheapSolve) &&
+        !pool.channel().stopped()) {
       channel.newton({Stage::kRelease}, kinds);
-      if (relax() && round_in_stages(pool, channel, method, kinds, kCarefulStages)) relaxer.finish(offer);
+      if (relax() && round_in_stages(pool, channel, method, kinds, kCarefulStages))
+        relaxer.finish(offer);
     }
   }
   if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);

@@ -13,7 +13,9 @@ struct RelaxationOptions {
 };
 
 // Solves the linear relaxation by the interior point method, if that promises to be quicker than
-// column generation, and rounds it. The pool gets the bound and any plan. Returns the prices, or none.
-std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel, const RelaxationOptions& options);
+// column generation, and rounds it. The pool gets the bound and any plan. Returns the prices, or
+// none.
+std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
+                                    const RelaxationOptions& options);
 
 }  // namespace covey::fleet

@@ -31,14 +31,16 @@ std::vector<Rounding> plan_rounding(const Program& program, std::span<const doub
     double worst = -kInfinity;
     for (const auto [row, a] : columns[k]) {
       const double activity = activities[row] + a * (value - x[k]);
-      worst = std::max({worst, activity - program.row_upper[row], program.row_lower[row] - activity});
+      worst =
+          std::max({worst, activity - program.row_upper[row], program.row_lower[row] - activity});
     }
     return worst;
   };
   std::vector<Rounding> roundings;
   for (int k = 0; k < program.variables(); ++k) {
     if (program.integer[k] == 0) continue;
-    const double down = std::max(program.lower[k], std::min(std::floor(x[k]), program.upper[k] - 1));
+    const double down =
+        std::max(program.lower[k], std::min(std::floor(x[k]), program.upper[k] - 1));
     const double part = x[k] - down;
     const double doubt = std::min(part, 1 - part);
     if (program.cost[k] == 0 && !shared[k] && doubt > kLeastExcess) {

@@ -101,8 +101,8 @@ class Elimination {
     for (std::size_t next = 0; next < queue_.size(); ++next) {
       const int c = queue_[next];
       if (column_counts_[c] != 1) continue;
-      const Term pivot =
-          *std::ranges::find_if(column(c), [&](Term entry) { return owner_[entry.index] == kOpen; });
+      const Term pivot = *std::ranges::find_if(
+          column(c), [&](Term entry) { return owner_[entry.index] == kOpen; });
       if (std::abs(pivot.coefficient) < kLeastPivot) continue;
       assign(c, pivot.index);
       last_.push_back(c);
@@ -120,8 +120,8 @@ class Elimination {
     for (std::size_t next = 0; next < queue_.size(); ++next) {
       const int row = queue_[next];
       if (row_counts_[row] != 1) continue;
-      const int c =
-          *std::ranges::find_if(members(row), [&](int other) { return pivot_rows_[other] == kOpen; });
+      const int c = *std::ranges::find_if(members(row),
+                                          [&](int other) { return pivot_rows_[other] == kOpen; });
       if (std::abs(std::ranges::find(column(c), row, &Term::index)->coefficient) < kLeastPivot)
         continue;
       assign(c, row);
@@ -172,7 +172,8 @@ class Elimination {
     }
     int best = kOpen;
     for (const int row : nonzeros_) {
-      if (owner_[row] != kOpen || std::abs(dense_[row]) < std::max(kThreshold * largest, kLeastPivot))
+      if (owner_[row] != kOpen ||
+          std::abs(dense_[row]) < std::max(kThreshold * largest, kLeastPivot))
         continue;
       if (best == kOpen || row_counts_[row] < row_counts_[best]) best = row;
     }

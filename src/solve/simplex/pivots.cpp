@@ -18,9 +18,9 @@ constexpr double kPerturbation = 2000;  // In tolerances.
 // An excess below this may be rounding, and so proves nothing.
 constexpr double kLeastProof = 2e-8;
 constexpr double kClearProof = 1e-4;  // One above this needs no second look.
-constexpr int kMostDrift = 60;  // Pivots after which updated values are worked out anew.
-constexpr float kHeaviest = 1e7;   // A Devex weight that starts the weights anew.
-constexpr double kPollWork = 5e6;  // Between looks at the clock.
+constexpr int kMostDrift = 60;        // Pivots after which updated values are worked out anew.
+constexpr float kHeaviest = 1e7;      // A Devex weight that starts the weights anew.
+constexpr double kPollWork = 5e6;     // Between looks at the clock.
 
 }  // namespace
 
@@ -167,15 +167,16 @@ Simplex::Step Simplex::primal_step(Scratch& scratch) {
   const double pivot = scratch.column[place];
   const double weight = scratch.weights[entering] / (pivot * pivot);
   for (const int j : scratch.row_nonzeros) {
-    scratch.weights[j] = std::max(scratch.weights[j],
-                                  static_cast<float>(weight * scratch.row[j] * scratch.row[j]));
+    scratch.weights[j] =
+        std::max(scratch.weights[j], static_cast<float>(weight * scratch.row[j] * scratch.row[j]));
   }
   const int leaving = basic_[place];
   scratch.weights[leaving] = static_cast<float>(std::max(weight, 1.0));
   if (weight > kHeaviest) std::ranges::fill(scratch.weights, 1.0F);
   // One that is already past its bound leaves where it is: a step back could break others.
   if (step < -tolerances_.primal / 1000 && lower_[leaving] < upper_[leaving])
-    widen(leaving, {std::min(lower_[leaving], x_[leaving]), std::max(upper_[leaving], x_[leaving])});
+    widen(leaving,
+          {std::min(lower_[leaving], x_[leaving]), std::max(upper_[leaving], x_[leaving])});
   exchange(place, entering, moves_[entering] * pivot < 0, scratch);
   return Step::kPivoted;
 }
@@ -184,7 +185,8 @@ Simplex::Step Simplex::primal_step(Scratch& scratch) {
 // to be flipped, while that still leaves an excess.
 int Simplex::dual_ratio_test(double direction, double excess, Scratch& scratch) {
   for (const int j : free_) {
-    if (places_[j] < 0) moves_[j] = static_cast<std::int8_t>(direction * scratch.row[j] > 0 ? 1 : -1);
+    if (places_[j] < 0)
+      moves_[j] = static_cast<std::int8_t>(direction * scratch.row[j] > 0 ? 1 : -1);
   }
   auto& points = scratch.breakpoints;
   points.clear();

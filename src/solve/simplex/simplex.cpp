@@ -86,8 +86,9 @@ void Simplex::bound(int variable, Interval bounds) {
   if (places_[variable] >= 0) return;
   const double value = x_[variable];
   if (moves_[variable] == 0) reduced_known_ = reduced_known_ && fixed_known_;
-  rest(variable, moves_[variable] == 0 ? std::abs(bounds.upper - value) < std::abs(bounds.lower - value)
-                                       : moves_[variable] < 0);
+  rest(variable, moves_[variable] == 0
+                     ? std::abs(bounds.upper - value) < std::abs(bounds.lower - value)
+                     : moves_[variable] < 0);
   values_known_ = values_known_ && value == x_[variable];
 }
 
@@ -198,7 +199,8 @@ void Simplex::make_dual_feasible(bool flip) {
       continue;
     }
     // Mirrored, as zeros would leave the dual method without guidance.
-    const double wanted = lower_[j] == -kInfinity && upper_[j] == kInfinity ? 0 : -0.1 * reduced_[j];
+    const double wanted =
+        lower_[j] == -kInfinity && upper_[j] == kInfinity ? 0 : -0.1 * reduced_[j];
     shifts_.push_back({j, cost_[j]});
     cost_[j] += wanted - reduced_[j];
     reduced_[j] = wanted;

@@ -16,6 +16,7 @@ from features import features
 from learners import USERS, experiment
 from python_speed import python_building, python_jobs
 from ranks import ranks
+from real_models import classics, households, large_commitment, many_limits, small_commitment
 from timing import BENCH, PAPER, SEEDS, Tools, fleet, row, run, table
 
 TRACK_SEEDS = range(301, 306)  # Nothing was tuned to these.
@@ -191,6 +192,7 @@ def published(tools: Tools) -> None:
 PARTS: dict[str, Callable[[Tools], None]] = {
     part.__name__: part
     for parts in (
+        (large_commitment, small_commitment, households, many_limits, classics),
         (features, race, beyond, scale, shuffled, published),
         (training, learning, feedback, million, ranks),
         (certifying, homes, drivers),

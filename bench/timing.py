@@ -25,6 +25,7 @@ class Run:
     seconds: float
     megabytes: float
     output: str
+    cpu: float
 
     @property
     def summary(self) -> Any:
@@ -46,7 +47,8 @@ def run(*command: object, one_core: bool = True, lines: str = "") -> Run:
             process.stdin.write(lines)  # Short enough for the pipe to hold.
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
-    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    seconds = time.perf_counter() - start
+    return Run(seconds, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 @dataclass

@@ -150,6 +150,7 @@ Model assemble(const Fleet& fleet) {
 
 std::optional<double> highs_optimum(const Model& model) {
   Highs highs;
+  highs.setOptionValue("threads", 1);  // As covey's own use of it has, which may come first.
   load(highs, model);
   highs.setOptionValue("mip_rel_gap", 0.0);
   highs.setOptionValue("mip_feasibility_tolerance", 1e-8);

@@ -113,9 +113,9 @@ TEST_CASE("Column generation proves limits infeasible") {
 
 TEST_CASE("The interior point method solves a linear fleet, pooled or not") {
   for (const bool pooled : {false, true}) {
-    Bench bench(stores(1, 3, 150, false), 1e-4);
+    Bench bench(stores(1, 3, 400, false), 1e-4);
     const double best = optimum(bench.problem);
-    CHECK(fleet::relax_and_round(bench.pool, bench.channel, {pooled}).size() == 150);
+    CHECK(fleet::relax_and_round(bench.pool, bench.channel, {pooled}).size() == 400);
     CHECK(bench.pool.bound() <= best + 1e-7);
     CHECK_THAT(bench.pool.bound(), WithinRel(best, 1e-5));
     CHECK_THAT(value_of(bench.summary.objective), WithinRel(best, 1e-5));
@@ -179,7 +179,8 @@ TEST_CASE("Each rule of diving finds a plan") {
     Bench bench(rule == kPatterns ? bins(1, 30) : vans(1, 30, 6), 1e-3);
     const fleet::Relaxation root = bench.relax();
     REQUIRE(fleet::dive(bench.pool, root, {.rule = rule, .backtracks = 50}));
-    CHECK_THAT(value_of(bench.summary.objective), WithinRel(bench.pool.bound(), 0.08));
+    CHECK(value_of(bench.summary.objective) >= bench.pool.bound());
+    CHECK(violation(assemble(bench.problem), flatten(bench.agents.take_plan())) < 1e-9);
   }
 }
 

@@ -6,6 +6,12 @@
 
 namespace covey::test {
 
+inline std::vector<double> flatten(const Plan& plan) {
+  std::vector<double> x;
+  for (const auto& part : plan) x.insert(x.end(), part.begin(), part.end());
+  return x;
+}
+
 struct Bench {
   explicit Bench(Fleet given, double gap = 1e-6)
       : problem(std::move(given)),

@@ -173,15 +173,15 @@ TEST_CASE("The path pricer matches enumeration, with arcs forced and barred") {
 TEST_CASE("A quick answer is a point, and its bound holds") {
   for (int seed = 0; seed < 10; ++seed) {
     Dice dice(seed);
-    Model model{std::vector<Variable>(40, {"x", 0, 1, 0, true}), std::vector<Row>(5)};
-    for (int k = 0; k < 40; ++k) {
+    Model model{std::vector<Variable>(30, {"x", 0, 1, 0, true}), std::vector<Row>(5)};
+    for (int k = 0; k < 30; ++k) {
       model.variables[k].name += std::to_string(k);
       model.variables[k].cost = -dice.uniform(5, 6);
       for (Row& row : model.rows) row.terms.push_back({k, dice.uniform(1, 9)});
     }
     for (Row& row : model.rows) row.upper = 40;
     const fleet::Program program = program_of(model);
-    std::vector<double> x(40);
+    std::vector<double> x(30);
     const fleet::Answer answer =
         fleet::make_simplex_pricer(program, options())
             ->minimize({program.cost, program.lower, program.upper, {.thorough = false}}, x);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "local_channel.h"
 #include "risk/scenario/recheck.h"
 #include "risk/scenario/reduce.h"
 #include "support.h"
@@ -37,12 +38,6 @@ Fleet random_fleet(int seed, int agents, const Shape& shape) {
                   {"least", usual[1] - 1, dice.chance(0.5) ? usual[1] + 2 : kInfinity},
                   {"exact", std::round(usual[2]), std::round(usual[2]) + dice.roll(0, 1)}};
   return fleet;
-}
-
-std::vector<double> flatten(const Plan& plan) {
-  std::vector<double> x;
-  for (const auto& part : plan) x.insert(x.end(), part.begin(), part.end());
-  return x;
 }
 
 // Returns whether the fleet is feasible.
@@ -178,6 +173,22 @@ TEST_CASE("The recheck catches each kind of fault") {
   add(0, {3, 1, 0});
   CHECK(add(1, {3, 0, 0}).empty());
   CHECK_THAT(add(1, {0, 1, 0}), ContainsSubstring("'site'"));
+}
+
+TEST_CASE("The recheck does not keep a row just because it is small") {
+  for (const double unit : {1e-9, 1e-6, 1e-3, 1.0}) {
+    const Agent agent{"a",
+                      {{{"flow", 0, 10 * unit}, {"on", 0, 1, 0, true}},
+                       {{"switch", {{0, 1}, {1, -1e9 * unit}}, -kInfinity, 0}}},
+                      {{0, {{0, 1}}}}};
+    const scenario::SampledRows sampled(agent, agent.samples);
+    CHECK(scenario::recheck_agent(sampled, std::vector{1e-8 * unit, 0.0}, 1e-6).empty());
+    CHECK_FALSE(scenario::recheck_agent(sampled, std::vector{1e-4 * unit, 0.0}, 1e-6).empty());
+    CHECK_FALSE(scenario::recheck_agent(sampled, std::vector{10.001 * unit, 1.0}, 1e-6).empty());
+    scenario::Tally tally(1);
+    tally.add(scenario::find_usage(agent, std::vector{5.001 * unit, 1.0}));
+    CHECK_FALSE(tally.fault(0, {"site", -kInfinity, 5 * unit}, 1e-6).empty());
+  }
 }
 
 TEST_CASE("Sampled rows of two features keep their hull, and match HiGHS") {

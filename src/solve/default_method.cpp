@@ -213,7 +213,7 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
   std::vector<double> prices = options.prices;
   if (!pool.done()) {
     std::vector<double> relaxed =
-        relax_and_round(pool, blocks, {options.may_pool, static_cast<int>(parts.size())});
+        relax_and_round(pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
     if (!relaxed.empty()) prices = std::move(relaxed);
   }
   if (pool.done()) return {false, prices};

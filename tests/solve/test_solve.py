@@ -25,6 +25,7 @@ def test_the_example_plan_holds_every_sample_and_limit(covey):
     assert "independent" in summary["certificate"]["assumptions"][0]
     out = covey.folder / "out"
     assert sorted(f.name for f in out.iterdir()) == [
+        ".covey.json",
         "multipliers.csv",
         "plan.csv",
         "report.html",
@@ -104,11 +105,11 @@ def test_shuffled_files_are_solved_without_pooling(covey, family, agents):
     assert (summary["status"], summary["pooled"]) == ("optimal", False)
 
 
-def test_a_single_model_is_finished_by_highs_when_decomposition_stalls(covey):
+def test_a_single_model_takes_turns_with_highs_and_says_so(covey):
     command = generated(covey, "charge", 6, cap=2.0)
     summary = covey.json(*command, "--gap", 1e-5)
     assert (summary["status"], summary["pooled"]) == ("optimal", True)
-    assert "HiGHS was given the whole model" in covey.run(*command, "--gap", 1e-5).stdout
+    assert "models were put in one place" in covey.run(*command, "--gap", 1e-5).stdout
     central = covey.json(*command, "--gap", 1e-5, "--method", "central")
     assert summary["objective"] == pytest.approx(central["objective"], rel=1e-5)
 

@@ -217,9 +217,10 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   // Column generation also finds the better bound, and is needed anyway if the rounding fails.
   const double most_work = estimates.columns / kIterations;
   if (estimates.iteration > most_work || estimates.columns < 0.01 * kSecond) return {};
+  if (options.has_prices && !estimates.continuous) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
-  if (options.may_pool && estimates.responses > 4 * estimates.iteration)
+  if (options.may_pool && estimates.responses > 2 * estimates.iteration)
     return relax_pooled(pool, problem, estimates);
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;

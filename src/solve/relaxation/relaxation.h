@@ -9,6 +9,7 @@ namespace covey::fleet {
 
 struct RelaxationOptions {
   bool may_pool = false;
+  bool has_prices = false;  // From which column generation could start.
   int parts = 1;  // That share no limit.
 };
 

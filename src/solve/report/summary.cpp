@@ -58,10 +58,16 @@ std::string in_words(std::vector<SolvePhase> phases) {
   return text;
 }
 
-template <class Item, class Value>
-Json by_name(const std::vector<Item>& items, Value Item::* value) {
+// Without their times, so that all but `seconds` is the same in every run.
+Json describe_phases(const std::vector<SolvePhase>& phases) {
+  Json json = Json::array();
+  for (const SolvePhase& phase : phases) json.push_back(phase.name);
+  return json;
+}
+
+Json describe_pricers(const std::vector<SolvePricer>& pricers) {
   Json json = Json::object();
-  for (const Item& item : items) json[item.name] = item.*value;
+  for (const auto& [name, agents] : pricers) json[name] = agents;
   return json;
 }
 
@@ -121,8 +127,8 @@ std::string to_json(const SolveSummary& summary) {
                {"pooled", summary.pooled},
                {"split", report::describe_split(summary.split)},
                {"seconds", summary.seconds},
-               {"phases", report::by_name(summary.phases, &SolvePhase::seconds)},
-               {"pricers", report::by_name(summary.pricers, &SolvePricer::agents)},
+               {"phases", report::describe_phases(summary.phases)},
+               {"pricers", report::describe_pricers(summary.pricers)},
                {"certificate", describe(summary.certificate)}});
 }
 

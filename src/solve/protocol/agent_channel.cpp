@@ -19,6 +19,7 @@ AgentChannel::AgentChannel(AgentPool& agents, const Fleet& fleet, const SolveOpt
       adopted_(agents.communicator().agents()),
       unplanned_(agents.communicator().agents()),
       tally_(fleet.limits.size()),
+      round_size_(adopted_.size()),
       pricers_(adopted_.size()) {
   progress_.phase = "presolve";
   summary_.phases.push_back({progress_.phase, agents.seconds()});
@@ -60,17 +61,16 @@ std::vector<call::Reply<Call>> AgentChannel::ask_with_twins(const Call& call,
 
 void AgentChannel::find_twins(const std::vector<Profile>& profiles) {
   kinds_ = find_kinds(profiles);
-  bool any = false;
   const Communicator& ranks = agents_.communicator();
   for (int agent = 0; agent < std::ssize(kinds_); ++agent) {
-    any = any || kinds_[agent] != agent;
+    if (kinds_[agent] != agent) --round_size_;
     if (ranks.rank_of(agent) == ranks.rank_of(kinds_[agent])) continue;
     std::vector<int>& copies = copies_[kinds_[agent]];
     if (std::ranges::none_of(copies,
                              [&](int c) { return ranks.rank_of(c) == ranks.rank_of(agent); }))
       copies.push_back(agent);
   }
-  if (!any) kinds_.clear();
+  if (round_size_ == kinds_.size()) kinds_.clear();
 }
 
 std::vector<Profile> AgentChannel::profiles() {
@@ -115,11 +115,14 @@ bool AgentChannel::price(const PriceRequest& request, std::vector<Bid>& bids) {
     bids[k++] = *std::move(bid);
   }
   if (agents_.halted()) return false;
-  end_round();
+  // Asking a few agents is only part of a round.
+  answers_ += request.agents.size();
+  if (answers_ >= round_size_) end_round();
   return true;
 }
 
 void AgentChannel::end_round() {
+  answers_ = 0;
   ++progress_.rounds;
   summary_.rounds = progress_.rounds;
   if (options_.on_progress) options_.on_progress(progress_);

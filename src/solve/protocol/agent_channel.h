@@ -60,6 +60,8 @@ class AgentChannel final : public Channel, public NewtonChannel {
   int unplanned_;
   scenario::Tally tally_;
 
+  std::size_t round_size_;   // The number of agents, with twins counted once.
+  std::size_t answers_ = 0;  // In this round.
   std::vector<std::optional<PricerKind>> pricers_;  // The slowest that each agent has needed.
   Stopwatch phase_watch_;
 };

@@ -1,4 +1,4 @@
-"""The tables of docs/charging.md."""
+"""The tables of charging in docs/performance.md."""
 
 from __future__ import annotations
 
@@ -32,39 +32,31 @@ def backtests(tools: Tools) -> None:
         return
     log = public_data.DATA / "norway_residential.csv"
     even, odd = (half_of_the_drivers(log, parity, tools.folder) for parity in (0, 1))
-    nightly = ["--at", "23:00"]
-    cases = [
-        ("At 23:00", "all", log, nightly),
-        ("", "even", even, nightly),
-        ("", "odd", odd, nightly),
-        ("On arrival", "all", log, []),
-        ("", "even", even, []),
-        ("", "odd", odd, []),
-        ("On arrival, 43.2 kW", "all", log, ["--limit", "43.2"]),
-        ("On arrival, 21.6 kW", "all", log, ["--limit", "21.6"]),
+    modulating = tools.folder / "modulating.toml"
+    modulating.write_text("min_power = 1.4\n", encoding="utf-8")
+    cases: list[tuple[str, Path, list[object]]] = [
+        ("Defaults", log, []),
+        ("Even drivers", even, []),
+        ("Odd drivers", odd, []),
+        ("Modulating from 1.4 kW", log, ["--site", modulating]),
+        ("`--demand-charge 0`", log, ["--demand-charge", "0"]),
     ]
     prices = ["--prices", public_data.DATA / "dk2_day_ahead.csv"]
-    runs = [
-        (name, who, tools.covey("charge", "backtest", "--history", file, *prices, *flags).summary)
-        for name, who, file, flags in cases
-    ]
-    headers = ["Stays", "Certified", "Missed by day", "By night", "Saved on them", "Median spare"]
-    table("Planning", "Drivers", *headers)
-    for name, who, run in runs:
-        missed = (share(run[part]["missed"], run[part]["certified"]) for part in ("day", "night"))
-        counts = f"{run['stays']:,}", share(run["certified"], run["stays"])
-        row(name, who, *counts, *missed, f"{run['saving']:.1%}", f"{run['median_spare_hours']:g} h")
-    table("Planning", "Policy", "Per MWh", "Peak kW", "Energy unserved")
-    for name, _, run in filter(lambda run: run[1] == "all", runs):
-        for policy, figures in run["policies"].items():
-            energy, unserved = figures["energy_kwh"], figures["unserved_kwh"]
-            price = f"{1000 * figures['cost'] / energy:.2f}"
-            row(name, policy, price, f"{figures['peak_kw']:g}", share(unserved, energy + unserved))
+    headers = ["Peaks cut", "Price cut", "Short", "With nothing", "Not delivered", "Seconds"]
+    table("Site", *headers, "Drivers over the promise")
+    for name, file, flags in cases:
+        done = tools.covey("charge", "backtest", "--history", file, *prices, *flags)
+        run = done.summary
+        peaks = run["monthly_peaks_on_arrival_kw"]
+        cuts = share(peaks - run["monthly_peaks_kw"], peaks), f"{run['saving']:.1%}"
+        stays = share(run["short"], run["stays"]), f"{run['with_nothing'] / run['stays']:.2%}"
+        unserved = share(run["unserved_kwh"], run["energy_kwh"] + run["unserved_kwh"])
+        row(name, *cuts, *stays, unserved, done.seconds, run["drivers_over_promise"])
 
 
 def charge_plans(tools: Tools) -> None:
     """One night's plan for a made-up site, from reading the files to writing the results."""
-    table("Cars", "Past stays", "Limit kW", "Status", "Certified", "Seconds", "MB", "Page kB")
+    table("Cars", "Past stays", "Limit kW", "Status", "Waiting", "Seconds", "MB", "Page kB")
     site, out = tools.folder, tools.folder / "out"
     for cars, days in ((100, 135), (10_000, 135), (100_000, 45)):
         subprocess.run([sys.executable, MAKE_LOGS, site, str(cars), str(days), "101"], check=True)
@@ -79,4 +71,4 @@ def charge_plans(tools: Tools) -> None:
             plan = run.summary
             sizes = f"{cars:,}", f"{stays:,}", f"{kw_a_car * cars:,}" if kw_a_car else "none"
             costs = run.seconds, round(run.megabytes), (out / "report.html").stat().st_size // 1000
-            row(*sizes, plan["status"], share(plan["certified"], cars), *costs)
+            row(*sizes, plan["status"], share(plan["held_back"], cars), *costs)

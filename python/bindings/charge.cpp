@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "bind.h"
-#include "charge/schedule/dispatch.h"
+#include "charge/report/words.h"
 #include "jobs/charge.h"
 #include "tables.h"
 
@@ -46,13 +46,8 @@ BacktestSummary run_backtest(const nb::dict& arguments, Control& control) {
 nb::object schedule_of(const PlanSummary& summary) {
   const std::size_t slots = summary.load_kw.size();
   std::vector<double> energy(summary.cars.size() * slots);
-  for (std::size_t i = 0; i < summary.cars.size(); ++i) {
-    const charging::CarPlan& car = summary.cars[i];
-    for (std::size_t k = 0; k < car.slots.size(); ++k) {
-      energy.at(i * slots + car.slots[k]) =
-          charging::drawn_kwh(car.energy_kwh - car.delivered_kwh, k, summary.options);
-    }
-  }
+  for (std::size_t i = 0; i < summary.cars.size(); ++i)
+    std::ranges::copy(summary.cars[i].kwh, energy.begin() + i * slots);
   return to_array(std::move(energy));
 }
 
@@ -74,11 +69,12 @@ nb::list replay_of(const BacktestSummary& summary) {
   const auto text = [&](charging::Time time) { return to_str(summary.clock.text(time)); };
   nb::list rows;
   for (const charging::Replayed& entry : summary.stays) {
-    const auto& [stay, promise, delivered_kwh, cost] = entry;
-    const nb::object deadline = promise.deadline ? nb::object(text(*promise.deadline)) : nb::none();
+    const charging::Stay& stay = entry.stay;
+    const nb::object deadline = entry.deadline ? nb::object(text(*entry.deadline)) : nb::none();
     rows.append(nb::make_tuple(to_str(summary.drivers.at(stay.driver)), text(stay.arrival),
-                               text(stay.departure), stay.energy_kwh, promise.certified(), deadline,
-                               entry.missed(), delivered_kwh, cost));
+                               text(stay.departure), stay.energy_kwh,
+                               to_str(charging::name(entry.standing)), deadline, entry.is_short(),
+                               entry.delivered_kwh, entry.at_once_kwh, entry.cost));
   }
   return rows;
 }

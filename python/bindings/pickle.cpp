@@ -20,12 +20,11 @@ constexpr bool kIs<Template<Parts...>, Template> = true;
 // Only a struct without a base shows its fields by itself.
 auto own_fields(auto& s) {
   if constexpr (requires { s.load_kw; }) {
-    return std::tie(s.status, s.start, s.cars, s.load_kw, s.prices, s.priced_slots, s.energy_kwh,
-                    s.shortfall_kwh, s.cost_at_once, s.expected_misses, s.likely_misses,
-                    s.last_plan);
+    return std::tie(s.status, s.cars, s.load_kw, s.priced_slots, s.energy_kwh, s.shortfall_kwh,
+                    s.cost_at_once, s.aim_kw, s.gap, s.last_plan, s.accounts);
   } else {
-    return std::tie(s.interrupted, s.stays, s.unplanned, s.unpriced, s.missed, s.day, s.night,
-                    s.planned, s.on_arrival, s.earliest_deadline, s.from_arrival, s.saving);
+    return std::tie(s.interrupted, s.stays, s.unplanned, s.unpriced, s.planned, s.on_arrival,
+                    s.first_come, s.least_cost, s.least_monthly_peaks_kw);
   }
 }
 

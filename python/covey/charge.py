@@ -1,4 +1,4 @@
-"""Charges vehicles by deadlines that are certified from each driver's own past stays."""
+"""Charges vehicles cheaply and under a low peak, and lets each driver down only rarely."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ Made = TypeVar("Made", bound="PlanResult | BacktestResult")
 class PlanResult(PlainResult["_core.PlanSummary"]):
     """A charging plan. `status` is "planned", "queued" or "shortfall".
 
-    `cars` has a record for each car, with its deadline and verdict, as for `pandas.DataFrame`.
+    `cars` has a record for each car, with its status and deadline, as for `pandas.DataFrame`.
     """
 
     status: str
     start: str
-    certified: int
+    held_back: int
     cost: float
     peak_kw: float
     cars: list[Record]
@@ -51,8 +51,10 @@ class BacktestResult(PlainResult["_core.BacktestSummary"]):
 
     status: str
     stays: int
-    certified: int
-    missed: int
+    short: int
+    bill: float
+    monthly_peaks_kw: float
+    monthly_peaks_on_arrival_kw: float
     cost: float
     cost_on_arrival: float
     peak_kw: float
@@ -62,8 +64,9 @@ class BacktestResult(PlainResult["_core.BacktestSummary"]):
 
     @cached_property
     def replay(self) -> dict[str, NDArray[Any]]:
-        """Columns with a row for each stay. `missed` ones were certified, and left too early."""
-        names = "user arrival departure energy_kwh certified deadline missed delivered_kwh cost"
+        """Columns with a row for each stay. `short` ones got less than their `at_once_kwh`."""
+        names = "user arrival departure energy_kwh status deadline short delivered_kwh at_once_kwh"
+        names += " cost"
         rows = self._summary.replay()
         return {name: np.array([row[k] for row in rows]) for k, name in enumerate(names.split())}
 
@@ -94,7 +97,7 @@ def _run(
 @command
 def plan(
     history: Table | Path,
-    prices: Table | Path,
+    prices: Table | Path | None = None,
     *,
     cars: Table | Path | None = None,
     now: str | datetime.datetime | None = None,
@@ -107,10 +110,11 @@ def plan(
     Args:
         history: Past stays: user, arrival, departure and energy_kwh.
         prices: time, and price per MWh.
-        cars: user, arrival and energy_kwh. The default is the history's unfinished stays.
+        cars: user, and perhaps arrival, energy_kwh, power_kw, departure and due. The
+            default is the history's unfinished stays.
         now: When to plan from. The default is the latest arrival.
-        previous: An earlier plan or its folder, whose promises stand. The default is one in `out`.
-        at: Plan once a day at this time, such as "23:00". The default is as cars arrive.
+        previous: An earlier plan or its folder, whose accounts go on. The default is one in `out`.
+        at: Plan once a day at this time, such as "23:00". The default is every quarter hour.
     """
     options.update(history=history, prices=prices, cars=cars, now=now, at=at)
     if isinstance(previous, PlanResult):

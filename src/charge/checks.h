@@ -1,4 +1,4 @@
-// What must hold of the input, however it came.
+// What a plan, a backtest and the readers all ask of their input.
 #pragma once
 
 #include <optional>
@@ -10,23 +10,28 @@
 
 namespace covey::charging {
 
-inline constexpr auto kNotYetThere = "it arrives after the plan's start";
+inline constexpr double kUsualPowerKw = 7.2;  // 32 A on one phase.
 
 void check(const Options& options);
-void check(const Problem& problem);  // But for its cars.
 
-// Why no car can need this much, if so.
-std::optional<std::string> energy_fault(double kwh, const Options& options);
+// The options, with what they leave open taken from the site.
+Options settled(const Options& options, const Site& site);
 
-struct History {
-  std::vector<std::vector<Stay>> by_driver;                 // Each in order of arrival.
-  std::vector<std::pair<std::size_t, std::string>> faults;  // Why the others are unfit, in order.
+// Why the number cannot be a car's, if it cannot.
+std::optional<std::string> power_fault(double kw);
+std::optional<std::string> energy_fault(double kwh, double power_kw);
+
+// The most that a car can draw here, if it does not say.
+double most_power(const Site& site, const Options& options);
+
+struct Screened {
+  std::vector<std::size_t> usable;  // Positions, by departure and then arrival.
+  std::vector<std::pair<std::size_t, std::string>> faults;
 };
+Screened screen(const Problem& problem, const Options& options);
 
-History screen(const std::vector<Stay>& stays, std::size_t drivers, const Options& options);
-
-// Checks the input, fills in what the summary takes from it, and returns each driver's stays.
-std::vector<std::vector<Stay>> open_summary(const Problem& problem, const Options& options,
-                                            Summary& summary);
+// Checks the input, and fills in what both summaries share. Returns the usable stays, as screen().
+std::vector<const Stay*> open_summary(const Problem& problem, const Options& options,
+                                      Summary& summary);
 
 }  // namespace covey::charging

@@ -15,6 +15,14 @@ std::size_t change_at(const Clock& clock, Time time) {
   return std::max<std::ptrdiff_t>(1, next - clock.changes.begin()) - 1;
 }
 
+// The most that the clock has shown by then: it stands still while an hour is repeated.
+Time reached(const Clock& clock, Time time) {
+  if (clock.changes.empty()) return time;
+  const std::size_t k = change_at(clock, time);
+  const Time local = time + clock.changes[k].ahead;
+  return k == 0 ? local : std::max(local, clock.changes[k].from + clock.changes[k - 1].ahead - 1);
+}
+
 }  // namespace
 
 Time Clock::local(Time time) const {
@@ -50,25 +58,21 @@ Clock zone_clock(const std::string& zone) {
   return clock;
 }
 
-Time reached(const Clock& clock, Time time) {
-  if (clock.changes.empty()) return time;
-  const std::size_t k = change_at(clock, time);
-  const Time local = time + clock.changes[k].ahead;
-  return k == 0 ? local : std::max(local, clock.changes[k].from + clock.changes[k - 1].ahead - 1);
-}
-
 Time second_instant(const Clock& clock, Time local) {
   const Time first = clock.instant(local);
   const Time second = local - (clock.local(first + kDay) - (first + kDay));
   return clock.local(second) == local ? second : first;
 }
 
-Time next_reading(const Clock& clock, Time time, int minute) {
-  return round_up(reached(clock, time - 1) + 1 - 60 * minute, kDay) + 60 * minute;
+Time next_plan(const Clock& clock, Time time, std::optional<int> at) {
+  if (!at) return round_up(time, kSlot);
+  return clock.instant(round_up(reached(clock, time - 1) + 1 - 60 * *at, kDay) + 60 * *at);
 }
 
-Time next_plan(const Clock& clock, Time time, std::optional<int> at) {
-  return at ? clock.instant(next_reading(clock, time, *at)) : round_up(time, kSlot);
+int month_of(const Clock& clock, Time time) {
+  const std::chrono::year_month_day date(
+      std::chrono::sys_days(std::chrono::days(round_down(clock.local(time), kDay) / kDay)));
+  return 12 * static_cast<int>(date.year()) + static_cast<int>(unsigned{date.month()}) - 1;
 }
 
 std::string hour_text(Time local) {

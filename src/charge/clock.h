@@ -10,6 +10,7 @@ namespace covey::charging {
 inline constexpr Time kHour = 3600;
 inline constexpr Time kDay = 24 * kHour;
 inline constexpr int kDaySlots = kDay / kSlot;
+inline constexpr double kSlotHours = 0.25;
 inline constexpr Time kLastTime = 4102444800;  // The year 2100.
 
 inline Time modulo(Time time, Time step) { return (time % step + step) % step; }
@@ -17,18 +18,13 @@ inline Time round_down(Time time, Time step) { return time - modulo(time, step);
 inline Time round_up(Time time, Time step) { return round_down(time + step - 1, step); }
 inline int whole_slots(Time span) { return static_cast<int>(round_down(span, kSlot) / kSlot); }
 
-// The most that the clock has shown by then: it stands still while an hour is repeated. So
-// time < clock.instant(x) exactly when reached(clock, time) < x.
-Time reached(const Clock& clock, Time time);
-
 // When the clock shows `local` for the second time, if it does; else clock.instant(local).
 Time second_instant(const Clock& clock, Time local);
 
-// The first reading of the clock, from `time` on, at this minute of a day.
-Time next_reading(const Clock& clock, Time time, int minute);
-
 // The first plan from `time` on.
 Time next_plan(const Clock& clock, Time time, std::optional<int> at);
+
+int month_of(const Clock& clock, Time time);  // Counted from the year 0.
 
 std::string hour_text(Time local);  // "23:00"
 

@@ -1,159 +1,347 @@
+#include "charge/plan.h"
+
 #include <algorithm>
-#include <cmath>
+#include <map>
+#include <unordered_map>
 
 #include "base/fail.h"
-#include "base/threads.h"
 #include "base/workers.h"
-#include "charge/accounts/rule.h"
 #include "charge/checks.h"
-#include "charge/clock.h"
-#include "charge/schedule/dispatch.h"
+#include "charge/controller.h"
 
 namespace covey::charging {
 namespace {
 
-void check_cars(const Problem& problem, Time start, const Options& options) {
+// Without an arrival, a car is taken to be on the same stay for at least this long.
+constexpr Time kSameStay = 16 * kHour;
+
+using Stays = std::vector<const Stay*>;
+
+void check_cars(const Problem& problem, const Options& options) {
+  const double most_kw = most_power(problem.site, options);
   for (std::size_t i = 0; i < problem.cars.size(); ++i) {
     const Car& car = problem.cars[i];
     const auto refuse = [&](std::string_view fault) {
-      fail(fmt::format("car {}", i), "{}. Correct it, or leave the car out.", fault);
+      fail(fmt::format("car {}", i), "{}. Correct it, or leave it out.", fault);
     };
     if (car.driver < 0 || car.driver >= std::ssize(problem.drivers)) refuse("it has no driver");
-    if (car.arrival && (car.arrival > start || car.arrival < 0))
-      refuse("it has not arrived by the plan's start");
-    if (options.on_arrival && !car.arrival) refuse("it has no arrival, which --on-arrival needs");
-    for (const double kwh : {car.energy_kwh, car.delivered_kwh.value_or(0)}) {
-      if (const auto fault = energy_fault(kwh, options)) refuse(*fault);
+    for (const std::optional<Time> time : {car.arrival, car.departure, car.due}) {
+      if (time && (*time < -kDay || *time > kLastTime)) refuse("a time is not from 1970 to 2099");
     }
-    if (car.promise && car.promise->certified() &&
-        !(car.promise->deadline >= 0 && car.promise->deadline <= start + 10 * kDay)) {
-      refuse("it is certified, but has no deadline within 10 days");
+    const double kw = car.power_kw.value_or(most_kw);
+    if (const auto fault = power_fault(kw)) refuse(*fault);
+    for (const std::optional<double> kwh : {car.energy_kwh, car.delivered_kwh}) {
+      if (const auto fault = energy_fault(kwh.value_or(0), kw)) refuse(*fault);
     }
   }
 }
 
-// Whether it is declared, or evident: an arrival sets the start, and no other car has had to wait.
-bool plans_on_arrival(const Problem& problem, Time start, const Options& options) {
-  const auto prompt = [&](const Car& car) { return car.promise || car.arrival > start - kSlot; };
-  return options.on_arrival ||
-         (!options.at && problem.now_guessed && std::ranges::all_of(problem.cars, prompt));
+// For want of a given time: the latest arrival, or failing that the end of the log.
+Time guess_now(const Problem& problem, const Stays& history, const Options& options) {
+  std::optional<Time> latest;
+  for (const Car& car : problem.cars) latest = std::max(latest, car.arrival);
+  if (latest) return round_up(*latest, 60);
+  if (!problem.cars.empty() && !options.at)
+    fail("", "the cars have no arrivals, so the time is not known. Add them, or give --now.");
+  return std::max(history.empty() ? 0 : history.back()->departure, Series(problem.prices).begin());
 }
 
-double remaining_kwh(const CarPlan& car) {
-  return std::max(0.0, car.energy_kwh - car.delivered_kwh);
+Time find_start(const Problem& problem, const Stays& history, const Options& options,
+                const State& state) {
+  if (problem.now && (*problem.now < 0 || *problem.now > kLastTime))
+    fail("", "now is {}. Give seconds since 1970, before the year 2100.", *problem.now);
+  const Time now = problem.now
+                       ? *problem.now
+                       : std::max(guess_now(problem, history, options), state.start.value_or(0));
+  Time start = plan_start(problem.clock, now, options.at);
+  if (!state.start) return start;
+  // A daily plan that still has slots to run takes in a late car at once.
+  const Time next = round_up(round_down(now, 60), kSlot);
+  const auto runs = [&](const Visit& visit) {
+    return *state.start + std::ssize(visit.kw) * kSlot > next;
+  };
+  if (options.at && next >= *state.start && std::ranges::any_of(state.visits, runs)) start = next;
+  if (*state.start > start) {
+    fail("",
+         "the earlier plan starts at {}, after this one at {}. Give a later --now, or a new --out.",
+         problem.clock.text(*state.start), problem.clock.text(start));
+  }
+  return start;
 }
 
-std::vector<Request> make_requests(const Problem& problem, const PlanSummary& summary) {
-  std::vector<Request> requests;
-  for (std::size_t i = 0; i < summary.cars.size(); ++i) {
-    const CarPlan& car = summary.cars[i];
-    const bool behind = slots_for(remaining_kwh(car), summary.options) >
-                        slots_for(problem.cars[i].reserved_kwh, summary.options);
-    const Standing earlier = behind ? Standing::kBehind : Standing::kKept;
-    requests.push_back({&car.promise, remaining_kwh(car), car.arrival.value_or(summary.start),
-                        car.carried ? earlier : Standing::kNew});
+class Planner {
+ public:
+  Planner(const Problem& problem, const Stays& history, State state, PlanSummary& summary)
+      : problem_(problem),
+        summary_(summary),
+        start_(summary.start),
+        controller_(problem, summary.options, std::move(state), start_, start_),
+        ended_(summary.drivers.size()) {
+    for (const Stay* stay : history) {
+      if (stay->departure > start_) break;
+      controller_.learn(*stay);
+      controller_.count_at_once(*stay);
+      ended_[stay->driver].push_back(stay);
+    }
+    for (int c = 0; c < std::ssize(problem.site.chargers); ++c)
+      chargers_.emplace(problem.site.chargers[c].name, c);
   }
-  return requests;
-}
 
-// Adds one car's grant to its own figures and the fleet's.
-void settle(Grant grant, CarPlan& car, PlanSummary& summary) {
-  car.slots = std::move(grant.on);
-  car.shortfall_kwh = grant.shortfall_kwh;
-  Promise& promise = car.promise;
-  if (promise.certified() && car.shortfall_kwh > 0) {
-    promise.verdict = Verdict::kLimit;
-    promise.lost = summary.start;
+  void run() {
+    const Time priced_until = controller_.prices().end();
+    std::vector<std::size_t> newcomers = follow_on();
+    std::ranges::stable_sort(newcomers, {}, [&](std::size_t i) {
+      const Car& car = problem_.cars[i];
+      return std::pair(car.arrival.value_or(start_),
+                       std::string_view(problem_.drivers[car.driver]));
+    });
+    for (const std::size_t i : newcomers) {
+      Visit visit{
+          .driver = problem_.cars[i].driver, .arrival = problem_.cars[i].arrival, .position = i};
+      update(visit);
+      controller_.admit(std::move(visit), priced_until);
+    }
+    State& state = controller_.state();
+    for (const Visit& visit : state.visits) {
+      controller_.count_at_once({.driver = visit.driver,
+                                 .arrival = visit.arrival.value_or(visit.first_plan),
+                                 .departure = kLastTime,
+                                 .energy_kwh = visit.need_kwh,
+                                 .power_kw = visit.stated_kw,
+                                 .charger = visit.charger});
+    }
+    const auto [aim_kw, gap] = controller_.replan(priced_until, Controller::Proof::kWanted);
+    controller_.open_chargers();
+    summary_.aim_kw = aim_kw;
+    summary_.gap = gap;
+    summary_.limited = controller_.grid().limited();
+    summary_.last_plan = state.plan_before;
+    summary_.accounts = to_json(state, summary_.drivers, summary_.clock);
+    describe();
+    warn();
   }
-  for (std::size_t k = 0; k < car.slots.size(); ++k) {
-    const double kwh = drawn_kwh(remaining_kwh(car), k, summary.options);
-    car.planned_kwh += kwh;
-    car.cost += kwh * summary.prices[car.slots[k]] / 1000;
-    summary.cost_at_once += kwh * summary.prices[k] / 1000;
-    if (std::cmp_greater_equal(car.slots[k], summary.priced_slots)) summary.unpriced_kwh += kwh;
-  }
-  if (promise.certified()) {
-    ++summary.certified;
-    summary.expected_misses += promise.epsilon;
-    summary.likely_misses += (promise.left_early + 1.0) / (promise.stays + 1.0);
-  } else {
-    const int slots = slots_for(remaining_kwh(car), summary.options);
-    car.waits = slots > std::ssize(car.slots) || (slots > 0 && car.slots.back() >= slots);
-  }
-  summary.cost += car.cost;
-  summary.energy_kwh += car.planned_kwh;
-  summary.shortfall_kwh += car.shortfall_kwh;
-  if (car.waits) summary.status = std::max(summary.status, PlanStatus::kQueued);
-  if (car.shortfall_kwh > 0) summary.status = PlanStatus::kShortfall;
-}
 
-void add_load(PlanSummary& summary) {
-  std::vector<int> on(summary.prices.size());
-  int used = 1;
-  for (const CarPlan& car : summary.cars) {
-    for (const int t : car.slots) ++on[t];
-    if (!car.slots.empty()) used = std::max(used, car.slots.back() + 1);
-    if (car.promise.certified())
-      used = std::max(used, whole_slots(car.promise.deadline.value_or(0) - summary.start));
+ private:
+  const Stay* record_of(int driver, std::optional<Time> arrival, Time seen) const {
+    const auto found =
+        std::find_if(ended_[driver].rbegin(), ended_[driver].rend(), [&](auto* stay) {
+          return arrival ? stay->arrival == *arrival
+                         : stay->arrival <= seen && stay->departure > seen;
+        });
+    return found == ended_[driver].rend() ? nullptr : *found;
   }
-  summary.prices.resize(used);
-  summary.priced_slots = std::min<std::size_t>(summary.priced_slots, used);
-  for (int t = 0; t < used; ++t) summary.load_kw.push_back(load_kw(on[t], summary.options));
-  summary.peak_kw = std::ranges::max(summary.load_kw);
-}
+
+  // Finds the earlier plan's cars among today's, runs that plan up to the start, and settles with
+  // those that have gone. Returns the cars that are new.
+  std::vector<std::size_t> follow_on() {
+    State& state = controller_.state();
+    std::multimap<std::pair<int, std::optional<Time>>, std::size_t> listed;
+    for (std::size_t i = 0; i < problem_.cars.size(); ++i) {
+      const Car& car = problem_.cars[i];
+      if (car.arrival && record_of(car.driver, car.arrival, 0)) {
+        left_.push_back(quote(problem_.drivers[car.driver]));
+      } else {
+        listed.emplace(std::pair(car.driver, car.arrival), i);
+      }
+    }
+    std::vector<Visit> staying;
+    std::vector<bool> stays;
+    for (Visit& visit : state.visits) {
+      visit.record = record_of(visit.driver, visit.arrival, visit.first_plan);
+      const Time busy_until =
+          std::max({visit.first_plan + kSameStay, deadline_of(visit).value_or(0),
+                    state.start.value_or(0) + std::ssize(visit.kw) * kSlot});
+      const auto [car, end] = listed.equal_range({visit.driver, visit.arrival});
+      stays.push_back(car != end && !visit.record && (visit.arrival || start_ < busy_until));
+      if (stays.back()) {
+        visit.position = car->second;
+        listed.erase(car);
+      } else if (!visit.record) {
+        // It may have left at any time since the earlier plan, so nothing after that counts for it.
+        visit.kw.clear();
+        visit.open_from.reset();
+      }
+    }
+    controller_.follow(start_);
+    for (std::size_t v = 0; v < stays.size(); ++v) {
+      if (stays[v]) {
+        update(staying.emplace_back(std::move(state.visits[v])));
+      } else {
+        controller_.settle(state.visits[v]);
+      }
+    }
+    state.visits = std::move(staying);
+    std::vector<std::size_t> newcomers;
+    newcomers.reserve(listed.size());
+    for (const auto& [key, i] : listed) newcomers.push_back(i);
+    return newcomers;
+  }
+
+  void update(Visit& visit) {
+    Car car = problem_.cars[visit.position];
+    const std::string name = quote(problem_.drivers[car.driver]);
+    // What is left to deliver, written as the need, would have the delivery taken off it twice.
+    if (car.energy_kwh && !car.delivered_kwh && !visit.estimated && visit.delivered_kwh > 0 &&
+        *car.energy_kwh < visit.need_kwh - kTinyKw) {
+      car.energy_kwh = std::min(visit.need_kwh, visit.delivered_kwh + *car.energy_kwh);
+      shrunk_.push_back(name);
+    }
+    const auto charger = chargers_.find(car.charger);
+    if (charger == chargers_.end() && !(chargers_.empty() && problem_.site.circuits.empty()))
+      unplaced_.push_back(name);
+    if (car.arrival > start_) early_.push_back(name);
+    controller_.update(visit, car, charger == chargers_.end() ? -1 : charger->second);
+    if (visit.estimated) estimated_.push_back(name);
+  }
+
+  // What it will lack at its due time; or, of what charging at once would give, when it is expected
+  // to leave.
+  double shortfall(const Visit& visit, const CarPlan& car) const {
+    const int median = visit.deciles[visit.deciles.size() / 2];
+    const Time usual = visit.first_plan + median * kSlot;
+    const Time leaves = visit.due.value_or(
+        visit.stated_departure.value_or(median > 0 && usual > start_ ? usual : start_ + kDay));
+    const int slots = whole_slots(std::max<Time>(0, leaves - start_));
+    double missing = visit.remaining_kwh();
+    if (!visit.due) missing = std::min(missing, slots * visit.power_kw * kSlotHours);
+    for (int t = 0; t < std::min<int>(slots, std::ssize(car.kwh)); ++t) missing -= car.kwh[t];
+    return missing > 1e-5 ? missing : 0;
+  }
+
+  CarPlan plan_of(const Visit& visit) {
+    const Car& given = problem_.cars[visit.position];
+    CarPlan car{.driver = visit.driver,
+                .arrival = visit.arrival,
+                .energy_kwh = visit.need_kwh,
+                .estimated = visit.estimated,
+                .delivered_kwh = visit.delivered_kwh,
+                .power_kw = visit.power_kw,
+                .charger = controller_.grid().charger(visit.charger, visit.power_kw),
+                .transaction = given.transaction,
+                .standing = visit.standing,
+                .balance = static_cast<double>(controller_.state().accounts[visit.driver].balance) /
+                           Account::kStay,
+                .first_plan = visit.first_plan,
+                .deadline = deadline_of(visit)};
+    car.charger.name = given.charger;
+    for (const double kw : visit.kw) {
+      car.kwh.push_back(std::min(kw * kSlotHours, visit.remaining_kwh() - car.planned_kwh));
+      car.planned_kwh += car.kwh.back();
+    }
+    car.allowed_kw = visit.kw;
+    car.allowed_kw.resize(visit.open_from.value_or(std::ssize(visit.kw)));
+    car.allowed_kw.push_back(visit.open_from ? visit.power_kw : 0);
+    if (!car.charger.min_power_kw && !car.charger.capped) {
+      for (double& kw : car.allowed_kw) kw = kw > 0 ? car.charger.power_kw.value_or(kw) : 0;
+    }
+    car.shortfall_kwh = shortfall(visit, car);
+    car.waits =
+        visit.standing == Standing::kProtected &&
+        (car.planned_kwh < visit.remaining_kwh() - 1e-5 ||
+         std::ssize(car.kwh) > slots_for(visit.remaining_kwh(), visit.power_kw * kSlotHours));
+    return car;
+  }
+
+  void describe() {
+    std::vector<const Visit*> visits;
+    for (const Visit& visit : controller_.state().visits) visits.push_back(&visit);
+    std::ranges::sort(visits, {}, &Visit::position);
+    int slots = 1;
+    for (const Visit* visit : visits) {
+      const CarPlan& car = summary_.cars.emplace_back(plan_of(*visit));
+      const Time last = std::min(car.deadline.value_or(0), start_ + 7 * kDay);
+      slots = std::max({slots, static_cast<int>(car.kwh.size()), whole_slots(last - start_)});
+      summary_.energy_kwh += car.planned_kwh;
+      summary_.shortfall_kwh += car.shortfall_kwh;
+      if (car.waits) summary_.status = std::max(summary_.status, PlanStatus::kQueued);
+      if (car.shortfall_kwh > 0) summary_.status = PlanStatus::kShortfall;
+    }
+    const Series& prices = controller_.prices();
+    summary_.prices = prices.slots(start_, slots);
+    summary_.building_kw = controller_.grid().building_kw(start_, slots);
+    summary_.priced_slots =
+        start_ < prices.begin() ? 0 : std::clamp(whole_slots(prices.end() - start_), 0, slots);
+    add_costs(slots);
+  }
+
+  void add_costs(int slots) {
+    std::vector<double>& load = summary_.load_kw;
+    std::vector<double> at_once(slots);
+    load.resize(slots);
+    for (const CarPlan& car : summary_.cars) {
+      double left = car.planned_kwh / kSlotHours;
+      for (int t = 0; t < std::ssize(car.kwh); ++t) {
+        load[t] += car.kwh[t] / kSlotHours;
+        at_once[t] += std::clamp(left - t * car.power_kw, 0.0, car.power_kw);
+      }
+    }
+    std::vector<double> per_kwh(slots);
+    for (int t = 0; t < slots; ++t) {
+      const auto cost_of = [&](double kw) {
+        return controller_.grid().added_cost(summary_.building_kw[t], kw, summary_.prices[t]);
+      };
+      summary_.cost += cost_of(load[t]);
+      summary_.cost_at_once += cost_of(at_once[t]);
+      summary_.peak_kw = std::max(summary_.peak_kw, summary_.building_kw[t] + load[t]);
+      if (load[t] > 0) per_kwh[t] = cost_of(load[t]) / (load[t] * kSlotHours);
+      if (std::cmp_greater_equal(t, summary_.priced_slots))
+        summary_.unpriced_kwh += load[t] * kSlotHours;
+    }
+    for (CarPlan& car : summary_.cars) {
+      for (std::size_t t = 0; t < car.kwh.size(); ++t) car.cost += car.kwh[t] * per_kwh[t];
+    }
+  }
+
+  void warn() {
+    const auto name = [&](const std::vector<std::string>& cars, std::string_view what) {
+      if (!cars.empty()) summary_.warnings.push_back(fmt::format("{}: {}.", what, listed(cars)));
+    };
+    name(estimated_, "The need is estimated from past stays for");
+    name(unplaced_, "On no listed charger, and so counted on every circuit and phase");
+    name(early_, "Listed with an arrival after the plan's start, and charged all the same");
+    name(left_, "Not planned, as the history shows that they have left");
+    name(shrunk_, "With no delivered_kwh, a need that fell is read as what is still missing for");
+    const Series& prices = controller_.prices();
+    if (problem_.prices.empty()) {
+      summary_.warnings.emplace_back(
+          "There are no prices, so no car waits for one, and costs are 0.");
+    } else if (summary_.priced_slots == 0) {
+      summary_.warnings.push_back(
+          fmt::format("The prices run only from {} to {}, so their nearest day stands in.",
+                      summary_.clock.text(prices.begin()), summary_.clock.text(prices.end())));
+    }
+  }
+
+  const Problem& problem_;
+  PlanSummary& summary_;
+  Time start_;
+  Controller controller_;
+  std::vector<Stays> ended_;  // For each driver.
+  std::unordered_map<std::string_view, int> chargers_;
+  std::vector<std::string> estimated_, unplaced_, early_, left_, shrunk_;  // Cars to warn of.
+};
 
 }  // namespace
 
-Time plan_start(const Problem& problem, const Options& options) {
-  if (problem.now < 0 || problem.now > kLastTime)
-    fail("", "now is {}. Give seconds since 1970, before the year 2100.", problem.now);
-  if (!options.at) return round_up(problem.now, kSlot);
-  // A job started at 23:00 reads its clock some seconds later. Some minutes must not lose the
-  // night.
-  const Time now = round_down(problem.now, 60);
-  const bool just_late = next_plan(problem.clock, now - kSlot, options.at) < now;
-  return next_plan(problem.clock, now, problem.under_way || just_late ? std::nullopt : options.at);
+Time plan_start(const Clock& clock, Time now, std::optional<int> at) {
+  // A job started at 23:00 reads its clock some seconds later, and must not lose the slot. Some
+  // minutes must not lose the night.
+  now = round_down(now, 60);
+  const bool just_late = next_plan(clock, now - kSlot, at) < now;
+  return next_plan(clock, now, just_late ? std::nullopt : at);
 }
 
 PlanSummary plan(const Problem& problem, const Options& options) {
   const Stopwatch watch;
   PlanSummary summary;
-  const std::vector<std::vector<Stay>> history = open_summary(problem, options, summary);
-  const Time start = summary.start = plan_start(problem, options);
-  const Tariff tariff(problem.prices);
-  if (start < tariff.begin() || start >= tariff.end()) {
-    fail("",
-         "the plan starts at {}, but the prices run from {} to {}. Give newer prices, or --now.",
-         problem.clock.text(start), problem.clock.text(tariff.begin()),
-         problem.clock.text(tariff.end()));
-  }
-  check_cars(problem, start, options);
-
-  const bool on_arrival = plans_on_arrival(problem, start, options);
-  const bool daily = next_plan(problem.clock, start, options.at) == start;
-  summary.rule = rule_text(daily ? options.at : std::nullopt, on_arrival);
-  summary.last_plan = problem.last_plan;
-  const Rule rule(problem.clock, options);
-  summary.cars.resize(problem.cars.size());
-  Threads(options.threads).for_each(problem.cars.size(), [&](std::size_t i, int) {
-    const Car& car = problem.cars[i];
-    // A second look, even at a car that was refused, would spend epsilon and beta again.
-    summary.cars[i] = {
-        car.driver,
-        car.arrival,
-        car.energy_kwh,
-        car.delivered_kwh.value_or(0),
-        car.promise ? *car.promise
-                    : rule.promise(history[car.driver], car, start, problem.last_plan, on_arrival),
-        car.promise.has_value()};
-  });
-
-  Dispatch result = dispatch(make_requests(problem, summary), start, tariff, tariff.end(), options);
-  summary.prices = std::move(result.prices);
-  summary.priced_slots = whole_slots(tariff.end() - start);
-  for (std::size_t i = 0; i < summary.cars.size(); ++i)
-    settle(std::move(result.grants[i]), summary.cars[i], summary);
-  add_load(summary);
+  const Stays history = open_summary(problem, options, summary);
+  check_cars(problem, options);
+  State state;
+  if (!problem.accounts.empty())
+    state = state_from_json(problem.accounts, summary.drivers, problem.clock);
+  state.accounts.resize(summary.drivers.size());
+  summary.start = find_start(problem, history, options, state);
+  Planner(problem, history, std::move(state), summary).run();
   summary.seconds = watch.seconds();
   return summary;
 }

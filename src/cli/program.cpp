@@ -43,7 +43,8 @@ class Program {
     offer<jobs::CertifyRequest>(app_, "certify", "Certify a plan from any solver");
     offer<jobs::SamplesRequest>(app_, "samples",
                                 "Samples for a risk, or the risk for some samples");
-    CLI::App& charge = *app_.add_subcommand("charge", "Charge vehicles by certified deadlines");
+    CLI::App& charge =
+        *app_.add_subcommand("charge", "Charge vehicles cheaply, and under a low peak");
     charge.require_subcommand(1);
     offer<jobs::PlanRequest>(charge, "plan", "Schedule the cars that are plugged in");
     offer<jobs::BacktestRequest>(charge, "backtest", "Replay a log against simpler policies",

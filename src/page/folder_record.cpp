@@ -77,11 +77,15 @@ FolderRecord from_summary(const fs::path& folder) {
     add("learned.csv", "agent,component,value,learned,truth\n");
   } else if (is("charge plan", "cars", "certificate")) {
     add("schedule.csv", "car,user,slot,time,energy_kwh\n");
-    add("deadlines.csv", "car,user,arrival,energy_kwh,status,verdict,");
-    add("load.csv", "slot,time,load_kw,price\n");
+    add("deadlines.csv", "car,user,arrival,energy_kwh,");
+    // A copy made with out/* lacks the record, and its accounts must go on.
+    add("accounts.json", "{\"format\":");
+    for (const char* name : {"ocpp-1.6.json", "ocpp-2.0.1.json"}) add(name, "[\n");
+    add("load.csv", "slot,time,load_kw,price");
     add("skipped.csv", "place,reason\n");
   } else if (is("charge backtest", "policies", "certificate")) {
     add("replay.csv", "user,arrival,departure,energy_kwh,first_plan,");
+    add("replay_load.csv", "slot,time,load_kw,price");
     add("skipped.csv", "place,reason\n");
   } else if (!is("samples", "samples_per_agent", "comparison") &&
              !is("certify", "objective", "certificate")) {

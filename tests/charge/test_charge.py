@@ -51,30 +51,37 @@ def test_the_files_of_a_plan_agree_with_the_input(covey):
     slots = read_rows(covey.folder / "out/schedule.csv")
     cost = sum(float(s["energy_kwh"]) * prices[s["time"][:14] + "00+01:00"] for s in slots)
     assert cost / 1000 == pytest.approx(plan["cost"])
-    assert max(Counter(slot["time"] for slot in slots).values()) * 7.2 == plan["peak_kw"] == 36
+    assert max(Counter(slot["time"] for slot in slots).values()) * 7.2 <= 36
+    load = read_rows(covey.folder / "out/load.csv")
+    assert max(float(row["load_kw"]) for row in load) == pytest.approx(plan["peak_kw"])
     needs = {row["user"]: float(row["energy_kwh"]) for row in read_rows(covey.folder / CARS)}
-    cars = {row["user"]: row for row in read_rows(covey.folder / "out/deadlines.csv")}
-    for user, car in cars.items():
-        own = [slot for slot in slots if slot["user"] == user]
-        assert sum(float(slot["energy_kwh"]) for slot in own) == pytest.approx(needs[user])
-        if car["status"] == "certified":
-            assert own[-1]["time"] < car["deadline"]
-            assert "90% of stays like this one, with 95% confidence" in car["certificate"]
-        else:
-            assert [int(slot["slot"]) for slot in own] == list(range(len(own)))
-    newcomer = cars["newcomer"]
-    assert int(newcomer["stays"]) + int(newcomer["stays_needed"]) == 30
-    assert plan["expected_misses"] == pytest.approx(0.1 * plan["certified"])
-    assert plan["certified"] == 6
+    for car in read_rows(covey.folder / "out/deadlines.csv"):
+        own = [float(slot["energy_kwh"]) for slot in slots if slot["user"] == car["user"]]
+        assert sum(own) == pytest.approx(needs[car["user"]])
+
+
+def test_the_files_of_a_backtest_agree_with_its_summary(covey):
+    summary = covey.json(*BACKTEST, "--limit", 15, "--demand-charge", 5, "--out", "out")
+    load, stays = (
+        read_rows(covey.folder / f"out/{name}.csv") for name in ("replay_load", "replay")
+    )
+    peaks = Counter()
+    for row in load:
+        peaks[row["time"][:7]] = max(peaks[row["time"][:7]], float(row["load_kw"]))
+    cost = sum(float(row["load_kw"]) * float(row["price"]) for row in load) / 4000
+    assert summary["cost"] == pytest.approx(cost)
+    assert summary["bill"] == pytest.approx(cost + 5 * peaks.total())
+    needed, had = (sum(float(s[key]) for s in stays) for key in ("energy_kwh", "delivered_kwh"))
+    assert summary["unserved_kwh"] == pytest.approx(needed - had)
+    headline = covey.run(*BACKTEST, "--limit", 15).stdout.splitlines()[0]
+    assert f"{100 * (1 - had / needed):.3g}% of the energy is not delivered" in headline
 
 
 def test_a_tight_limit_names_the_cars_that_are_short(covey):
     plan = covey.json(*PLAN, "--at", "23:00", "--limit", 15)
     short = [car for car in plan["cars"] if car["shortfall_kwh"] > 0]
     assert (plan["status"], plan["peak_kw"]) == ("shortfall", 14.4)
-    assert {car["status"] for car in short} == {"uncertified"}
     text = covey.run(*PLAN, "--at", "23:00", "--limit", 15).stdout
-    assert "least shortfall" in text
     assert all(f"{car['user']} (" in text for car in short)
 
 
@@ -90,7 +97,7 @@ def test_a_tight_limit_names_the_cars_that_are_short(covey):
 def test_the_spelling_of_times_changes_nothing(covey, spell, flags):
     def results(*extra):
         backtest = covey.json(*BACKTEST, *extra)
-        return essence(covey.json(*PLAN, *extra)), backtest["cost"], backtest["certified"]
+        return essence(covey.json(*PLAN, *extra)), backtest["cost"], backtest["short"]
 
     clean = results()
     for name in (HISTORY, PRICES, CARS):
@@ -138,7 +145,7 @@ def test_nights_on_which_the_clock_changes(covey, eve, hours, style):
         rows.append(f"{time.get(style, f'{local:%F %R}')},{20 - 10 * hour}")
     header = "HourUTC,HourDK,SpotPriceEUR" if style == "two columns" else "time,price"
     covey.write(PRICES, "\n".join([header, *(rows[::-1] if "newest" in style else rows)]))
-    plan = covey.json("charge", "plan", *FILES, "--at", "23:00", "--out", "out")
+    plan = covey.json("charge", "plan", *FILES, "--at", "23:00", "--floor", 0, "--out", "out")
     [car] = plan["cars"]
     assert car["deadline"][11:16] == "07:00"
     assert car["on"] == "0000" * (hours - 1) + "1111"
@@ -171,10 +178,6 @@ def test_rows_that_cannot_be_used_are_counted_and_listed(covey):
     for line, (row, reason) in enumerate(zip(listed, bad.values(), strict=True), len(lines) + 1):
         assert row["place"] == f"{HISTORY}:{line}"
         assert reason in row["reason"]
-    covey.edit(CARS, "\nbaker", "\nlate,2025-11-12T20:00,\nbaker")
-    assert "Warning: Only 9 of the 10 rows" in covey.run(*PLAN).stdout
-    rewrite(covey, CARS, lambda row: [*row[:2], row[2] + (" kWh" if "." in row[2] else "")])
-    assert "cannot be used" in covey.refusal(*PLAN)
 
 
 def test_a_rerun_keeps_deadlines_and_counts_what_was_delivered(covey):
@@ -185,7 +188,7 @@ def test_a_rerun_keeps_deadlines_and_counts_what_was_delivered(covey):
     slots = [s for s in read_rows(covey.folder / "out/schedule.csv") if s["time"] < "2025-11-13T02"]
 
     def promises(plan):
-        return [(car["verdict"], car["deadline"], car["epsilon"]) for car in plan["cars"]]
+        return [(car["status"], car["deadline"], car["balance"]) for car in plan["cars"]]
 
     assert promises(named) == promises(first) != promises(afresh)
     delivered = sum(float(slot["energy_kwh"]) for slot in slots)
@@ -196,20 +199,21 @@ def test_a_rerun_keeps_deadlines_and_counts_what_was_delivered(covey):
     assert essence(covey.json(*later, "--out", "out")) == essence(named)
 
     covey.write(CARS, "user,arrival,energy_kwh\nflat-1," + first["cars"][0]["arrival"] + ",3\n")
-    assert "delivered_kwh" in covey.refusal(*later, "--previous", "out")
+    unmetered = covey.json(*later, "--previous", "out")
+    assert unmetered["energy_kwh"] == pytest.approx(3)
+    assert "delivered_kwh" in unmetered["warnings"][0]
     rewrite(covey, CARS, lambda row: [*row, "delivered_kwh" if row[0] == "user" else "1"])
     metered = covey.json(*later, "--previous", "out")
     assert (metered["energy_kwh"], promises(metered)) == (pytest.approx(2), promises(first)[:1])
 
 
-def test_a_second_thought_about_the_same_moment_starts_afresh(covey):
-    covey.json(*PLAN, "--out", "out")
-    bolder = [*PLAN, "--epsilon", 0.4]
-    assert essence(covey.json(*bolder, "--out", "out")) == essence(covey.json(*bolder))
+def test_a_second_plan_for_the_same_moment_earns_no_second_credit(covey):
+    first = covey.json(*PLAN, "--out", "out")
+    assert covey.json(*PLAN, "--out", "out")["cars"] == first["cars"]
 
 
 def verdicts(plan):
-    return {car["user"]: (car["verdict"], car["deadline"]) for car in plan["cars"]}
+    return {car["user"]: (car["status"], car["deadline"]) for car in plan["cars"]}
 
 
 @pytest.mark.parametrize("now", [[], ["--now", "2025-11-12T23:11"], ["--now", "2025-11-13T01:00"]])
@@ -221,7 +225,7 @@ def test_a_late_car_joins_tonights_plan(covey, now):
     for _ in range(2):
         second = covey.json(*nightly, *now)
         assert second["start"][:16] in ("2025-11-12T23:15", *now)
-        assert verdicts(second) == {**verdicts(first), "late": ("short_history", None)}
+        assert verdicts(second) == verdicts(first) | {"late": ("flexible", None)}
         left = sum(float(slot["energy_kwh"]) for slot in slots if slot["time"] >= second["start"])
         assert second["energy_kwh"] == pytest.approx(left + 10)
     covey.write(CARS, "user,arrival,energy_kwh\nflat-1,2025-11-13T18:00,10\n")
@@ -231,7 +235,7 @@ def test_a_late_car_joins_tonights_plan(covey, now):
 def test_a_daily_plan_that_is_minutes_late_is_still_tonights(covey):
     plan = covey.json(*PLAN, "--at", "23:00", "--now", "2025-11-12T23:01")
     assert plan["start"].startswith("2025-11-12T23:15")
-    assert plan["certified"] > 0
+    assert plan["held_back"] > 0
 
 
 def test_a_departure_keeps_the_start_and_the_promises(covey):
@@ -242,19 +246,10 @@ def test_a_departure_keeps_the_start_and_the_promises(covey):
     assert verdicts(second).items() < verdicts(first).items()
     kept = (covey.folder / "out/summary.json").read_text()
     assert "later --now" in covey.run(*PLAN, "--now", "2025-11-12T21:00", "--out", "out").stderr
-    covey.write(CARS, "user,arrival,energy_kwh\nother,2025-11-12T18:00,10\n")
-    assert "later --now" in covey.run(*PLAN, "--out", "out").stderr
     assert (covey.folder / "out/summary.json").read_text() == kept
 
 
-def test_trying_a_lower_limit_loses_no_certificate(covey):
-    first = covey.json(*PLAN, "--limit", 30, "--out", "out")
-    later = [*PLAN, "--now", "2025-11-13T00:00", "--out", "out"]
-    assert covey.json(*later, "--limit", 7.2)["certified"] < first["certified"]
-    assert verdicts(covey.json(*later, "--limit", 30)) == verdicts(first)
-
-
-def test_a_daily_backtest_is_compared_with_charging_on_arrival(covey):
+def test_a_daily_backtest_is_compared_with_charging_from_its_plan(covey):
     covey.write(
         HISTORY,
         "user,arrival,departure,energy_kwh\n"
@@ -264,9 +259,9 @@ def test_a_daily_backtest_is_compared_with_charging_on_arrival(covey):
         PRICES, "time,price\n2025-11-12T12:00,100\n2025-11-12T23:00,10\n2025-11-13T09:00,10\n"
     )
     policies = covey.json(*BACKTEST, "--at", "23:00")["policies"]
-    for key, peak, price in (("on_arrival", 21.6, 10), ("from_arrival", 7.2, 100)):
-        assert policies[key]["peak_kw"] == peak
-        assert policies[key]["cost"] == pytest.approx(21.6 * price / 1000)
+    assert policies["on_arrival"]["peak_kw"] == 21.6
+    assert policies["on_arrival"]["cost"] == pytest.approx(0.216)
+    assert "at once," not in covey.run(*BACKTEST, "--at", "23:00").stdout
 
 
 def test_a_result_never_replaces_an_input(covey):
@@ -295,11 +290,11 @@ def test_the_pages_draw_their_charts_and_names_stay_text(covey, browser):  # noq
 def test_a_large_fleet_has_a_small_page_and_one_answer(covey, browser):  # noqa: F811
     script = covey.folder / "examples/charging/make_logs.py"
     subprocess.run([sys.executable, script, script.parent, "2000", "45"], check=True)
-    arguments = [*PLAN, "--at", "23:00", "--limit", 6000]
+    arguments = [*PLAN, "--at", "23:00", "--limit", 3000]
     plan = covey.json(*arguments, "--threads", 2, "--out", "out")
     assert essence(plan) == essence(covey.json(*arguments, "--threads", 1))
-    assert plan["certified"] > 500
-    assert 5990 < plan["peak_kw"] <= 6000
+    assert plan["held_back"] > 500
+    assert 2990 < plan["peak_kw"] <= 3000
     assert (covey.folder / "out/report.html").stat().st_size < 200_000
     assert len(look(browser, covey.folder / "out/report.html")) == 2
 
@@ -308,16 +303,16 @@ def test_a_large_fleet_has_a_small_page_and_one_answer(covey, browser):  # noqa:
 def test_real_drivers_on_real_prices(covey):
     files = ["--history", public_data.DATA / "norway_residential.csv"]
     files += ["--prices", public_data.DATA / "dk2_day_ahead.csv"]
-    nightly = covey.json("charge", "backtest", *files, "--at", "23:00")
-    assert nightly["certified"] >= 0.25 * nightly["stays"]
-    assert nightly["saving"] >= 0.1
-    arriving = covey.json("charge", "backtest", *files, "--limit", 50)
-    assert arriving["peak_kw"] <= 50 < arriving["policies"]["on_arrival"]["peak_kw"]
-    assert arriving["certified"] >= 0.07 * arriving["stays"]
-    for summary in (nightly, arriving):
-        assert summary["stays"] + summary["unplanned"] + summary["skipped"] == 6878
-        assert summary["cost"] < summary["cost_on_arrival"]
-        for part in (summary["day"], summary["night"]):
-            assert part["missed"] < 0.1 * part["certified"]
+    summary = covey.json("charge", "backtest", *files)
+    stays = summary["stays"]
+    assert stays + summary["unplanned"] + summary["skipped"] == 6878
+    assert summary["monthly_peaks_kw"] <= 0.55 * summary["monthly_peaks_on_arrival_kw"]
+    assert summary["saving"] >= 0.055
+    assert summary["short"] < 0.04 * stays
+    assert summary["with_nothing"] < 0.003 * stays
+    assert summary["drivers_over_promise"] == 0
+    limited = covey.json("charge", "backtest", *files, "--limit", 30)
+    assert limited["peak_kw"] <= 30
+    assert limited["drivers_over_promise"] == 0
     plan = covey.json("charge", "plan", *files, "--at", "23:00", "--now", "2020-01-20")
-    assert 0 < plan["certified"] < len(plan["cars"])
+    assert 0 < plan["held_back"] <= len(plan["cars"])

@@ -10,7 +10,7 @@ TONIGHT = datetime(2025, 7, 15, 18)
 HELSINKI = ZoneInfo("Europe/Helsinki")
 ZONE = ["--zone", "Europe/Helsinki"]
 PLAN = ["charge", "plan", "--history", "history.csv", "--prices", "prices.csv"]
-PLAN += ["--cars", "cars.csv"]
+PLAN += ["--cars", "cars.csv", "--floor", 0]
 HOURS = [TONIGHT.replace(hour=0) + k * HOUR for k in range(48)]
 STAYS = [
     (TONIGHT - timedelta(days=k), TONIGHT - timedelta(days=k, hours=-12, minutes=-k), 14.4)

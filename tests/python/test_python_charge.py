@@ -33,16 +33,16 @@ def test_a_plan_is_the_programs(program):
     assert set(covey.charge.PlanResult.__annotations__) <= set(expected)
     assert tables("ours", "later") == tables("theirs", "theirs")
     assert result.schedule.sum(axis=1) == pytest.approx(pd.DataFrame(result.cars).planned_kwh)
-    load = pd.read_csv("theirs/load.csv").drop(columns="slot")
+    load = pd.read_csv("theirs/load.csv").drop(columns=["slot", "site_kw"])
     pd.testing.assert_frame_equal(pd.DataFrame(result.load), load, check_dtype=False)
-    assert result.certificate.epsilon == 0.1
+    assert result.certificate.epsilon == 0.05
 
 
-def test_planning_on_arrival_is_the_programs(program):
-    expected = program.json("charge", "plan", *FLAGS[:4], "--cars", CARS, "--on-arrival")
-    result = covey.charge.plan(HISTORY, PRICES, cars=CARS, on_arrival=True)
-    assert figures(result.to_dict()) == figures(expected)
-    assert figures(covey.charge.plan(HISTORY, PRICES, cars=CARS).to_dict()) != figures(expected)
+def test_a_site_and_its_options_are_the_programs(program):
+    given = {"site": "examples/charging/site.toml", "floor": 5, "demand_charge": 2, "cars": CARS}
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in given.items()]
+    expected = program.json("charge", "plan", "--history", HISTORY, *flags)
+    assert figures(covey.charge.plan(HISTORY, **given).to_dict()) == figures(expected)
 
 
 def test_a_backtest_is_the_programs(program):
@@ -55,7 +55,7 @@ def test_a_backtest_is_the_programs(program):
     assert set(covey.charge.BacktestResult.__annotations__) <= set(expected)
     assert tables("later") == tables("theirs")
     replay = pd.DataFrame(result.replay)
-    assert (replay.certified.sum(), replay.missed.sum()) == (result.certified, result.missed)
+    assert replay.short.sum() == result.short
     assert replay.cost.sum() == pytest.approx(result.cost)
 
 
@@ -111,7 +111,7 @@ def test_promises_stand_from_a_result_or_a_folder(program):
 
     first = plan(out="plans")
     later = datetime.datetime.fromisoformat(first.start) + datetime.timedelta(hours=1)
-    assert first.certified > 0
+    assert first.held_back > 0
     assert {car.first_plan for car in plan(now=later).cars} != {first.start}
     for more in ({"previous": first}, {"previous": "plans"}, {"out": "plans"}):
         promised = [(car.first_plan, car.deadline) for car in plan(now=later, **more).cars]

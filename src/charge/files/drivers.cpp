@@ -46,7 +46,7 @@ int Drivers::number(std::string_view name) {
 
 void Drivers::finish() {
   if (!merged_.empty()) {
-    problem_.warnings.push_back(
+    problem_.notes.warnings.push_back(
         fmt::format("Names that differ only by case or leading zeros are taken for one driver: {}.",
                     listed(merged_)));
   }
@@ -57,7 +57,7 @@ void Drivers::finish() {
   for (const std::string& name : problem_.drivers) {
     const auto twin = is_utf8(name) ? unicode.end() : unicode.find(without_accents(name));
     if (twin == unicode.end()) continue;
-    problem_.warnings.push_back(fmt::format(
+    problem_.notes.warnings.push_back(fmt::format(
         "{} and {} are taken for two drivers. If they are one, save all files as UTF-8.",
         quote(name), quote(twin->second)));
   }

@@ -68,7 +68,7 @@ void warn_of_gap(const std::vector<std::pair<Time, double>>& series, const std::
   const Time gap = steps[longest];
   std::ranges::nth_element(steps, steps.begin() + steps.size() / 2);
   if (const Time usual = steps[steps.size() / 2]; usual > kHour || gap <= 2 * kHour) return;
-  problem.warnings.push_back(fmt::format(
+  problem.notes.warnings.push_back(fmt::format(
       "{} has gaps, the longest from {} to {}. Each value is taken to hold until the next.", source,
       problem.clock.text(series[longest].first), problem.clock.text(series[longest + 1].first)));
 }
@@ -201,7 +201,7 @@ std::vector<std::pair<Time, double>> SeriesFile::place(Problem& problem) {
   if (role_ != "limit_kw") warn_of_gap(series, times_.source, problem);
   const auto small = [](const auto& point) { return std::abs(point.second) < 1; };
   if (role_ == "price" && !unit_stated_ && std::ranges::all_of(series, small)) {
-    problem.warnings.push_back(
+    problem.notes.warnings.push_back(
         fmt::format("Every price in {} is below 1, and is read per MWh. If they are per kWh, name "
                     "their column 'price per kWh'.",
                     times_.source));

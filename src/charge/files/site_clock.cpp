@@ -101,6 +101,7 @@ Clock find_clock(const FileTimes& prices, const FileTimes& history,
          kCure);
   }
   if (styles[0] == Style::kPlain) return clock_from_hours(prices);
+  if (styles[0] == Style::kNone && !utc && !first(Style::kOffsets)) return {};
 
   std::vector<Reading> readings;
   for (std::size_t f = 0; f < files.size(); ++f) {

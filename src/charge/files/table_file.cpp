@@ -35,6 +35,7 @@ int TableFile::find(const std::string& role) const {
   for (const std::string& name : names) {
     if (const int column = sheet_.find(name); column >= 0) return column;
   }
+  if (role == "power_kw" && sheet_.find("power") >= 0) return sheet_.find("power");
   // "Arrival (UTC)", or "Price [ct/kWh]".
   int found = -1;
   for (int column = 0; column < std::ssize(sheet_.headers()); ++column) {
@@ -135,12 +136,12 @@ void TableFile::close(Problem& problem) {
          skipped_[0].second, skipped_.size(), sheet_.rows());
   }
   for (auto& [row, reason] : skipped_)
-    problem.skipped.push_back({sheet_.place(row), std::move(reason)});
+    problem.notes.skipped.push_back({sheet_.place(row), std::move(reason)});
   std::vector<std::string> unused;
   for (std::size_t c = 0; c < used_.size(); ++c) {
     if (!used_[c] && !sheet_.headers()[c].empty()) unused.push_back(quote(sheet_.headers()[c]));
   }
-  problem.readings.push_back(
+  problem.notes.readings.push_back(
       fmt::format("{}: {}.{}", sheet_.source(), fmt::join(readings_, "; "),
                   unused.empty() ? "" : " Not used: " + listed(unused) + '.'));
 }

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "charge/accounts/rule.h"
 #include "charge/clock.h"
 #include "charge/report/words.h"
+#include "page/escape.h"
 #include "page/words.h"
 
 namespace covey::charging {
@@ -20,241 +20,244 @@ struct Named {
   Colour colour = Colour::kNext;
 };
 
+std::string at_once(const BacktestSummary& summary) {
+  const std::optional<int> at = summary.options.at;
+  return at ? "all at " + hour_text(60 * Time{*at}) : "at once";
+}
+
 std::vector<Named> policies(const BacktestSummary& summary) {
   std::vector<Named> all{
       {"covey", "covey", &summary.planned, Colour::kBlue},
-      {"earliest_deadline", "earliest deadline first", &summary.earliest_deadline, Colour::kGreen},
-      {"on_arrival", "at once, no limit", &summary.on_arrival, Colour::kOrange}};
-  if (const std::optional<int> at = summary.options.at) {
-    all.back().name = fmt::format("at {}, no limit", hour_text(60 * Time{*at}));
-    all.push_back({"from_arrival", "on arrival, no limit", &summary.from_arrival, Colour::kRed});
-  }
+      {"on_arrival", at_once(summary) + ", no limit", &summary.on_arrival, Colour::kOrange}};
+  if (summary.limited)
+    all.push_back({"first_come", "first come, first served", &summary.first_come, Colour::kGreen});
   return all;
 }
 
-std::array<std::pair<std::string, Tally>, 3> tallies(const BacktestSummary& summary) {
-  return {{{"by day", summary.day},
-           {"by night", summary.night},
-           {"all", {summary.stays.size(), summary.certified, summary.missed}}}};
-}
-
 double ratio(double part, double whole) { return whole > 0 ? part / whole : kGap; }
+double price_of(const Policy& policy) { return 1000 * ratio(policy.cost, policy.energy_kwh); }
 
-std::array<std::size_t, 4> count_verdicts(const BacktestSummary& summary) {
-  std::array<std::size_t, 4> verdicts{};
-  for (const Replayed& entry : summary.stays)
-    ++verdicts.at(static_cast<int>(entry.promise.verdict));
-  return verdicts;
+// The share by which it is below the other.
+double cut(double value, double other) { return ratio(other - value, std::abs(other)); }
+
+std::string change(double value, double other) {
+  const double share = cut(value, other);
+  if (!(std::abs(share) >= 5e-4))
+    return value == other || std::isfinite(share) ? "the same" : "different";
+  return fmt::format("{:.1f}% {}", 100 * std::abs(share), share > 0 ? "lower" : "higher");
 }
 
-// The median time that a certified stay had beyond what its need takes.
-double spare_hours(const BacktestSummary& summary) {
-  std::vector<Time> spares;
-  for (const auto& [stay, promise, kwh, cost] : summary.stays) {
-    if (!promise.certified()) continue;
-    spares.push_back(promise.deadline.value_or(0) - promise.made -
-                     slots_for(stay.energy_kwh, summary.options) * kSlot);
+struct Counts {
+  struct Driver {
+    int driver = 0;
+    std::size_t stays = 0;
+    std::size_t short_stays = 0;
+  };
+
+  explicit Counts(const BacktestSummary& summary) : epsilon(summary.options.epsilon) {
+    std::vector<Driver> drivers(summary.drivers.size());
+    for (const Replayed& entry : summary.stays) {
+      held += entry.held && entry.standing != Standing::kProtected ? 1 : 0;
+      short_stays += entry.is_short() ? 1 : 0;
+      with_nothing += entry.is_short() && entry.delivered_kwh == 0 ? 1 : 0;
+      if (entry.standing == Standing::kDue) continue;
+      Driver& own = drivers[entry.stay.driver];
+      own = {entry.stay.driver, own.stays + 1, own.short_stays + (entry.is_short() ? 1 : 0)};
+    }
+    const auto used = [&](const Driver& own) {
+      return static_cast<double>(own.short_stays) / allowed(own);
+    };
+    for (const Driver& own : drivers) {
+      over_promise += used(own) > 1 + 1e-9 ? 1 : 0;
+      if (own.stays > 0 && (!worst || used(own) > used(*worst))) worst = own;
+    }
   }
-  if (spares.empty()) return kGap;
-  std::ranges::nth_element(spares, spares.begin() + spares.size() / 2);
-  return static_cast<double>(spares[spares.size() / 2]) / kHour;
-}
+
+  double allowed(const Driver& own) const { return 1 + epsilon * static_cast<double>(own.stays); }
+
+  double epsilon;
+  std::size_t held = 0, short_stays = 0, with_nothing = 0, over_promise = 0;
+  std::optional<Driver> worst;
+};
 
 Rows policy_table(const BacktestSummary& summary) {
-  Rows table{{"policy", "cost", "per MWh", "peak kW", "kWh unserved", "certified, left unready"}};
+  Rows table{
+      {"policy", "site's bill", "monthly peaks, kW", "cars' price per MWh", "kWh not delivered"}};
   for (const auto& [key, name, policy, colour] : policies(summary)) {
-    table.push_back({name, money(policy->cost),
-                     money(1000 * ratio(policy->cost, policy->energy_kwh)),
-                     figure_of(policy->peak_kw), figure_of(policy->unserved_kwh),
-                     grouped(policy->certified_unready)});
+    table.push_back({name, money(policy->bill), figure_of(policy->monthly_peaks_kw),
+                     money(price_of(*policy)), figure_of(policy->unserved_kwh, 3)});
   }
   return table;
 }
 
-std::string answer(const BacktestSummary& summary) {
-  if (summary.interrupted) return "The backtest was interrupted, and has no result.";
-  const std::string stays = counted(summary.stays.size(), "stay");
-  if (summary.certified == 0) return fmt::format("Of {}, none could be certified.", stays);
-  std::string text = fmt::format(
-      "Of {}, {} were certified. {} of those ended before their deadline, against at most {} "
-      "promised",
-      stays, percent(ratio(summary.certified, summary.stays.size())),
-      percent(ratio(summary.missed, summary.certified)), percent(summary.options.epsilon));
-  if (summary.saving) {
-    text += fmt::format(", and their energy cost {} {} than at once",
-                        percent(std::abs(*summary.saving)), *summary.saving < 0 ? "more" : "less");
-  }
-  return text + '.';
-}
-
-ReportContent content(const BacktestSummary& summary) {
+ReportContent content(const BacktestSummary& summary, Medium medium) {
   ReportContent page;
   page.command = "covey charge backtest";
   page.usable = summary.usable();
-  page.answer = answer(summary);
+  page.answer = summary.interrupted ? "The backtest was interrupted, and has no result."
+                                    : "No stay could be replayed.";
   if (summary.interrupted) return page;
   std::vector<std::string>& notes = page.notes;
-  for (const auto& [when, tally] : tallies(summary)) {
-    if (when == "all" || !(ratio(tally.missed, tally.certified) > summary.options.epsilon))
-      continue;
-    notes.push_back(fmt::format(
-        "Warning: more stays were missed {} than promised. That is chance if they are few; "
-        "otherwise habits have changed, or differ within a group of like stays.",
-        when));
-  }
-  if (summary.options.at) {
-    notes.push_back(fmt::format(
-        "Every policy but \"on arrival\" starts at {}, with a car's whole need. Left out of "
-        "all: {} not plugged in then, or with no energy.",
-        hour_text(60 * Time{*summary.options.at}), counted(summary.unplanned, "stay")));
-  }
-  page.lead = notes;
-  if (!summary.options.at && summary.unplanned > 0) {
+  if (!summary.stays.empty()) {
+    const Policy& ours = summary.planned;
+    const Policy& theirs = summary.on_arrival;
+    page.answer = fmt::format(
+        "Against charging {}, the site's bill is {} and its monthly peaks are {}; {} of the energy "
+        "is not delivered.",
+        at_once(summary), change(ours.bill, theirs.bill),
+        change(ours.monthly_peaks_kw, theirs.monthly_peaks_kw),
+        percent(ratio(ours.unserved_kwh, ours.energy_kwh + ours.unserved_kwh)));
+    const Counts counts(summary);
+    const auto share = [&](std::size_t count) {
+      return percent(ratio(count, summary.stays.size()));
+    };
     notes.push_back(
-        fmt::format("Left out: {} that ended before the next slot began, or had no energy.",
-                    counted(summary.unplanned, "stay")));
+        fmt::format("A kWh's price is {}. Of {}, {} waited, {} ended short, and {} with nothing.",
+                    change(price_of(ours), price_of(theirs)), counted(summary.stays.size(), "stay"),
+                    share(counts.held), share(counts.short_stays), share(counts.with_nothing)));
+    notes.push_back(fmt::format("The promise: {}.", promise_text(summary)));
+    if (const auto& worst = counts.worst) {
+      append(notes.back(),
+             fmt::format("The worst off, {}, had {} short of {}, where it allows {}.",
+                         summary.drivers[worst->driver], worst->short_stays, grouped(worst->stays),
+                         std::floor(counts.allowed(*worst) + 1e-9)));
+    }
+    notes.push_back(fmt::format(
+        "With every departure known, the cars' cost could at best be {}, or else the peaks {}.",
+        change(summary.least_cost, theirs.cost),
+        change(summary.least_monthly_peaks_kw, theirs.monthly_peaks_kw)));
+    page.lead = notes;
+    if (!summary.options.demand_charge)
+      notes.emplace_back("The bill has no charge for the peaks. Give one with --demand-charge.");
   }
-  if (summary.unpriced > 0) {
-    notes.push_back(fmt::format("Used as history only: {} outside the prices' dates.",
-                                counted(summary.unpriced, "stay")));
+  if (summary.unplanned + summary.unpriced > 0) {
+    notes.push_back(fmt::format(
+        "Left out: {} that ended before a plan or had no energy, and {} outside the prices' dates.",
+        counted(summary.unplanned, "stay"), grouped(summary.unpriced)));
   }
-  if (summary.certified > 0) {
-    notes.push_back(fmt::format("Each certified car was told: {}. Half had {} h or more to spare.",
-                                certificate_text(summary.options.epsilon, summary.options.beta),
-                                figure_of(spare_hours(summary))));
-  }
-  if (std::string text = uncertified_text(count_verdicts(summary)); !text.empty())
-    notes.push_back(text);
-  describe(summary, page);
+  describe(summary, medium, page);
   return page;
-}
-
-Rows miss_table(const BacktestSummary& summary) {
-  Rows table{{"arrivals", "stays", "certified", "missed", "observed", "promised"}};
-  for (const auto& [when, tally] : tallies(summary)) {
-    table.push_back({when, grouped(tally.stays), grouped(tally.certified), grouped(tally.missed),
-                     percent(ratio(tally.missed, tally.certified)),
-                     percent(summary.options.epsilon)});
-  }
-  return table;
-}
-
-Figure miss_figure(const BacktestSummary& summary) {
-  RowChart chart{{"% of certified stays", Scale::kFromZero}};
-  std::vector<double> observed;
-  for (const auto& [when, tally] : tallies(summary)) {
-    chart.rows.push_back(
-        {when, fmt::format("{} of {}", grouped(tally.missed), grouped(tally.certified))});
-    observed.push_back(100 * ratio(tally.missed, tally.certified));
-  }
-  chart.layers = {{"observed", bars(observed), RowChart::Layer::Mark::kSolid, Colour::kBlue},
-                  {"promised, at most", bars(std::vector(3, 100 * summary.options.epsilon)),
-                   RowChart::Layer::Mark::kTick, Colour::kRed}};
-  return {"Promised and observed misses",
-          "A miss is a certified car that left before its deadline, full or not. By day means an "
-          "arrival from 06:00 to 18:00.",
-          {std::move(chart)},
-          miss_table(summary)};
 }
 
 Figure policy_figure(const BacktestSummary& summary) {
   const auto compare = [&](const std::string& title, const std::string& unit, auto measure) {
     RowChart chart{{unit, Scale::kFromZero}, {}, {}, title};
     for (const auto& [key, name, policy, colour] : policies(summary)) {
-      const double value = measure(*policy);
+      const double value = std::invoke(measure, *policy);
       chart.layers.push_back({name, {}, RowChart::Layer::Mark::kSolid, colour});
       if (std::isfinite(value)) chart.layers.back().spans = {{chart.rows.size(), 0, value}};
       chart.rows.push_back({name, figure_of(value)});
     }
     return chart;
   };
-  Figure figure{"The policies compared",
-                "Prices are for energy delivered, so a car that left short saves nothing. Earliest "
-                "deadline first keeps the limit and ignores prices.",
-                {compare("Price, all stays", "per MWh",
-                         [](const Policy& p) { return 1000 * ratio(p.cost, p.energy_kwh); }),
-                 compare("Peak", "kW", [](const Policy& p) { return p.peak_kw; })},
-                policy_table(summary)};
-  if (summary.certified > 0) {
-    figure.charts.insert(figure.charts.begin(),
-                         compare("Price, certified stays", "per MWh", [](const Policy& p) {
-                           return 1000 * ratio(p.certified_cost, p.certified_kwh);
-                         }));
+  return {"The policies compared",
+          "Prices are for energy delivered, so a car that left short saves nothing.",
+          {compare("Monthly peaks, summed", "kW", &Policy::monthly_peaks_kw),
+           compare("Price", "per MWh", price_of),
+           compare("Not delivered", "kWh", &Policy::unserved_kwh)},
+          policy_table(summary)};
+}
+
+// Each policy's value for each of some groups of slots.
+template <class Fold>
+void add_series(const BacktestSummary& summary, Series::Mark mark, Plot& plot, Fold fold) {
+  for (std::size_t k = 0; k < plot.x.names.size(); ++k) plot.at.push_back(static_cast<double>(k));
+  for (const auto& [key, name, policy, colour] : policies(summary)) {
+    std::vector<double> values(plot.at.size());
+    for (std::size_t t = 0; t < policy->load_kw.size(); ++t)
+      fold(values, summary.start + t * kSlot, policy->load_kw[t], summary.building_kw[t]);
+    plot.series.insert(plot.series.begin(), {name, values, mark, colour});
   }
-  return figure;
+}
+
+Figure month_figure(const BacktestSummary& summary) {
+  Plot plot{{"month", Scale::kWhole}, {"kW", Scale::kFromZero}};
+  const int first = month_of(summary.clock, summary.start);
+  const int last = month_of(summary.clock, summary.start + (summary.prices.size() - 1) * kSlot);
+  for (int month = first; month <= last; ++month)
+    plot.x.names.push_back(fmt::format("{}-{:02}", month / 12, month % 12 + 1));
+  add_series(summary, Series::Mark::kDots, plot,
+             [&](std::vector<double>& peaks, Time slot, double cars, double building) {
+               double& peak = peaks[std::clamp(month_of(summary.clock, slot), first, last) - first];
+               peak = std::max(peak, cars + building);
+             });
+  return {"Each month's peak", "The whole site's highest quarter hour.", {std::move(plot)}};
 }
 
 Figure day_figure(const BacktestSummary& summary) {
   // From noon to noon, so that the night is in one piece.
   Plot plot{{"time of day", Scale::kWhole}, {"mean kW", Scale::kFromZero}};
-  for (int t = 0; t < kDaySlots; ++t) {
-    plot.at.push_back(t);
-    plot.x.names.push_back(hour_text(kDay / 2 + t * kSlot));
-  }
-  for (const auto& [key, name, policy, colour] : policies(summary)) {
-    std::vector<double> load = policy->daily_kw;
-    std::ranges::rotate(load, load.begin() + load.size() / 2);
-    plot.series.insert(plot.series.begin(), {name, load, Series::Mark::kLine, colour});
-  }
-  return {"Load over the day", "The mean over every day of the replay.", {std::move(plot)}};
-}
-
-Json tally_json(const Tally& tally) {
-  return {{"stays", tally.stays}, {"certified", tally.certified}, {"missed", tally.missed}};
+  for (int t = 0; t < kDaySlots; ++t) plot.x.names.push_back(hour_text(kDay / 2 + t * kSlot));
+  const double days = std::max(1.0, static_cast<double>(summary.prices.size()) / kDaySlots);
+  add_series(summary, Series::Mark::kLine, plot,
+             [&](std::vector<double>& means, Time slot, double cars, double /*building*/) {
+               means[modulo(summary.clock.local(slot) + kDay / 2, kDay) / kSlot] += cars / days;
+             });
+  return {"Load over the day", "The cars' mean over every day of the replay.", {std::move(plot)}};
 }
 
 }  // namespace
 
 std::string to_text(const BacktestSummary& summary) {
-  ReportContent page = content(summary);
-  if (!summary.stays.empty()) {
-    page.facts = miss_table(summary);
-    page.table = policy_table(summary);
-  }
+  ReportContent page = content(summary, Medium::kTerminal);
+  if (!summary.stays.empty()) page.table = policy_table(summary);
   return report::to_text(page);
 }
 
 std::string to_json(const BacktestSummary& summary) {
+  const Counts counts(summary);
+  const Policy& ours = summary.planned;
+  const Policy& theirs = summary.on_arrival;
   Json json{{"status", summary.interrupted ? "interrupted" : "done"},
             {"stays", summary.stays.size()},
-            {"certified", summary.certified},
-            {"missed", summary.missed},
-            {"cost", summary.cost},
-            {"cost_on_arrival", summary.on_arrival.cost},
-            {"peak_kw", summary.peak_kw},
-            {"saving", or_null(summary.saving)},
-            {"median_spare_hours", spare_hours(summary)},
-            {"day", tally_json(summary.day)},
-            {"night", tally_json(summary.night)},
+            {"bill", ours.bill},
+            {"bill_on_arrival", theirs.bill},
+            {"monthly_peaks_kw", ours.monthly_peaks_kw},
+            {"monthly_peaks_on_arrival_kw", theirs.monthly_peaks_kw},
+            {"energy_kwh", ours.energy_kwh},
+            {"unserved_kwh", ours.unserved_kwh},
+            {"cost", ours.cost},
+            {"cost_on_arrival", theirs.cost},
+            {"saving", cut(price_of(ours), price_of(theirs))},
+            {"peak_kw", ours.peak_kw},
+            {"held_back", counts.held},
+            {"short", counts.short_stays},
+            {"with_nothing", counts.with_nothing},
+            {"drivers_over_promise", counts.over_promise},
+            {"worst_driver", Json()},
+            {"least_cost", summary.least_cost},
+            {"least_monthly_peaks_kw", summary.least_monthly_peaks_kw},
             {"unplanned", summary.unplanned},
             {"unpriced", summary.unpriced}};
-  const std::array<std::size_t, 4> verdicts = count_verdicts(summary);
-  for (std::size_t k = 1; k < verdicts.size(); ++k)
-    json["uncertified"][kVerdictNames[k]] = verdicts[k];
+  if (const auto& worst = counts.worst) {
+    json["worst_driver"] = {{"user", readable(summary.drivers[worst->driver])},
+                            {"stays", worst->stays},
+                            {"short", worst->short_stays},
+                            {"allowed", counts.allowed(*worst)}};
+  }
   for (const auto& [key, name, policy, colour] : policies(summary)) {
-    json["policies"][key] = {{"cost", policy->cost},
+    json["policies"][key] = {{"bill", policy->bill},
+                             {"cost", policy->cost},
                              {"energy_kwh", policy->energy_kwh},
                              {"unserved_kwh", policy->unserved_kwh},
                              {"peak_kw", policy->peak_kw},
-                             {"certified_cost", policy->certified_cost},
-                             {"certified_kwh", policy->certified_kwh},
-                             {"certified_unready", policy->certified_unready}};
+                             {"monthly_peaks_kw", policy->monthly_peaks_kw}};
   }
   describe(summary, json);
   return dump(json);
 }
 
 std::string to_html(const BacktestSummary& summary) {
-  ReportContent page = content(summary);
+  ReportContent page = content(summary, Medium::kPage);
   if (summary.stays.empty()) return report::to_html(page);
-  page.highlights = {{"Stays", grouped(summary.stays.size())},
-                     {"Certified", grouped(summary.certified)},
-                     {"Missed", grouped(summary.missed)},
-                     {"Saved on the certified", percent(summary.saving.value_or(kGap))},
-                     {"Peak", figure_of(summary.peak_kw) + " kW"}};
-  if (summary.certified > 0) page.figures.push_back(miss_figure(summary));
-  page.figures.push_back(policy_figure(summary));
-  page.figures.push_back(day_figure(summary));
+  const Policy& ours = summary.planned;
+  page.highlights = {
+      {"Bill", change(ours.bill, summary.on_arrival.bill)},
+      {"Monthly peaks", change(ours.monthly_peaks_kw, summary.on_arrival.monthly_peaks_kw)},
+      {"Energy not delivered",
+       percent(ratio(ours.unserved_kwh, ours.energy_kwh + ours.unserved_kwh))},
+      {"Short stays", percent(ratio(Counts(summary).short_stays, summary.stays.size()))}};
+  page.figures = {policy_figure(summary), month_figure(summary), day_figure(summary)};
   return report::to_html(page);
 }
 

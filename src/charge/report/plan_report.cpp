@@ -7,6 +7,8 @@
 
 #include "charge/clock.h"
 #include "charge/report/words.h"
+#include "charge/schedule/instance.h"
+#include "page/escape.h"
 #include "page/words.h"
 
 namespace covey::charging {
@@ -15,20 +17,31 @@ namespace {
 using namespace report;
 using Cars = std::vector<const CarPlan*>;
 
-constexpr std::size_t kMostPrinted = 20;
+constexpr std::size_t kMostPrinted = 12;
 constexpr std::array kStatusNames{"planned", "queued", "shortfall"};
 
 std::optional<Time> ready(const PlanSummary& summary, const CarPlan& car) {
-  if (car.planned_kwh + car.delivered_kwh < car.energy_kwh - 1e-8 * summary.options.power_kw)
-    return std::nullopt;
-  return summary.start + (car.slots.empty() ? 0 : car.slots.back() + 1) * kSlot;
+  if (car.planned_kwh + car.delivered_kwh < car.energy_kwh - 1e-5) return std::nullopt;
+  return summary.start + std::ssize(car.kwh) * kSlot;
 }
 
-// "06:15", or "06:15 +2d" once a day has gone by.
+std::optional<Time> first_slot(const PlanSummary& summary, const CarPlan& car) {
+  if (car.kwh.empty()) return std::nullopt;
+  const auto first = std::ranges::find_if(car.kwh, [](double kwh) { return kwh > 0; });
+  return summary.start + (first - car.kwh.begin()) * kSlot;
+}
+
+// "11-13 06:15"
 std::string hour_of(const PlanSummary& summary, std::optional<Time> time) {
   if (!time) return "";
-  const Time days = (*time - summary.start) / kDay;
-  return hour_text(summary.clock.local(*time)) + (days > 0 ? fmt::format(" +{}d", days) : "");
+  return summary.clock.text(*time).substr(5, 5) + ' ' + hour_text(summary.clock.local(*time));
+}
+
+std::size_t held_back(const PlanSummary& summary) {
+  return std::ranges::count_if(summary.cars, [](const CarPlan& car) {
+    return car.standing != Standing::kProtected &&
+           std::ssize(car.kwh) > slots_for(car.planned_kwh, car.power_kw * kSlotHours);
+  });
 }
 
 // Those that are short first, then those that wait; or all in their order, if there is room.
@@ -42,27 +55,14 @@ Cars notable(const PlanSummary& summary, std::size_t most) {
   return cars;
 }
 
-std::string standing(const CarPlan& car) {
-  const Promise& promise = car.promise;
-  if (promise.certified()) return fmt::format("certified on {} stays", promise.stays);
-  std::string text =
-      fmt::format("uncertified: {}", kVerdictWords.at(static_cast<int>(promise.verdict)));
-  if (promise.stays_needed) {
-    text +=
-        fmt::format(", {}{} needed", promise.verdict == Verdict::kShortHistory ? "" : "at least ",
-                    counted(*promise.stays_needed, "more stay"));
-  }
-  return text;
-}
-
-Rows car_table(const PlanSummary& summary, std::size_t most, bool with_rule) {
-  Rows table{{"user", "kWh", "ready", "deadline", "cost", "certificate"}};
-  if (with_rule) table[0].emplace_back("stays like this one");
+Rows car_table(const PlanSummary& summary, std::size_t most) {
+  Rows table{{"user", "status", "kWh", "starts", "full", "ready by", "cost"}};
   for (const CarPlan* car : notable(summary, most)) {
-    table.push_back({summary.drivers.at(car->driver), figure_of(car->planned_kwh),
-                     hour_of(summary, ready(summary, *car)),
-                     hour_of(summary, car->promise.deadline), money(car->cost), standing(*car)});
-    if (with_rule) table.back().push_back(car->promise.like);
+    table.push_back({summary.drivers.at(car->driver), std::string(name(car->standing)),
+                     (car->estimated ? "about " : "") + figure_of(car->planned_kwh, 3),
+                     hour_of(summary, first_slot(summary, *car)),
+                     hour_of(summary, ready(summary, *car)), hour_of(summary, car->deadline),
+                     money(car->cost)});
   }
   return table;
 }
@@ -88,64 +88,41 @@ void add_troubles(const PlanSummary& summary, std::vector<std::string>& notes) {
                ? std::optional(fmt::format(" ({} kWh)", figure_of(car.shortfall_kwh)))
                : std::nullopt;
   });
-  if (!late.empty())
-    notes.push_back("Short at the deadline, or without one after 24 hours: " + late + '.');
+  if (!late.empty()) notes.push_back("Short when due, or when expected to leave: " + late + '.');
   const std::string waiting = name_cars(summary, [](const CarPlan& car) {
     return car.waits && car.shortfall_kwh == 0 ? std::optional<std::string>("") : std::nullopt;
   });
-  if (!waiting.empty()) notes.push_back("Held back by the limit: " + waiting + '.');
+  if (!waiting.empty()) notes.push_back("Queueing for a limit: " + waiting + '.');
 }
 
-ReportContent content(const PlanSummary& summary) {
-  const std::string cars = counted(summary.cars.size(), "car");
+ReportContent content(const PlanSummary& summary, Medium medium) {
   const std::string start = hour_text(summary.clock.local(summary.start)) + " on " +
                             summary.clock.text(summary.start).substr(0, 10);
   ReportContent page;
   page.command = "covey charge plan";
   page.usable = summary.status != PlanStatus::kShortfall;
-  if (summary.cars.empty()) {
-    page.answer = fmt::format("No car is plugged in at {}.", start);
-  } else if (page.usable) {
-    page.answer = fmt::format(
-        "A plan for {} from {}, with {} certified: it costs {} and peaks at {} kW.", cars, start,
-        grouped(summary.certified), money(summary.cost), figure_of(summary.peak_kw));
-  } else {
-    page.answer = fmt::format(
-        "Not every need can be met in time: this plan for {} from {} is {} kWh short, the least "
-        "shortfall "
-        "when earlier certificates come first, then new deadlines, then the other cars.",
-        cars, start, figure_of(summary.shortfall_kwh));
-  }
-  page.facts = {{"Status", kStatusNames.at(static_cast<int>(summary.status))},
-                {"Energy", figure_of(summary.energy_kwh) + " kWh"},
-                {"Cost", money(summary.cost)},
-                {"Cost at once, with no limit", money(summary.cost_at_once)},
-                {"Peak", figure_of(summary.peak_kw) + " kW"}};
-  std::array<std::size_t, 4> verdicts{};
-  std::size_t carried = 0;
-  bool alike = true;
-  for (const CarPlan& car : summary.cars) {
-    ++verdicts.at(static_cast<int>(car.promise.verdict));
-    carried += car.carried ? 1 : 0;
-    alike = alike && car.promise.epsilon == summary.options.epsilon &&
-            car.promise.beta == summary.options.beta;
-  }
+  page.answer = fmt::format("A plan for {} from {}", counted(summary.cars.size(), "car"), start);
+  if (!page.usable)
+    page.answer += fmt::format(", which leaves {} kWh short", figure_of(summary.shortfall_kwh, 3));
+  page.answer += fmt::format(": it costs {} and peaks at {} kW.", money(summary.cost),
+                             figure_of(summary.peak_kw, 3));
+  if (summary.cars.empty()) page.answer = fmt::format("No car is plugged in at {}.", start);
+  page.facts = {{"Energy", figure_of(summary.energy_kwh, 3) + " kWh"},
+                {"Cost if no car waited", money(summary.cost_at_once)},
+                {"Cars that wait", grouped(held_back(summary))}};
+  if (summary.aim_kw < kInfinity)
+    add(page, "Aim for the peak", figure_of(summary.aim_kw, 3) + " kW");
   add_troubles(summary, page.notes);
-  if (summary.certified > 0) {
-    page.notes.push_back(fmt::format(
-        "Each {}certified car is {}. Expected misses among the {}: at most {}, and about {} by "
-        "their past.",
-        alike ? "" : "newly ", certificate_text(summary.options.epsilon, summary.options.beta),
-        grouped(summary.certified), figure_of(summary.expected_misses, 3),
-        figure_of(summary.likely_misses, 3)));
-  }
-  if (std::string text = uncertified_text(verdicts); !text.empty()) page.notes.push_back(text);
-  if (carried > 0) {
-    page.notes.push_back(fmt::format("The earlier plan's verdicts and deadlines stand for {}.",
-                                     counted(carried, "car")));
+  page.notes.push_back(fmt::format("For each driver, {}.", promise_text(summary)));
+  if (!summary.last_plan) {
+    page.notes.emplace_back(
+        "The drivers' accounts open with this plan. That promise holds as long as each later plan "
+        "follows on, in the same --out folder.");
   }
   page.lead = page.notes;
-  describe(summary, page);
+  if (!summary.clock.absolute && medium == Medium::kPage)
+    page.notes.emplace_back("OCPP profiles need times in UTC. Give --zone to have them written.");
+  describe(summary, medium, page);
   return page;
 }
 
@@ -167,35 +144,46 @@ Figure load_figure(const PlanSummary& summary) {
     plot.at.push_back(static_cast<double>(summary.start + t * kSlot));
   std::vector<double> prices = summary.prices;
   std::ranges::fill(prices | std::views::drop(summary.priced_slots), kGap);
-  plot.series = {{"load", summary.load_kw, Series::Mark::kArea, Colour::kSky},
-                 {"price", prices, Series::Mark::kSteps, Colour::kOrange, false, true}};
-  add_limit(summary.options, plot);
-  return {"Load and price",
-          "Uncertified cars charge first. Certified cars wait for the cheapest slots before their "
-          "deadlines.",
-          {std::move(plot)}};
+  std::vector<double> site = summary.building_kw;
+  for (std::size_t t = 0; t < site.size(); ++t) site[t] += summary.load_kw[t];
+  plot.series = {{"cars", summary.load_kw, Series::Mark::kArea, Colour::kSky},
+                 {.name = "price",
+                  .values = prices,
+                  .mark = Series::Mark::kSteps,
+                  .colour = Colour::kOrange,
+                  .right = true}};
+  if (site != summary.load_kw)
+    plot.series.push_back({"whole site", site, Series::Mark::kSteps, Colour::kBlue});
+  add_level("aim", summary.aim_kw, Colour::kGreen, plot);
+  add_level("limit", summary.options.limit_kw, Colour::kBlack, plot);
+  return {
+      "Load and price",
+      "Protected cars charge first. The others take the cheapest slots that they have time for, "
+      "under the aim for the peak.",
+      {std::move(plot)}};
 }
 
 Figure schedule_figure(const PlanSummary& summary) {
   using Mark = RowChart::Layer::Mark;
   RowChart chart{time_axis(summary)};
   chart.layers = {{"time allowed", {}, Mark::kPale, Colour::kBlue},
-                  {"certified", {}, Mark::kSolid, Colour::kBlue},
-                  {"uncertified", {}, Mark::kSolid, Colour::kOrange},
+                  {"may wait", {}, Mark::kSolid, Colour::kBlue},
+                  {"protected", {}, Mark::kSolid, Colour::kOrange},
                   {"short", {}, Mark::kSolid, Colour::kRed},
-                  {"deadline", {}, Mark::kTick, Colour::kBlack}};
+                  {"ready by", {}, Mark::kTick, Colour::kBlack}};
   const auto start = static_cast<double>(summary.start);
   for (const CarPlan* car : notable(summary, RowChart::kMostRows)) {
     const std::size_t row = chart.rows.size();
     chart.rows.push_back(
         {summary.drivers.at(car->driver), figure_of(car->planned_kwh, 3) + " kWh"});
-    if (const Time deadline = car->promise.deadline.value_or(0); deadline > summary.start) {
+    if (const Time deadline = car->deadline.value_or(0); deadline > summary.start) {
       for (const int layer : {0, 4})
         chart.layers[layer].spans.push_back({row, start, static_cast<double>(deadline)});
     }
-    const int kind = car->promise.certified() ? 1 : 2;
+    const int kind = car->standing == Standing::kProtected ? 2 : 1;
     auto& spans = chart.layers[car->shortfall_kwh > 0 ? 3 : kind].spans;
-    for (const int t : car->slots) {
+    for (int t = 0; t < std::ssize(car->kwh); ++t) {
+      if (car->kwh[t] == 0) continue;
       const double from = start + t * kSlot;
       if (spans.empty() || spans.back().row != row || spans.back().to != from)
         spans.push_back({row, from, from});
@@ -213,33 +201,26 @@ Figure schedule_figure(const PlanSummary& summary) {
   return {"Each car's schedule",
           caption,
           {std::move(chart)},
-          car_table(summary, Figure::kMostTableRows, true)};
-}
-
-Json time_json(const Clock& clock, std::optional<Time> time) {
-  return time ? Json(clock.text(*time)) : Json();
+          car_table(summary, Figure::kMostTableRows)};
 }
 
 Json car_json(const PlanSummary& summary, const CarPlan& car) {
-  const Promise& promise = car.promise;
+  std::string on;
+  for (const double kwh : car.kwh) on += kwh > 0 ? '1' : '0';
   Json json = Json::object();
   json.get_ref<Json::object_t&>().reserve(24);  // Or it would copy them all as it grows.
-  json["user"] = summary.drivers.at(car.driver);
+  json["user"] = readable(summary.drivers.at(car.driver));
   json["arrival"] = time_json(summary.clock, car.arrival);
   json["energy_kwh"] = car.energy_kwh;
   json["delivered_kwh"] = car.delivered_kwh;
-  json["status"] = label(promise);
-  json["verdict"] = name(promise.verdict);
-  json["first_plan"] = summary.clock.text(promise.made);
-  json["deadline"] = time_json(summary.clock, promise.deadline);
-  json["lost"] = time_json(summary.clock, promise.lost);
-  json["epsilon"] = promise.epsilon;
-  json["beta"] = promise.beta;
-  json["like"] = promise.like;
-  json["stays"] = promise.stays;
-  json["left_early"] = promise.left_early;
-  json["stays_needed"] = promise.stays_needed ? whole(*promise.stays_needed) : Json();
-  json["on"] = on_text(car);
+  json["estimated"] = car.estimated;
+  json["power_kw"] = car.power_kw;
+  json["charger"] = car.charger.name;
+  json["status"] = name(car.standing);
+  json["balance"] = car.balance;
+  json["first_plan"] = summary.clock.text(car.first_plan);
+  json["deadline"] = time_json(summary.clock, car.deadline);
+  json["on"] = on;
   json["ready"] = time_json(summary.clock, ready(summary, car));
   json["planned_kwh"] = car.planned_kwh;
   json["shortfall_kwh"] = car.shortfall_kwh;
@@ -251,8 +232,8 @@ Json car_json(const PlanSummary& summary, const CarPlan& car) {
 }  // namespace
 
 std::string to_text(const PlanSummary& summary) {
-  ReportContent page = content(summary);
-  if (!summary.cars.empty()) page.table = car_table(summary, kMostPrinted, false);
+  ReportContent page = content(summary, Medium::kTerminal);
+  if (!summary.cars.empty()) page.table = car_table(summary, kMostPrinted);
   if (summary.cars.size() > kMostPrinted) {
     page.notes.insert(page.notes.begin(),
                       fmt::format("--out and --json list the other {}.",
@@ -266,12 +247,12 @@ std::string to_json(const PlanSummary& summary) {
             {"start", summary.clock.text(summary.start)},
             {"last_plan", time_json(summary.clock, summary.last_plan)},
             {"stays", summary.cars.size()},
-            {"certified", summary.certified},
-            {"expected_misses", summary.expected_misses},
-            {"likely_misses", summary.likely_misses},
+            {"held_back", held_back(summary)},
             {"cost", summary.cost},
             {"cost_at_once", summary.cost_at_once},
             {"peak_kw", summary.peak_kw},
+            {"aim_kw", summary.aim_kw < kInfinity ? Json(summary.aim_kw) : Json()},
+            {"gap", summary.gap},
             {"energy_kwh", summary.energy_kwh},
             {"shortfall_kwh", summary.shortfall_kwh}};
   describe(summary, json);
@@ -281,11 +262,10 @@ std::string to_json(const PlanSummary& summary) {
 }
 
 std::string to_html(const PlanSummary& summary) {
-  ReportContent page = content(summary);
+  ReportContent page = content(summary, Medium::kPage);
   page.highlights = {{"Cars", grouped(summary.cars.size())},
-                     {"Certified", grouped(summary.certified)},
                      {"Cost", money(summary.cost)},
-                     {"Cost at once", money(summary.cost_at_once)},
+                     {"Cost if no car waited", money(summary.cost_at_once)},
                      {"Peak", figure_of(summary.peak_kw) + " kW"}};
   if (summary.energy_kwh > 0) page.figures = {load_figure(summary), schedule_figure(summary)};
   return report::to_html(page);

@@ -1,11 +1,11 @@
 #include "charge/report/words.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "charge/checks.h"
 #include "charge/clock.h"
 #include "page/words.h"
 
@@ -14,22 +14,17 @@ namespace {
 
 constexpr std::size_t kMostSkipped = 5;
 
-// 1 − risk, with the digits that show it short of 100%.
-std::string sureness(double risk) {
-  return risk < 1e-11 ? fmt::format("1 - {}", risk) : fmt::format("{:.13g}%", 100 - 100 * risk);
-}
+constexpr std::size_t kMostWarnings = 8;
 
 }  // namespace
 
-std::string_view name(Verdict verdict) { return kVerdictNames.at(static_cast<int>(verdict)); }
+std::string_view name(Standing standing) { return kStandingNames.at(static_cast<int>(standing)); }
 
-std::string_view label(const Promise& promise) {
-  return promise.certified() ? "certified" : "uncertified";
-}
-
-std::string certificate_text(double epsilon, double beta) {
-  return fmt::format("ready on at least {} of stays like this one, with {} confidence",
-                     sureness(epsilon), sureness(beta));
+std::string promise_text(const Summary& summary) {
+  return fmt::format(
+      "at most one stay in {:.3g}, plus one, ends with less than {} would have given",
+      1 / summary.options.epsilon,
+      summary.limited ? "first come, first served" : "charging at once");
 }
 
 std::string money(double amount) {
@@ -41,38 +36,26 @@ std::string time_text(const Clock& clock, std::optional<Time> time) {
   return time ? clock.text(*time) : "";
 }
 
-std::string on_text(const CarPlan& car) {
-  std::string text(car.slots.empty() ? 0 : car.slots.back() + 1, '0');
-  for (const int t : car.slots) text.at(t) = '1';
-  return text;
+report::Json time_json(const Clock& clock, std::optional<Time> time) {
+  return time ? report::Json(clock.text(*time)) : report::Json();
 }
 
-std::string uncertified_text(const std::array<std::size_t, 4>& verdicts) {
-  std::vector<std::string> parts;
-  for (std::size_t k = 1; k < verdicts.size(); ++k) {
-    if (verdicts[k] > 0)
-      parts.push_back(fmt::format("{} with {}", report::grouped(verdicts[k]), kVerdictWords[k]));
-  }
-  if (parts.empty()) return "";
-  return fmt::format("Uncertified, and so charging at once: {}.", fmt::join(parts, "; "));
-}
-
-void describe(const Summary& summary, report::ReportContent& content) {
+void describe(const Summary& summary, Medium medium, report::ReportContent& content) {
   std::vector<std::string>& notes = content.notes;
-  for (const std::string& reading : summary.readings) notes.push_back("Read " + reading);
-  notes.push_back(summary.rule);
-  notes.emplace_back("The certificates assume:");
-  for (const std::string& assumption : summary.assumptions) notes.push_back("  - " + assumption);
   std::vector<std::string> warnings = summary.warnings;
-  if (summary.unpriced_kwh > 0) {
-    warnings.push_back(fmt::format(
-        "{} kWh are drawn after the last price, and costed at the highest of the last day.",
-        report::figure_of(summary.unpriced_kwh)));
+  if (warnings.size() > kMostWarnings) {
+    warnings[kMostWarnings] = fmt::format("--json lists {} more.", warnings.size() - kMostWarnings);
+    warnings.resize(kMostWarnings + 1);
   }
   for (const std::string& warning : warnings) {
     notes.push_back("Warning: " + warning);
     content.lead.push_back(notes.back());
   }
+  if (summary.unpriced_kwh > 0 && medium == Medium::kPage) {
+    notes.push_back(fmt::format("{} kWh have no price yet, and are costed by the nearest day's.",
+                                report::figure_of(summary.unpriced_kwh)));
+  }
+  for (const std::string& reading : summary.readings) notes.push_back("Read " + reading);
   if (summary.skipped.empty()) return;
   const std::size_t count = summary.skipped.size();
   notes.push_back(
@@ -87,14 +70,12 @@ void describe(const Summary& summary, report::Json& json) {
   using report::Json;
   const Options& options = summary.options;
   json["unpriced_kwh"] = summary.unpriced_kwh;
-  json["power_kw"] = options.power_kw;
+  json["power_kw"] = options.power_kw.value_or(kUsualPowerKw);
   json["limit_kw"] = options.limit_kw < kInfinity ? Json(options.limit_kw) : Json();
+  json["floor_kwh"] = options.floor_kwh;
+  json["demand_charge"] = report::or_null(options.demand_charge);
   json["at"] = options.at ? Json(hour_text(60 * Time{*options.at})) : Json();
-  json["certificate"] = {{"epsilon", options.epsilon},
-                         {"beta", options.beta},
-                         {"promise", certificate_text(options.epsilon, options.beta)},
-                         {"rule", summary.rule},
-                         {"assumptions", summary.assumptions}};
+  json["certificate"] = {{"epsilon", options.epsilon}, {"promise", promise_text(summary)}};
   json["warnings"] = summary.warnings;
   json["readings"] = summary.readings;
   json["seconds"] = summary.seconds;
@@ -104,10 +85,10 @@ void describe(const Summary& summary, report::Json& json) {
     rows.push_back({{"place", place}, {"reason", reason}});
 }
 
-void add_limit(const Options& options, report::Plot& plot) {
-  if (options.limit_kw == kInfinity) return;
-  plot.series.push_back({"limit", std::vector(plot.at.size(), options.limit_kw),
-                         report::Series::Mark::kLine, report::Colour::kBlack, true});
+void add_level(const std::string& name, double kw, report::Colour colour, report::Plot& plot) {
+  if (kw == kInfinity) return;
+  plot.series.push_back(
+      {.name = name, .values = std::vector(plot.at.size(), kw), .colour = colour, .dashed = true});
 }
 
 }  // namespace covey::charging

@@ -12,30 +12,24 @@
 
 namespace covey::charging {
 
-// In the order of the enumeration: as programs read them, and as people do.
-inline constexpr std::array<std::string_view, 4> kVerdictNames{"certified", "short_history",
-                                                               "early_deadline", "limit"};
-inline constexpr std::array<std::string_view, 4> kVerdictWords{
-    "certified", "too little history", "too early a deadline", "no room under the limit"};
+inline constexpr auto kAccountsFile = "accounts.json";
 
-std::string_view name(Verdict verdict);
-std::string_view label(const Promise& promise);  // "certified" or "uncertified"
+// In the order of the enumeration.
+inline constexpr std::array<std::string_view, 3> kStandingNames{"protected", "flexible", "due"};
+std::string_view name(Standing standing);
 
-// "ready on at least 90% of stays like this one, with 95% confidence"
-std::string certificate_text(double epsilon, double beta);
+std::string promise_text(const Summary& summary);
 
 std::string money(double amount);
 std::string time_text(const Clock& clock, std::optional<Time> time);  // Empty if absent.
-std::string on_text(const CarPlan& car);                              // A 0 or 1 for each slot.
+report::Json time_json(const Clock& clock, std::optional<Time> time);
 
-// "3 with too little history and 1 with ...", from the number of each verdict. Empty if none.
-std::string uncertified_text(const std::array<std::size_t, 4>& verdicts);
-
-// Adds the rule, the assumptions, the warnings and the skipped rows.
-void describe(const Summary& summary, report::ReportContent& content);
+// Adds the warnings and the skipped rows; for a page, also how the files were read.
+enum class Medium { kTerminal, kPage };
+void describe(const Summary& summary, Medium medium, report::ReportContent& content);
 void describe(const Summary& summary, report::Json& json);
 
-// A level line at the limit, if there is one.
-void add_limit(const Options& options, report::Plot& plot);
+// A level line, if the value is finite.
+void add_level(const std::string& name, double kw, report::Colour colour, report::Plot& plot);
 
 }  // namespace covey::charging

@@ -230,7 +230,8 @@ struct PlanSummary : Summary {
 PlanSummary plan(const Problem& problem, const Options& options = {});
 
 // Makes the problem follow on from an earlier plan, or from the folder that one was written to.
-inline void carry_over(const PlanSummary& earlier, Problem& problem, const Options& = {}) {
+inline void carry_over(const PlanSummary& earlier, Problem& problem,
+                       const Options& /*unused*/ = {}) {
   problem.accounts = earlier.accounts;
 }
 bool carry_over(const std::filesystem::path& folder, Problem& problem);  // False if it has no plan.

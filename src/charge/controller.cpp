@@ -127,12 +127,13 @@ void Controller::follow(Time until, const Draw& draw) {
   const int slots = whole_slots(until - start);
   std::vector<double> load(std::min(slots, 31 * kDaySlots));
   for (Visit& visit : state_.visits) {
+    const int open_from = visit.open_from.value_or(slots);
     const Time leaves = visit.record ? visit.record->departure : until;
     for (int t = 0; t < std::ssize(load) && start + t * kSlot < leaves; ++t) {
       const Time slot = start + t * kSlot;
       const double hours = static_cast<double>(std::min(kSlot, leaves - slot)) / kHour;
       double kw = t < std::ssize(visit.kw) ? visit.kw[t] : 0;
-      if (t >= visit.open_from.value_or(slots)) kw = visit.power_kw;
+      if (t >= open_from) kw = visit.power_kw;
       const double kwh = std::min(kw * hours, visit.remaining_kwh());
       // A need that is only estimated never shows that the car is full.
       const double wanted = visit.estimated ? kInfinity : visit.remaining_kwh();
@@ -143,7 +144,7 @@ void Controller::follow(Time until, const Draw& draw) {
       if (draw && kwh > 0) draw(visit, slot, kwh);
     }
     visit.kw.erase(visit.kw.begin(), visit.kw.begin() + std::min<int>(slots, std::ssize(visit.kw)));
-    if (visit.open_from) visit.open_from = std::max(0, *visit.open_from - slots);
+    if (visit.open_from) visit.open_from = std::max(0, open_from - slots);
   }
   if (const int month = month_of(clock_, until); month != state_.month) {
     state_.month = month;

@@ -152,7 +152,8 @@ class Planner {
           std::max({visit.first_plan + kSameStay, deadline_of(visit).value_or(0),
                     state.start.value_or(0) + std::ssize(visit.kw) * kSlot});
       const auto [car, end] = listed.equal_range({visit.driver, visit.arrival});
-      stays.push_back(car != end && !visit.record && (visit.arrival || start_ < busy_until));
+      stays.push_back(car != end && visit.record == nullptr &&
+                      (visit.arrival || start_ < busy_until));
       if (stays.back()) {
         visit.position = car->second;
         listed.erase(car);

@@ -118,6 +118,7 @@ void StayFile::read_cars(const Options& options, Drivers& drivers, Problem& prob
   std::set<std::vector<std::string_view>> seen;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     std::vector<std::string_view> cells;
+    cells.reserve(sheet.headers().size());
     for (std::size_t c = 0; c < sheet.headers().size(); ++c) cells.push_back(sheet.text(row, c));
     std::string_view name = cells[user_];
     const bool arrived = time(row, arrival_, problem.clock).has_value();

@@ -22,7 +22,7 @@ class FleetModel {
     std::vector<std::pair<int, int>> variables{};  // Each slot's, of power as a share of the most.
   };
 
-  void add_car(int job, const Remainder& remainder, const Weights& weights, const Ledger& ledger);
+  void add_car(int i, const Remainder& remainder, const Weights& weights, const Ledger& ledger);
   void add_meter(const Weights& weights, const Ledger& ledger);
   void drop_idle_limits();
   int limit(int row, int t) const { return row * slots_ + t; }

@@ -20,7 +20,7 @@ class Grid {
 
   // A power that is stated is trusted. One that is learned sets only how long the car takes, and
   // limits reserve the charger's rating, unless the charger holds the car to it.
-  Connection connect(int charger, std::optional<double> stated_kw,
+  Connection connect(int position, std::optional<double> stated_kw,
                      std::optional<double> learned_kw = {}) const;
 
   // The kW left for cars in each row and slot. Solar adds none, as a cloud would take it away.

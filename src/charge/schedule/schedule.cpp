@@ -93,8 +93,8 @@ int slots_in_play(const Instance& instance, const Schedule& listed) {
   return std::min(instance.slots(), slots + kSpareSlots);
 }
 
-double gap_of(double value, double bound) {
-  return std::max(0.0, value - bound) / std::max({std::abs(value), std::abs(bound), 1e-9});
+double gap_of(double high, double low) {
+  return std::max(0.0, high - low) / std::max({std::abs(high), std::abs(low), 1e-9});
 }
 
 }  // namespace

@@ -18,8 +18,11 @@ function(covey_part name folder)
   target_link_libraries(${name} PUBLIC covey_base)
 endfunction()
 
-covey_part(readers formats dec.cpp lp.cpp lp_sections.cpp lp_tokens.cpp mps.cpp text_file.cpp unicode.cpp)
-target_link_libraries(readers PRIVATE utf8proc::utf8proc Iconv::Iconv)
+covey_part(readers formats dec.cpp gzip_file.cpp lp.cpp lp_sections.cpp lp_tokens.cpp
+           model_file.cpp mps.cpp text_file.cpp unicode.cpp)
+target_link_libraries(readers PRIVATE utf8proc::utf8proc Iconv::Iconv ZLIB::ZLIB)
+covey_part(blocks solve blocks/detect.cpp blocks/row_groups.cpp blocks/split.cpp)
+target_link_libraries(blocks PUBLIC readers)
 covey_part(tables formats cell_numbers.cpp csv_records.cpp settings_file.cpp sheet.cpp sheet_layout.cpp
            summary_rows.cpp times.cpp frame_cells.cpp toml_file.cpp toml_text.cpp)
 target_link_libraries(tables PUBLIC readers tomlplusplus::tomlplusplus)
@@ -34,7 +37,7 @@ endfunction()
 
 covey_fuzzer(mps models.h kMps readers)
 covey_fuzzer(lp models.h kLp readers)
-covey_fuzzer(dec models.h kDec readers)
+covey_fuzzer(dec models.h kDec blocks)
 covey_fuzzer(formula formulas.h kFormula covey_base)
 covey_fuzzer(table files.h kTable tables)
 covey_fuzzer(settings files.h kSettings tables)

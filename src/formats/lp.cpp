@@ -98,6 +98,8 @@ class LpReader {
         name.find("\u00A0") < name.size()) {
       stop("{} holds a typographic sign or space. Type a plain -, * or space.", quote(name));
     }
+    if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
+      stop("{} holds a control character. Remove it.", quote(name));
   }
 
   int variable() {

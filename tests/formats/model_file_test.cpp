@@ -114,6 +114,7 @@ TEST_CASE("LP: what is not supported is named, with its line") {
   CHECK_THAT(lp_error("x >= 1,5"), ContainsSubstring("m.lp:4: unexpected ','"));
   CHECK_THAT(lp_error("x + nan y >= 1"), ContainsSubstring("m.lp:4: a value is not a number"));
   CHECK_THAT(lp_error("x >= 2 + y"), ContainsSubstring("variables belong on the left"));
+  CHECK_THAT(lp_error("x\033[0m >= 1"), ContainsSubstring("holds a control character"));
   CHECK_THAT(lp_error("2 (x+y) >= 1"), ContainsSubstring("m.lp:4: brackets"));
   CHECK_THAT(lp_error("1_a + 2_a >= 1"), ContainsSubstring("m.lp:4: '1_a' may be a name"));
   CHECK_THAT(lp_error("x + 2 inf >= 1"), ContainsSubstring("is a variable, rename it"));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -14,21 +15,40 @@ from . import _core
 from ._arrays import Array, Path, Table, is_path
 from ._calls import run, showing
 from ._options import command
-from ._results import PlainResult, Record
+from ._results import Plain, PlainResult, Record
 
 __all__ = ["BacktestProgress", "BacktestResult", "PlanResult", "backtest", "plan"]
 
 Made = TypeVar("Made", bound="PlanResult | BacktestResult")
 
 
-class PlanResult(PlainResult["_core.PlanSummary"]):
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?([+-]\d\d:\d\d)?")
+
+
+def _with_times(value: Any, key: str = "") -> Any:
+    """Times become datetimes, with the site's offset if that is known. A name stays text."""
+    if isinstance(value, dict):
+        return {name: _with_times(part, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_with_times(part, key) for part in value]
+    is_time = isinstance(value, str) and key != "user" and _TIME.fullmatch(value)
+    return datetime.datetime.fromisoformat(value) if is_time else value
+
+
+class _TimedResult(PlainResult[Plain]):
+    @cached_property
+    def _record(self) -> Record:
+        return Record(_with_times(self.to_dict()))
+
+
+class PlanResult(_TimedResult["_core.PlanSummary"]):
     """A charging plan. `status` is "planned", "queued" or "shortfall".
 
     `cars` has a record for each car, with its status and deadline, as for `pandas.DataFrame`.
     """
 
     status: str
-    start: str
+    start: datetime.datetime
     held_back: int
     cost: float
     peak_kw: float
@@ -43,10 +63,11 @@ class PlanResult(PlainResult["_core.PlanSummary"]):
     @cached_property
     def load(self) -> dict[str, NDArray[Any]]:
         """The columns time, load_kw and price, for each slot. A price not yet known is NaN."""
-        return {name: np.asarray(values) for name, values in self._summary.load().items()}
+        columns = _with_times(self._summary.load())
+        return {name: np.asarray(values) for name, values in columns.items()}
 
 
-class BacktestResult(PlainResult["_core.BacktestSummary"]):
+class BacktestResult(_TimedResult["_core.BacktestSummary"]):
     """A replay of the history, beside simpler policies."""
 
     status: str
@@ -68,7 +89,8 @@ class BacktestResult(PlainResult["_core.BacktestSummary"]):
         names = "user arrival departure energy_kwh status deadline short delivered_kwh at_once_kwh"
         names += " cost"
         rows = self._summary.replay()
-        return {name: np.array([row[k] for row in rows]) for k, name in enumerate(names.split())}
+        columns = {name: [row[k] for row in rows] for k, name in enumerate(names.split())}
+        return {name: np.array(values) for name, values in _with_times(columns).items()}
 
 
 class BacktestProgress(NamedTuple):

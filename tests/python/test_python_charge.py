@@ -33,7 +33,7 @@ def test_a_plan_is_the_programs(program):
     assert set(covey.charge.PlanResult.__annotations__) <= set(expected)
     assert tables("ours", "later") == tables("theirs", "theirs")
     assert result.schedule.sum(axis=1) == pytest.approx(pd.DataFrame(result.cars).planned_kwh)
-    load = pd.read_csv("theirs/load.csv").drop(columns=["slot", "site_kw"])
+    load = pd.read_csv("theirs/load.csv", parse_dates=["time"]).drop(columns=["slot", "site_kw"])
     pd.testing.assert_frame_equal(pd.DataFrame(result.load), load, check_dtype=False)
     assert result.certificate.epsilon == 0.05
 
@@ -55,6 +55,7 @@ def test_a_backtest_is_the_programs(program):
     assert set(covey.charge.BacktestResult.__annotations__) <= set(expected)
     assert tables("later") == tables("theirs")
     replay = pd.DataFrame(result.replay)
+    assert (replay.departure - replay.arrival).min() > datetime.timedelta(0)
     assert replay.short.sum() == result.short
     assert replay.cost.sum() == pytest.approx(result.cost)
 
@@ -110,7 +111,7 @@ def test_promises_stand_from_a_result_or_a_folder(program):
         return covey.charge.plan(HISTORY, PRICES, cars=CARS, **more)
 
     first = plan(out="plans")
-    later = datetime.datetime.fromisoformat(first.start) + datetime.timedelta(hours=1)
+    later = first.start + datetime.timedelta(hours=1)
     assert first.held_back > 0
     assert {car.first_plan for car in plan(now=later).cars} != {first.start}
     for more in ({"previous": first}, {"previous": "plans"}, {"out": "plans"}):

@@ -30,8 +30,7 @@ def check_found(covey, model):
     found = [{model.rows[r].block for r in b.split()[1:]} for b in blocks.split("\nBLOCK ")[1:]]
     meant = {row.block for row in model.rows.values()} - {SHARED}
     assert sorted(map(sorted, found)) == [[block] for block in sorted(meant)]
-    assert {model.rows[r].block for r in shared.split()
-} == {SHARED}
+    assert {model.rows[r].block for r in shared.split()} == {SHARED}
 
 
 def test_homes_are_found_behind_their_feeders(covey):

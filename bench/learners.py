@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from statistics import mean
 
@@ -20,6 +19,7 @@ USERS = {
 PROBLEM = """steps = 700
 method = "{method}"
 agents = 10
+regret = true
 [random]
 p_centre = {{ min = 0, max = 100, size = 2 }}
 x_centre = {{ min = 0, max = 100, size = 2 }}
@@ -52,11 +52,6 @@ class Result:
     error: float
     regret: float
     seconds_per_step: float
-    path: list[list[float]]
-
-    def deviation(self, other: Result) -> float:
-        pairs = zip(self.path, other.path, strict=True)
-        return mean(math.dist(own, theirs) / math.hypot(*theirs) for own, theirs in pairs)
 
 
 def experiment(
@@ -71,12 +66,8 @@ def experiment(
         "track", problem, "--seed", seed, "--out", out, threads=2 if slow else 1
     ).summary
     steps = read_rows(out / "errors.csv")[400:]
-    values = [
-        float(row[k]) for row in read_rows(out / "trajectory.csv")[4000:] for k in ("x[0]", "x[1]")
-    ]
     return Result(
         mean(float(step["relative_error"]) for step in steps),
         mean(float(step["regret"]) for step in steps) / unit**2,
         summary["seconds_per_step"],
-        [[v / unit for v in values[k : k + 20]] for k in range(0, len(values), 20)],
     )

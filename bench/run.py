@@ -12,8 +12,10 @@ import make_fleet
 import public_data
 from certificates import certifying, drivers, homes
 from charging import backtests, charge_plans
+from curves import curves
 from features import features
-from learners import USERS, experiment
+from learners import experiment
+from people import people
 from python_speed import python_building, python_jobs
 from ranks import ranks
 from real_models import classics, households, large_commitment, many_limits, small_commitment
@@ -49,28 +51,6 @@ def learning(tools: Tools) -> None:
             regrets = [run.regret for run in runs]
             spread = f"{min(regrets):.0f} to {max(regrets):.0f}"
             row(user, learner, 100 * mean(run.error for run in runs), round(mean(regrets)), spread)
-
-
-def feedback(tools: Tools) -> None:
-    """The default method on the same problems. Deviation is from its run with true gradients."""
-    table("User", "Case", "Regret a step", "Deviation %", "ms a step")
-    for user in USERS:
-        exact = [experiment(tools, user, seed, 'learner = "exact"') for seed in TRACK_SEEDS]
-        cases = {
-            "true gradients": ('learner = "exact"', 1.0),
-            "5 ratings": ("", 1.0),
-            "5 ratings, units times 1000": ("", 1e3),
-            "5 ratings, units over 1000": ("", 1e-3),
-            "1 rating, noise 100": ("queries = 1\nnoise = 100", 1.0),
-            "the same, units times 1000": ("queries = 1\nnoise = 1e8", 1e3),
-            "5 ratings, aggregate fixed": ("vary_aggregate = false", 1.0),
-            "5 ratings, `quadratic`": ('learner = "quadratic"', 1.0),
-        }
-        for case, (settings, unit) in cases.items():
-            runs = [experiment(tools, user, seed, settings, unit) for seed in TRACK_SEEDS]
-            deviation = mean(run.deviation(other) for run, other in zip(runs, exact, strict=True))
-            milliseconds = 1000 * median(run.seconds_per_step for run in runs)
-            row(user, case, mean(run.regret for run in runs), 100 * deviation, milliseconds)
 
 
 def million(tools: Tools) -> None:
@@ -194,7 +174,7 @@ PARTS: dict[str, Callable[[Tools], None]] = {
     for parts in (
         (large_commitment, small_commitment, households, many_limits, classics),
         (features, race, beyond, scale, shuffled, published),
-        (training, learning, feedback, million, ranks),
+        (training, learning, people, curves, million, ranks),
         (certifying, homes, drivers),
         (backtests, charge_plans, python_jobs, python_building),
     )

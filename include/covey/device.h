@@ -45,10 +45,11 @@ struct Receipt {
   int round = -1;
 };
 
-// Each step: send outgoing(), receive() whatever has come, then advance(). It throws InputError.
+// Each round: send outgoing(), receive() whatever has come, then advance(). A step has the options'
+// `rounds`. It throws InputError.
 class Device {
  public:
-  // Of the options it uses the steps, seed, method, step sizes and `on_message`.
+  // Of the options it uses the steps, rounds, seed, method, step sizes and `on_message`.
   Device(TrackingProblem problem, const TrackOptions& options, const DeviceOptions& device);
   // Goes on from what save() gave, for the same problem and options.
   Device(TrackingProblem problem, const TrackOptions& options, const DeviceOptions& device,

@@ -16,9 +16,10 @@
 namespace covey {
 
 enum class TrackMethod {
-  kDefault,
-  kPat,     // Projected aggregative tracking with true gradients, at the paper's steps.
-  kAnnPat,  // Algorithm 2, with every default the paper's.
+  kDefault,   // Demand curves; but kGradient if a step size is given, or a learner is kMlp.
+  kPat,       // Projected aggregative tracking with true gradients, at the paper's steps.
+  kAnnPat,    // Algorithm 2, with every default the paper's.
+  kGradient,  // The paper's iteration, with step sizes that are chosen from the problem.
 };
 
 // The fleet after a step. Step 0 is the start.
@@ -49,12 +50,16 @@ struct TrackOptions {
   std::optional<double> delta{};
   std::optional<double> drift{};  // κ in v ← (1−κ)v + κ(x⁺ − x), a velocity added to each step.
 
-  bool regret = true;  // Whether track() finds each step's optimum x* centrally, to compare with.
+  // Whether track() finds each step's optimum x* centrally, to compare with. Absent: only in one
+  // process, and for as long as that is cheap beside the run.
+  std::optional<bool> regret{};
 
   const std::atomic<bool>* interrupt = nullptr;
   std::function<void(const TrackStep&)> on_step{};
   MessageLog on_message{};
   CheckpointOptions checkpoint{};
+
+  int rounds = 1;  // Exchanges of messages in each step, for demand curves.
 };
 
 enum class TrackStatus {
@@ -85,14 +90,16 @@ struct LearnedCurve {
 
 struct TrackSummary {
   static constexpr int kMostCurves = 200;
+  static constexpr double kSettled = 1e-3;
 
   TrackStatus status = TrackStatus::kCompleted;
   std::string message;
   int agents = 0;
   int steps = 0;
-  std::optional<int> resumed_at;  // The step of the checkpoint that it went on from.
-  std::vector<Learner> learners;  // For each kind.
-  double alpha = 0;
+  std::optional<int> resumed_at;               // The step of the checkpoint that it went on from.
+  std::vector<Learner> learners;               // For each kind.
+  TrackMethod method = TrackMethod::kDefault;  // As it ran: kDefault is demand curves.
+  double alpha = 0;                            // These three are 0 for demand curves.
   double delta = 0;
   double drift = 0;
   std::int64_t back_offs = 0;  // Times that an agent halved its step on starting to oscillate.
@@ -100,7 +107,14 @@ struct TrackSummary {
   std::int64_t ratings = 0;
   double seconds_per_step = 0;  // Without the central optimum, waiting and `on_step`.
 
-  // Absent unless the optimum was found at every step. It is the global one if the cost is convex.
+  // For demand curves: the most that the last round still corrected any agent's decision or
+  // estimate, relative to its size. It is 0 only at an optimum, and needs no central one.
+  std::optional<double> residual;
+  // The most by which the decisions in force passed a limit, at any step. Absent on a device.
+  std::optional<double> worst_excess;
+  bool convex = false;  // Whether the cost is known to be. If not, an optimum may be a local one.
+
+  // Absent unless the optimum was found at every step.
   std::optional<double> regret;  // R_T, equation (2).
   std::optional<double> average_regret;
   std::optional<double> relative_error;  // At the last step.
@@ -112,6 +126,7 @@ struct TrackSummary {
   std::vector<std::vector<double>> decisions;  // At the last step, laid out as in TrackStep.
   std::vector<LearnedCurve> learned;           // For the first kMostCurves agents that learn.
 
+  bool settled() const { return residual && *residual <= kSettled; }
   bool usable() const {
     return status == TrackStatus::kCompleted || status == TrackStatus::kInterrupted;
   }
@@ -132,6 +147,10 @@ struct Rating {
   int step = 0;                   // Of the question or the decision.
   std::optional<int> question{};  // Its number. Absent: the decision itself was rated.
   double value = 0;
+  // What the person felt, such as a measured temperature, in place of the decision or the user's
+  // `felt`. Ratings of one step with different values of it are all kept.
+  std::optional<double> felt{};
+  std::vector<double> decision{};  // That was really in force, if it was not covey's.
 };
 
 struct ParameterValue {
@@ -167,6 +186,8 @@ class Tracker {
   // throws and nothing changes.
   void advance(std::span<const Rating> ratings = {},
                std::span<const ParameterValue> parameters = {});
+
+  void check(const Rating& rating) const;  // Throws what advance() would for this one.
 
   TrackSummary summary() const;  // It also brings a checkpoint file up to date.
   Bytes save() const;            // All its state, the learners' ratings included.

@@ -81,17 +81,19 @@ struct BatchFunction {
 };
 
 enum class Learner {
-  kAuto,       // The method's own: kLocal, kExact or kMlp.
+  kAuto,       // The method's own: kLocal, or kStars while all ratings are stars; kExact; or kMlp.
   kLocal,      // A quadratic that is fitted as close to the decision as the ratings' noise allows.
   kQuadratic,  // One quadratic over all recent ratings.
   kMlp,        // The paper's network.
   kVotes,      // From votes on one decision: more (+1), fine (0) or less (−1).
   kExact,      // The simulated user's true gradients.
   kNone,       // Ignores the user.
+  kStars,      // From one to five stars for one decision.
 };
 const std::vector<std::string>& learner_names();  // As users type them, in this order.
 
-// A belief about the value that a voter prefers. What is absent follows from the decision's box.
+// A belief about the value that a person who gives votes or stars prefers. What is absent follows
+// from the decision's box.
 struct VotePrior {
   std::optional<double> centre, spread;  // Its mean and standard deviation.
   std::optional<double> tolerance;       // How far from it they typically still vote "fine".
@@ -102,6 +104,7 @@ struct PastRating {
   int agent = 0;              // Counted within its kind.
   std::vector<double> point;  // The decisions that were rated, and then perhaps the aggregates.
   double value = 0;
+  std::optional<double> felt{};  // As in a Rating. With it, `point` may be empty.
 };
 
 struct User {
@@ -130,6 +133,10 @@ struct User {
   std::vector<int> hidden = std::vector<int>(12, 20);  // For kMlp: the layers' widths.
   int train_steps = 500;                               // τ
   double learning_rate = 1e-3;
+
+  // For votes and stars: what the person feels, if that is not one decision. It may be a vector,
+  // such as a day's temperatures, and then each component counts by its `presence`.
+  std::optional<Formula> felt{}, presence{};
 };
 
 // Agents that share their formulas.
@@ -149,6 +156,13 @@ struct AgentKind {
   std::optional<User> user{};
 };
 
+// A hard limit on an aggregate, which is a mean over the agents. Each side is a number or a vector,
+// and may depend on the step, the series and live parameters.
+struct AggregateLimit {
+  std::string aggregate;
+  std::optional<Formula> min{}, max{};
+};
+
 struct TrackingProblem {
   std::vector<AgentKind> kinds;  // Agents are numbered from 0, through the kinds in turn.
   Table series{};                // Row t holds parameters of step t. It may be empty.
@@ -156,6 +170,7 @@ struct TrackingProblem {
   Network network{};
   CertificateOptions certificate{};  // For the sets.
   std::optional<Faults> faults{};    // Absent: every message arrives at once.
+  std::vector<AggregateLimit> limits{};
 
   // Whether some ratings or parameters come from outside, so that it must be run by a Tracker.
   bool is_live() const;

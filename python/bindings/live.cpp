@@ -116,8 +116,10 @@ nb::tuple to_columns(const std::vector<Question>& questions, std::size_t width) 
                         to_array(std::move(decisions)), to_array(std::move(aggregates)));
 }
 
-// From rows of agent, step, question and value. The last two may be NaN.
-std::vector<Rating> ratings_of(nb::handle given) {
+// From rows of agent, step, question, value, felt and a decision of up to `width` components. All
+// but the first two may be NaN.
+std::vector<Rating> ratings_of(nb::handle given, std::size_t width) {
+  constexpr std::size_t kColumns = 5;
   const Numbers rows({given, "ratings"});
   const auto whole = [](double value, const char* key) {
     if (!(value >= 0 && value <= INT32_MAX && value == std::floor(value)))
@@ -125,10 +127,13 @@ std::vector<Rating> ratings_of(nb::handle given) {
     return static_cast<int>(value);
   };
   std::vector<Rating> ratings;
-  for (std::size_t at = 0; at + 4 <= rows.values().size(); at += 4) {
+  for (std::size_t at = 0; at + kColumns + width <= rows.values().size(); at += kColumns + width) {
     const double* row = &rows.values()[at];
     Rating rating{whole(row[0], "agent"), whole(row[1], "step"), {}, row[3]};
     if (!std::isnan(row[2])) rating.question = whole(row[2], "question");
+    if (!std::isnan(row[4])) rating.felt = row[4];
+    for (std::size_t k = kColumns; k < kColumns + width && !std::isnan(row[k]); ++k)
+      rating.decision.push_back(row[k]);
     if (!std::isnan(rating.value)) ratings.push_back(rating);
   }
   return ratings;
@@ -146,18 +151,31 @@ std::vector<ParameterValue> parameters_of(const nb::list& given) {
 }
 
 template <class Runner>
-void advance(Live<Runner>& live, nb::handle rows, const nb::list& values) {
-  const std::vector<Rating> ratings = ratings_of(rows);
-  const std::vector<ParameterValue> parameters = parameters_of(values);
+void take_step(Live<Runner>& live, const std::function<void()>& step) {
   const int before = live.runner->step();
   live.broken = true;
   try {
-    unlocked([&] { live.runner->advance(ratings, parameters); });
+    step();
   } catch (const InputError&) {
     live.broken = live.runner->step() != before;
     throw;
   }
   live.broken = false;
+}
+
+template <class Runner>
+void advance(Live<Runner>& live, nb::handle rows, std::size_t width, const nb::list& values) {
+  const std::vector<Rating> ratings = ratings_of(rows, width);
+  const std::vector<ParameterValue> parameters = parameters_of(values);
+  take_step(live, [&] { unlocked([&] { live.runner->advance(ratings, parameters); }); });
+}
+
+// A step with no news that keeps the interpreter's lock. False if the runner is out of use.
+template <class Runner>
+bool advance_quickly(Live<Runner>& live) {
+  if (!live.runner || live.broken) return false;
+  take_step(live, [&] { live.runner->advance(); });
+  return true;
 }
 
 template <class Runner, class Make>
@@ -176,6 +194,7 @@ nb::class_<Live<Runner>> bind_runner(nb::module_& module, const char* name, Make
              return to_columns(live.runner->questions(), width);
            })
       .def("advance", advance<Runner>)
+      .def("advance_quickly", advance_quickly<Runner>)
       .def("save", [](const Own& live) { return to_bytes(live.runner->save()); })
       .def("summary", [](const Own& live) {
         TrackSummary summary;

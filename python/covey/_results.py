@@ -272,6 +272,11 @@ class TrackResult(Result[_core.TrackSummary]):
     steps: int
     resumed_at: int | None
     learner: str
+    method: str
+    residual: float | None
+    settled: bool | None
+    worst_excess: float | None
+    optimum: str
     alpha: float
     delta: float
     drift: float

@@ -22,7 +22,7 @@ from ._functions import calling
 from ._results import TrackResult
 from ._tracking import TrackingProblem, problem_of
 
-RATING = ("agent", "step", "question", "value")
+RATING = ("agent", "step", "question", "value", "felt")
 Core = TypeVar("Core", bound="_core.Live")
 Verdict = Literal["accepted", "stale", "damaged", "version", "foreign", "stranger"]
 
@@ -56,7 +56,7 @@ class Questions:
 
     def rate(self, values: ArrayLike) -> dict[str, Any]:
         """Ratings from one answer for each question. NaN or None is silence."""
-        return dict(zip(RATING, (self.agent, self.step, self.question, values), strict=True))
+        return {"agent": self.agent, "step": self.step, "question": self.question, "value": values}
 
     def __len__(self) -> int:
         return len(self.agent)
@@ -99,6 +99,7 @@ class Stepper(Generic[Core]):
         self.problem = loaded = problem_of(problem)
         self._options = options
         self._layout = loaded._core.layout()
+        self._width = max(sum(sizes.values()) for _, sizes in self._layout)
         self._lock = threading.Lock()
         self._process = os.getpid()
         self._control = _core.Control()
@@ -140,9 +141,8 @@ class Stepper(Generic[Core]):
     @property
     def questions(self) -> Questions:
         """What to ask people at this step."""
-        width = max(sum(sizes.values()) for _, sizes in self._layout)
         with self._turn() as core:
-            return Questions._of(core.step(), self._layout, core.questions(width))
+            return Questions._of(core.step(), self._layout, core.questions(self._width))
 
     @keywords
     def advance(
@@ -161,6 +161,7 @@ class Stepper(Generic[Core]):
             ratings: A dict or table with agent, step, question and value, or a list of those.
                 Without a question, that step's decision itself was rated. They may be late by
                 1,000 steps, out of order or missing. A vote is "more", "fine", "less", 1, 0 or -1.
+                A column felt gives what the person felt, or decision what was really in force.
             parameters: New values for the problem's `parameters`, or for a column of all agents.
             agents: New values for the agents' columns: `{agent: {column: value}}`, or
                 `{column: array}` or a data frame with a row for each agent.
@@ -172,7 +173,7 @@ class Stepper(Generic[Core]):
         rows = [self._rating_rows(table) for table in tables]
         values = [*self._values(parameters, None), *self._own_values(agents)]
         with self._turn() as core:
-            core.advance(np.concatenate(rows) if rows else np.empty(0), values)
+            core.advance(np.concatenate(rows) if rows else np.empty(0), self._width, values)
 
     def _kind_of(self, agents: ArrayLike) -> Any:
         ends = np.cumsum([count for count, _ in self._layout])
@@ -204,7 +205,17 @@ class Stepper(Generic[Core]):
             and (words & ~np.array(self.problem._core.votes())[self._kind_of(parts[0])]).any()
         ):
             raise InputError("only a voter's rating may be more, fine or less. Give a number.")
-        return np.column_stack(np.broadcast_arrays(*parts))
+        rows = np.column_stack(np.broadcast_arrays(*parts))
+        decisions = np.full((len(rows), self._width), np.nan)
+        if table.get("question") is None and (given := table.get("decision")) is not None:
+            own = self._layout[np.ravel(self._kind_of(rows[:1, 0]))[0]][1] if len(rows) else {}
+            try:
+                named = [given[name] for name in own] if isinstance(given, Mapping) else [given]
+                flat = np.hstack([as_floats(part).reshape(len(rows), -1) for part in named])
+                decisions[:, : flat.shape[1]] = flat
+            except (KeyError, TypeError, ValueError):
+                raise InputError("a rating has a bad decision. Give all its components.") from None
+        return np.hstack([rows, decisions])
 
     @staticmethod
     def _values(named: object, agent: object) -> Iterator[tuple[str, object, float]]:
@@ -359,6 +370,25 @@ class Device(Stepper[_core.Device]):
     ) -> None:
         self._start(_core.Device.make, problem, _own(locals()))
         self.agent = agent
+        # A round that calls no Python is too short to be worth giving up the interpreter's lock.
+        self._plain = not self.problem._functions and log_messages is None
+
+    def advance(
+        self,
+        ratings: Table | Iterable[Table] | None = None,
+        *,
+        parameters: Mapping[str, ArrayLike] | None = None,
+        agents: Mapping[Any, Any] | Table | None = None,
+    ) -> None:
+        """Takes one round, as `Tracker.advance` takes a step. A step has the problem's `rounds`."""
+        quiet = ratings is None and parameters is None and agents is None
+        if quiet and self._plain and self._lock.acquire(blocking=False):
+            try:
+                if self._core.advance_quickly():
+                    return
+            finally:
+                self._lock.release()
+        super().advance(ratings, parameters=parameters, agents=agents)
 
     def outgoing(self) -> list[tuple[int, bytes]]:
         """Each neighbour's number and message. They may be sent more than once."""

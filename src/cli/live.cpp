@@ -50,23 +50,43 @@ int whole(const Json& object, const char* key) {
   return found->get<int>();
 }
 
-std::vector<Rating> read_ratings(const Json& list, const Tracker& tracker) {
+// Empty for silence.
+std::optional<Rating> read_rating(const Json& item, const Tracker& tracker) {
+  // A question may come back whole, with its value added.
+  allow(item, "a rating", {"agent", "step", "question", "value", "felt", "decision", "aggregate"});
+  Rating rating{whole(item, "agent"), whole(item, "step")};
+  if (item.contains("question")) rating.question = whole(item, "question");
+  const Json value = item.value("value", Json());
+  if (value.is_null()) return std::nullopt;
+  const bool votes = tracker.learner(rating.agent) == Learner::kVotes;
+  const auto vote =
+      votes && value.is_string() ? io::parse_vote(value.get<std::string>()) : std::nullopt;
+  if (!vote && !value.is_number())
+    fail("", "a rating's value is not a number, or a voter's more, fine or less. Correct it.");
+  rating.value = vote ? *vote : value.get<double>();
+  const auto number = [](const Json& given) {
+    if (!given.is_number())
+      fail("", R"(a rating's "felt" or "decision" is not a number. Correct it.)");
+    return given.get<double>();
+  };
+  if (const Json felt = item.value("felt", Json()); !felt.is_null()) rating.felt = number(felt);
+  for (const Json& component : item.value("decision", Json()))
+    rating.decision.push_back(number(component));
+  tracker.check(rating);
+  return rating;
+}
+
+// One person's bad rating must not hold up everybody's step, so it is only noted.
+std::vector<Rating> read_ratings(const Json& list, const Tracker& tracker, Json& rejected) {
   if (!list.is_array()) fail("", "\"ratings\" is not a list. Write it in square brackets.");
   std::vector<Rating> ratings;
-  for (const Json& item : list) {
-    // A question may come back whole, with its value added.
-    allow(item, "a rating", {"agent", "step", "question", "value", "decision", "aggregate"});
-    Rating rating{whole(item, "agent"), whole(item, "step")};
-    if (item.contains("question")) rating.question = whole(item, "question");
-    const auto value = item.find("value");
-    if (value == item.end() || value->is_null()) continue;
-    const bool votes = tracker.learner(rating.agent) == Learner::kVotes;
-    const auto vote =
-        votes && value->is_string() ? io::parse_vote(value->get<std::string>()) : std::nullopt;
-    if (!vote && !value->is_number())
-      fail("", "a rating's value is not a number, or a voter's more, fine or less. Correct it.");
-    rating.value = vote ? *vote : value->get<double>();
-    ratings.push_back(rating);
+  for (std::size_t k = 0; k < list.size(); ++k) {
+    try {
+      if (const std::optional<Rating> rating = read_rating(list[k], tracker))
+        ratings.push_back(*rating);
+    } catch (const InputError& error) {
+      rejected.push_back({{"rating", k}, {"error", error.what()}});
+    }
   }
   return ratings;
 }
@@ -87,7 +107,7 @@ void read_values(const Json& object, std::optional<int> agent,
   }
 }
 
-void take_line(Tracker& tracker, const std::string& text) {
+void take_line(Tracker& tracker, const std::string& text, Json& rejected) {
   const auto shallow = [](int depth, auto, auto&) {
     if (depth > 8) fail("", "the line is nested too deep. Check that it is this protocol's.");
     return true;
@@ -106,7 +126,7 @@ void take_line(Tracker& tracker, const std::string& text) {
     }
     read_values(own, std::stoi(number), values);
   }
-  tracker.advance(read_ratings(line.value("ratings", Json::array()), tracker), values);
+  tracker.advance(read_ratings(line.value("ratings", Json::array()), tracker, rejected), values);
 }
 
 }  // namespace
@@ -118,16 +138,19 @@ TrackSummary run_live(Tracker& tracker, std::istream& in, std::ostream& out,
   std::string text;
   for (int number = 1; tracker.running() && !*interrupt && std::getline(in, text); ++number) {
     if (trim(text).empty()) continue;
+    Json rejected = Json::array();
     const int before = tracker.step();
     try {
-      take_line(tracker, text);
+      take_line(tracker, text, rejected);
     } catch (const InputError& error) {
       if (tracker.step() != before) throw;  // The problem is at fault, not the line.
       send(out, {{"error", error.what()}, {"line", number}});
       continue;
     }
-    if (tracker.running() || tracker.summary().status != TrackStatus::kDiverged)
-      send(out, describe(tracker, agents));
+    if (!tracker.running() && tracker.summary().status == TrackStatus::kDiverged) break;
+    Json state = describe(tracker, agents);
+    if (!rejected.empty()) state["rejected"] = std::move(rejected);
+    send(out, state);
   }
   TrackSummary summary = tracker.summary();
   if (*interrupt && summary.status == TrackStatus::kCompleted)

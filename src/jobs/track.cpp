@@ -12,6 +12,8 @@ Options options_of(TrackRequest& request) {
   const Options own{
       path("file", "FILE", request.file, "PROBLEM.toml").positional().required(),
       integer("steps", "T", request.steps, kFromOne, "Steps to run").otherwise("the problem's"),
+      integer("rounds", "R", request.rounds, kFromOne, "Exchanges of messages in each step")
+          .otherwise("the problem's"),
       integer("seed", "S", request.seed, kNotNegative,
               "For the graph, random parameters, questions and noise")
           .otherwise("the problem's"),
@@ -32,7 +34,8 @@ Options options_of(TrackRequest& request) {
 TrackOptions overridden(TrackOptions options, const TrackRequest& request) {
   options.steps = request.steps.value_or(options.steps);
   options.seed = request.seed.value_or(options.seed);
-  options.regret = request.regret.value_or(options.regret);
+  if (request.regret) options.regret = request.regret;
+  options.rounds = request.rounds.value_or(options.rounds);
   options.threads = request.threads;
   if (request.checkpoint_seconds && request.checkpoint.empty())
     fail("", "`checkpoint_every` needs a `checkpoint`. Name its file.");

@@ -10,6 +10,7 @@ struct TrackRequest : Request {
   const TrackingInput* held = nullptr;
   // What is present overrides the problem's settings.
   std::optional<int> steps;
+  std::optional<int> rounds;
   std::optional<std::uint64_t> seed;
   std::optional<bool> regret;
   std::filesystem::path checkpoint;

@@ -1,29 +1,43 @@
 # The part that a device needs: it links neither HiGHS, Arrow, oneTBB nor MPI.
 covey_library(track_core
   SOURCES
-    algorithm/block.cpp
-    algorithm/block_watch.cpp
     algorithm/costs.cpp
-    algorithm/curvature.cpp
-    algorithm/curves.cpp
-    algorithm/flows.cpp
-    algorithm/loops.cpp
-    algorithm/mixer.cpp
+    algorithm/learned_curve.cpp
+    algorithm/links.cpp
     algorithm/optimum.cpp
     algorithm/people.cpp
     algorithm/polytope.cpp
     algorithm/problem.cpp
-    algorithm/regret_bound.cpp
-    algorithm/response.cpp
     algorithm/sets.cpp
     algorithm/settings.cpp
     algorithm/simulation.cpp
     algorithm/symbols.cpp
+    curves/coupling.cpp
+    curves/curve_block.cpp
+    curves/ledger.cpp
+    curves/local_solver.cpp
+    curves/market.cpp
+    curves/spanning_tree.cpp
+    curves/terms.cpp
+    gradient/curvature.cpp
+    gradient/gradient_block.cpp
+    gradient/loops.cpp
+    gradient/mixer.cpp
+    gradient/regret_bound.cpp
+    gradient/response.cpp
+    gradient/step_watch.cpp
+    learn/belief.cpp
     learn/mlp.cpp
     learn/mlp_kernel.cpp
     learn/network.cpp
     learn/quadratic.cpp
-    learn/votes.cpp
+    newton/active_set.cpp
+    newton/compile.cpp
+    newton/interior_point.cpp
+    newton/ldl.cpp
+    newton/minimizer.cpp
+    newton/quadratic_program.cpp
+    newton/sensitivity.cpp
     state/identity.cpp
     state/state_envelope.cpp
     transport/fault_simulator.cpp
@@ -31,6 +45,8 @@ covey_library(track_core
     transport/network_run.cpp
     transport/session.cpp
   LINKS PUBLIC covey_risk_core hwy::hwy PRIVATE Eigen3::Eigen)
+# A choice between two values then becomes a vector instruction. No result changes.
+target_compile_options(covey_track_core PRIVATE -fno-trapping-math)
 
 covey_library(device
   SOURCES

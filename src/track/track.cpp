@@ -51,7 +51,7 @@ class Run {
         network::StateEnvelope(network::StateEnvelope::Of::kRun, problem, options, run_),
         [this](Archive& archive, int format) {
           run_.keep(archive, format);
-          archive("regret", meter_);
+          meter_.keep(archive, format);
         },
         disclose && options.on_step);
   }

@@ -9,7 +9,7 @@ namespace covey {
 
 void keep(Archive& archive, Rating& rating) {
   archive("agent", rating.agent)("step", rating.step)("question", rating.question);
-  archive("value", rating.value);
+  archive("value", rating.value)("felt", rating.felt)("decision", rating.decision);
 }
 
 void keep(Archive& archive, ParameterValue& given) {
@@ -158,6 +158,8 @@ Learner Tracker::learner(int agent) const {
 void Tracker::advance(std::span<const Rating> ratings, std::span<const ParameterValue> parameters) {
   state_->advance(ratings, parameters);
 }
+
+void Tracker::check(const Rating& rating) const { state_->session.check(rating); }
 
 TrackSummary Tracker::summary() const {
   state_->flush();

@@ -85,6 +85,7 @@ def test_functions_see_every_name_that_formulas_do():
     goals = np.column_stack([WISH, -WISH])
     settings = {
         "steps": 40,
+        "method": "gradient",  # It takes the same path for a function as for a formula.
         "agents": {"goal": goals},
         "series": pd.DataFrame({"price": prices}),
         "random": {"gain": {"min": 1, "max": 2}},

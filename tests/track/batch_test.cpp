@@ -58,16 +58,25 @@ AgentKind function_kind(std::size_t agents, Learner learner, bool with_slopes) {
 }
 
 TEST_CASE("Batch functions give what formulas do, with their own slopes or without") {
+  const TrackOptions options{.steps = 60, .method = TrackMethod::kGradient};
   for (const Learner learner : {Learner::kExact, Learner::kLocal, Learner::kVotes}) {
-    const TrackSummary expected = track({{formula_kind(11, learner)}}, {60});
+    const TrackSummary expected = track({{formula_kind(11, learner)}}, options);
     for (const bool with_slopes : {true, false}) {
       CAPTURE(learner, with_slopes);
-      const TrackSummary got = track({{function_kind(11, learner, with_slopes)}}, {60});
+      const TrackSummary got = track({{function_kind(11, learner, with_slopes)}}, options);
       CHECK(got.ratings == expected.ratings);
       CHECK_THAT(value_of(got.regret), WithinRel(value_of(expected.regret), 1e-5));
       for (std::size_t k = 0; k < 22; ++k)
         CHECK_THAT(got.decisions[0][k], WithinAbs(expected.decisions[0][k], 1e-5));
     }
+  }
+}
+
+// A function is followed by its second-order expansion, so only the paths' ends are the same.
+TEST_CASE("Demand curves reach the optimum of batch functions") {
+  for (const bool with_slopes : {true, false}) {
+    const AgentKind kind = function_kind(11, Learner::kExact, with_slopes);
+    CHECK(value_of(track({{kind}}, {.steps = 20, .rounds = 30}).relative_error) < 1e-6);
   }
 }
 

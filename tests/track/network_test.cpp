@@ -117,10 +117,13 @@ TEST_CASE("A frozen problem converges through each kind of fault") {
       CAPTURE(shape, k);
       TrackingProblem problem = frozen(12, shape);
       problem.faults = trials[k];
-      const TrackSummary summary =
-          track(problem, {.steps = 20'000, .seed = k, .threads = 1, .regret = false});
-      REQUIRE(summary.usable());
-      CHECK(distance_to_optimum(summary.decisions[0]) < 1e-9);
+      for (const auto& [method, steps] :
+           {std::pair(TrackMethod::kDefault, 500), {TrackMethod::kGradient, 20'000}}) {
+        const TrackSummary summary = track(
+            problem, {.steps = steps, .seed = k, .threads = 1, .method = method, .regret = false});
+        REQUIRE(summary.usable());
+        CHECK(distance_to_optimum(summary.decisions[0]) < 1e-9);
+      }
     }
   }
 }
@@ -132,24 +135,29 @@ TEST_CASE("Chosen steps settle a cost that pulls the decision after the aggregat
       TrackingProblem problem = frozen(9, Shape::kComplete);
       problem.kinds[0].known_cost = {
           fmt::format("{} * (x - wish)^2 + (x - {} * load)^2", own, pull)};
-      CHECK(value_of(track(problem, {.steps = 6000, .threads = 1}).relative_error) < 1e-6);
+      CHECK(value_of(track(problem, {.steps = 6000, .threads = 1, .method = TrackMethod::kGradient})
+                         .relative_error) < 1e-6);
     }
   }
 }
 
-TEST_CASE("The default drift does not set a stiff aggregate ringing") {
+TEST_CASE("A chosen drift does not set a stiff aggregate ringing") {
   TrackingProblem problem = frozen(20, Shape::kRing);
   problem.kinds[0].known_cost = {"0.1 * (x - wish)^2 + 20 * (load - 3)^2"};
-  CHECK(value_of(track(problem, {.steps = 12'000, .threads = 1}).relative_error) < 2e-3);
+  CHECK(value_of(track(problem, {.steps = 12'000, .threads = 1, .method = TrackMethod::kGradient})
+                     .relative_error) < 2e-3);
   problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 1e9)^2 + 500 * (load - 3)^2"};
-  CHECK(value_of(track(problem, {.steps = 50'000, .threads = 1}).relative_error) < 1e-2);
+  CHECK(value_of(
+            track(problem,
+                  {.steps = 50'000, .threads = 1, .method = TrackMethod::kGradient, .regret = true})
+                .relative_error) < 1e-2);
 }
 
 TEST_CASE("Loss is really injected") {
   TrackingProblem problem = frozen(12, Shape::kComplete);
   const auto distance = [&](double loss) {
     problem.faults = Faults{loss};
-    return distance_to_optimum(track(problem, {.steps = 100, .regret = false}).decisions[0]);
+    return distance_to_optimum(track(problem, {.steps = 4, .regret = false}).decisions[0]);
   };
   CHECK(distance(0.8) > 10 * distance(0));
 }
@@ -192,7 +200,7 @@ TEST_CASE("Ranks give one process's bits, regret included, with and without faul
     TrackingProblem problem = with_people(Learner::kLocal);
     problem.kinds[0].known_cost = {"log(1 + exp(x - wish)) + 0.1 * x^2 + 0.01 * load^4"};
     if (faulty) problem.faults = Faults{0.3, 0.2, 3, 0.1, 4, {}, {{20, {4}}}, {{10, {4}}}};
-    const TrackOptions options{.steps = 40, .threads = 1};
+    const TrackOptions options{.steps = 40, .threads = 1, .regret = true};
     const TrackSummary alone = track(problem, options);
     const std::vector ranks{1, 3, 3, 2, 1, 2};
     const TrackSummary spread = on_ranks(
@@ -201,6 +209,44 @@ TEST_CASE("Ranks give one process's bits, regret included, with and without faul
     CHECK(value_of(spread.regret) == value_of(alone.regret));
     CHECK(std::tie(spread.alpha, spread.queries) == std::tie(alone.alpha, alone.queries));
   }
+}
+
+// The mean wish is over 5, and the limit holds the mean of x at 1.
+TrackingProblem limited(int agents) {
+  TrackingProblem problem = frozen(agents, Shape::kGrid);
+  AgentKind& kind = problem.kinds[0];
+  kind.decisions = {{.name = "x", .size = 3, .min = {{"0"}}, .max = {{"20"}}}};
+  kind.constraints = {{{"x[1:] - x[:2]"}, {{"-0.5"}}, {{"0.5"}}}};
+  kind.known_cost = {"sum((x - wish * [1, 0.1, 1 + sin(t)])^2 + abs(x - 2)) + max(load)"};
+  problem.limits = {{"load", {}, {{"1 + t / 100"}}}};
+  return problem;
+}
+
+TEST_CASE("Curves under a limit give the same bits on threads, ranks and devices") {
+  TrackingProblem problem = limited(40);
+  TrackOptions options{.steps = 12, .threads = 1, .rounds = 3};
+  const TrackSummary alone = track(problem, options);
+  CHECK(alone.worst_excess == 0);
+  options.threads = 2;
+  CHECK(track(problem, options).decisions == alone.decisions);
+  std::vector<int> ranks(40);
+  for (int i = 0; i < 40; ++i) ranks[i] = i * i % 3;
+  const TrackSummary spread = on_ranks(
+      3, [&](Link& link) { return tracking::track(problem, options, {&link, ranks}, true); })[0];
+  CHECK(spread.decisions == alone.decisions);
+  CHECK(spread.residual == alone.residual);
+
+  std::vector<Device> whole = devices_of(problem, options);
+  std::vector<Device> broken = devices_of(problem, options);
+  for (const int rounds : {1, 16, 19}) {
+    take_steps(whole, rounds, 0.3);
+    take_steps(broken, rounds, 0.3);
+    for (int i = 0; i < 40; ++i) broken[i] = Device(problem, options, {i}, broken[i].save());
+  }
+  const Values x = decisions_of(whole);
+  CHECK(decisions_of(broken) == x);
+  CHECK_FALSE(whole[0].running());
+  CHECK(std::reduce(x.begin(), x.end()) / 40 <= 1.12 + 1e-9);
 }
 
 TEST_CASE("A round costs one message for each neighbouring rank") {
@@ -293,7 +339,7 @@ TEST_CASE("A device refuses damaged, foreign and stale messages, and stays as it
   const Bytes old = devices[0].outgoing().at(0).bytes;
   take_steps(devices, 2);
   const Bytes message = devices[0].outgoing().at(0).bytes;
-  CHECK(message.size() == 72);
+  CHECK(message.size() == 40 + 8 * 8);
   const Bytes before = devices[1].save();
   const auto verdict = [&](const Bytes& bytes) { return devices[1].receive(bytes).verdict; };
   for (std::size_t k = 0; k < message.size(); ++k) {

@@ -6,12 +6,13 @@
 
 #include "formats/sheet.h"
 #include "support.h"
-#include "track/learn/votes.h"
+#include "track/learn/belief.h"
 
 namespace covey::test {
 namespace {
 
 using Values = std::vector<double>;
+constexpr auto kVotes = learn::Belief::Scale::kVotes;
 
 Values gradient_at(learn::Preference& preference, const Values& point) {
   Values slopes(point.size());
@@ -120,7 +121,7 @@ TEST_CASE("Votes locate the preferred value, and a repeated vote replaces the fi
   Dice dice(2);
   double sum = 0;
   for (int person = 0; person < 20; ++person) {
-    learn::Votes votes(0, {24, 3, 1, 0.5});
+    learn::Belief votes(kVotes, 0, {24, 3, 1, 0.5});
     for (int step = 0; step < 150; ++step) {
       const double x = dice.uniform(18, 28);
       const double felt = x - 21.5 + 0.5 * dice.normal();
@@ -151,13 +152,13 @@ TEST_CASE("On real votes, each person's own model beats one model for everybody"
   double own = 0;
   for (const auto& [name, ballots] : people) {
     // The default prior for a decision between 18 and 32 degrees.
-    learn::Votes votes(0, learn::Votes::prior_for(18, 32));
+    learn::Belief votes(kVotes, 0, learn::Belief::prior_for(kVotes, 18, 32));
     for (int k = 0; k < std::ssize(ballots); ++k) {
       const auto [x, vote] = ballots[k];
       const bool known = k < std::ssize(ballots) / 2;
       (known ? first : second).push_back(ballots[k]);
       if (known) votes.add({k, 0, Values{x}, static_cast<double>(vote)});
-      if (!known) own -= std::log(votes.predict(x)[vote + 1]);
+      if (!known) own -= std::log(votes.predict(x, vote));
     }
   }
   CHECK(own / static_cast<double>(second.size()) < loss(fit_everybody(first), second));

@@ -126,8 +126,28 @@ def test_parameters_change_between_steps(covey, problem):
     assert ends(states[-1]) == pytest.approx([19, 25, 19], abs=1e-6)
 
 
+def test_a_bad_rating_is_noted_and_the_rest_of_its_line_is_taken(covey, problem):
+    good = {"agent": 0, "step": 0, "value": 3}
+    with session(covey, problem) as exchange:
+        exchange()
+        for step, (bad, expected) in enumerate(
+            [
+                ({"agent": 3}, "no agent 3"),
+                ({"step": 9}, "from 0 to 1"),
+                ({"question": 7}, "no question 7"),
+                ({"value": "great"}, "not a number"),
+                ({"value": "more"}, "not a number"),
+                ({"decision": [1, 2]}, "bad decision"),
+                ({"felt": "warm"}, "not a number"),
+            ]
+        ):
+            state = exchange({"ratings": [good, good | bad]})
+            assert (state["step"], state["rejected"][0]["rating"]) == (step + 1, 1)
+            assert expected in state["rejected"][0]["error"]
+        assert exchange("end")["summary"]["ratings"] == 7
+
+
 def test_a_bad_line_is_answered_and_changes_nothing(covey, problem):
-    good = {"agent": 0, "step": 1, "value": 3}
     with session(covey, problem) as exchange:
         exchange()
         exchange({})
@@ -135,11 +155,6 @@ def test_a_bad_line_is_answered_and_changes_nothing(covey, problem):
             ("{ratings", "not JSON"),
             ("[" * 100_000, "too deep"),
             ({"rating": []}, "Did you mean 'ratings'?"),
-            ({"ratings": [good, {**good, "agent": 3}]}, "no agent 3"),
-            ({"ratings": [{**good, "step": 2}]}, "from 0 to 1"),
-            ({"ratings": [{**good, "question": 7}]}, "no question 7"),
-            ({"ratings": [{**good, "value": "great"}]}, "not a number"),
-            ({"ratings": [{**good, "value": "more"}]}, "not a number"),
             ({"parameters": {"price": []}}, "empty"),
             ({"parameters": {"price": 9, "prize": 1}}, "'prize'"),
             ({"agents": {"0": {"stiff": 1e308, "target": -1e308}}}, "undefined"),

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from public_data import read_rows
+
 STORED = Path(__file__).parents[1] / "data" / "checkpoint-1"
 RUNS = {
     "examples/cooling/cooling.toml": 150,
@@ -140,7 +142,23 @@ def test_stored_checkpoints_of_format_1_still_open(covey, name):
         [float(cell or 0) for line in file.read_text().splitlines()[1:] for cell in line.split(",")]
         for file in (covey.folder / "out/trajectory.csv", STORED / f"{name}.csv")
     )
+    if name == "live":  # It had no [step], so from step 12 on it follows demand curves.
+        kept = 13 * 2 * 3
+        assert got[:kept] == wanted[:kept]
+        assert got[kept:] == pytest.approx(wanted[kept:], abs=1.5)
+        return
     assert got == pytest.approx(wanted, abs=1e-3)  # Processors round the network differently.
+
+
+def test_what_a_checkpoint_of_format_1_had_learned_is_kept(covey):
+    shutil.copytree(STORED, covey.folder, dirs_exist_ok=True)
+    command = [covey.program, "track", "live.toml", "--checkpoint", "live.ckpt", "--out", "out"]
+    subprocess.run(command, cwd=covey.folder, input="", text=True, check=True, capture_output=True)
+    got, wanted = (read_rows(f) for f in (covey.folder / "out/learned.csv", STORED / "learned.csv"))
+    assert [float(row["learned"]) for row in got] == pytest.approx(
+        [float(row["learned"]) for row in wanted], abs=1e-6
+    )
+    assert (covey.folder / "out/learned.csv").stat().st_mode & 0o077 == 0
 
 
 def test_a_refusal_names_the_setting_that_differs(covey):

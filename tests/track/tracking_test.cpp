@@ -209,11 +209,13 @@ TEST_CASE("Threads and blocks never change a bit") {
   }
 }
 
-TEST_CASE("Drift, on by default, removes the lag behind a steadily moving optimum") {
+TEST_CASE(
+    "Drift, which the gradient method chooses, removes the lag behind a steadily moving optimum") {
   TrackingProblem problem = small_problem(0.05);
   problem.kinds[0].aggregates[0].formula = {"gain * x"};
   const double lagging = value_of(track(problem, {.steps = 1500, .drift = 0}).relative_error);
-  CHECK(value_of(track(problem, {1500}).relative_error) < lagging / 3);
+  CHECK(value_of(track(problem, {.steps = 1500, .method = TrackMethod::kGradient}).relative_error) <
+        lagging / 3);
 }
 
 TEST_CASE("Decisions and, by default, queries stay in a moving box") {
@@ -246,9 +248,11 @@ TEST_CASE("Chosen steps settle on random problems and graphs") {
                                   " * a * (s - 1)^2"}};
     const TrackingProblem problem{
         {kind}, {}, {}, {std::array{kRing, kComplete, kErdosRenyi, kGrid}[seed % 4]}};
-    const TrackSummary summary = track(
-        problem,
-        {.steps = 20'000, .seed = static_cast<std::uint64_t>(seed), .threads = 1, .regret = false});
+    const TrackSummary summary = track(problem, {.steps = 20'000,
+                                                 .seed = static_cast<std::uint64_t>(seed),
+                                                 .threads = 1,
+                                                 .method = TrackMethod::kGradient,
+                                                 .regret = false});
     std::optional<double> error;
     TrackingProblem finished = problem;
     finished.kinds[0].agents.columns = {{"end", summary.decisions.at(0)}};
@@ -266,12 +270,12 @@ TEST_CASE("An agent backs off where the cost is stiffer than it looked") {
   // The stiff part lies far outside the range around the start that is probed.
   AgentKind kind{
       .agents = {3}, .decisions = {{"x"}}, .known_cost = {"(x - 50)^2 + 20 * max(x - 30, 0)^2"}};
-  const TrackSummary summary = track({{kind}}, {.steps = 500});
+  const TrackSummary summary = track({{kind}}, {.steps = 500, .method = TrackMethod::kGradient});
   CHECK(summary.back_offs > 0);
   CHECK_THAT(summary.decisions.at(0)[0], WithinAbs(650.0 / 21, 1e-6));
 }
 
-TEST_CASE("Chosen steps settle on costs that are far from quadratic") {
+TEST_CASE("Both methods settle on costs that are far from quadratic") {
   struct Case {
     std::string cost;
     std::string start;
@@ -287,8 +291,11 @@ TEST_CASE("Chosen steps settle on costs that are far from quadratic") {
                          .decisions = {{"x", 1, {start}}},
                          .aggregates = {{"s", {"x"}}},
                          .known_cost = {cost}};
-    const TrackSummary summary = track({{kind}}, {.steps = 2000, .regret = false});
-    CHECK_THAT(summary.decisions.at(0)[0], WithinRel(best, 1e-6));
+    for (const TrackMethod method : {TrackMethod::kDefault, TrackMethod::kGradient}) {
+      const TrackSummary summary =
+          track({{kind}}, {.steps = 2000, .method = method, .regret = false});
+      CHECK_THAT(summary.decisions.at(0)[0], WithinRel(best, 1e-6));
+    }
   }
 }
 
@@ -355,7 +362,9 @@ TEST_CASE("The regret bound holds, and is exact for one agent alone") {
       CHECK(run.regret_bound.paper.has_value() == (delta < 0.1));
     }
   }
-  CHECK_THAT(track(boxed_problem(), {5}).regret_bound.reason, ContainsSubstring("drift"));
+  CHECK_THAT(
+      track(boxed_problem(), {.steps = 5, .method = TrackMethod::kGradient}).regret_bound.reason,
+      ContainsSubstring("drift"));
   CHECK_THAT(track(boxed_problem(), {.steps = 5, .alpha = 1, .delta = 0.01, .drift = 0})
                  .regret_bound.reason,
              ContainsSubstring("1/L1"));
@@ -399,7 +408,7 @@ TEST_CASE("A swing that grows slowly is a divergence too") {
 TEST_CASE("No regret is claimed where the optimum was not found") {
   TrackingProblem problem = small_problem(0);
   problem.kinds[0].known_cost = {"-2 * x^2"};
-  const TrackSummary summary = track(problem, TrackOptions{3});
+  const TrackSummary summary = track(problem, {.steps = 3, .method = TrackMethod::kGradient});
   CHECK_FALSE(summary.regret);
   CHECK_THAT(summary.message, ContainsSubstring("was not found"));
 }

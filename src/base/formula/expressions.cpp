@@ -5,8 +5,17 @@
 
 namespace covey::formula {
 namespace {
+
 constexpr Id kNone = -1;
+// A Jacobian may visit this many nodes, which takes a few seconds and some hundreds of megabytes.
+constexpr std::size_t kMostVisits = 4'000'000;
+
 }  // namespace
+
+Vector join(Vector first, const Vector& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 Id Expressions::intern(const Node& node) {
   const auto [entry, added] =
@@ -28,7 +37,7 @@ Id Expressions::simplify(Op op, Id a, Id b) {
   if ((op == Op::kAdd || op == Op::kSubtract) && is(b, 0)) return a;
   if ((op == Op::kMultiply || op == Op::kGate) && is(a, 1)) return b;
   if ((op == Op::kMultiply || op == Op::kGate || op == Op::kDivide) && is(a, 0)) return a;
-  if (op == Op::kMultiply && is(b, 0)) return b;
+  if ((op == Op::kMultiply || op == Op::kGate) && is(b, 0)) return b;
   if ((op == Op::kMultiply || op == Op::kGate || op == Op::kDivide) && is(b, 1)) return a;
   if (op == Op::kNegate && nodes_[a].op == Op::kNegate) return nodes_[a].a;
   if (op == Op::kPower) {
@@ -60,6 +69,7 @@ Id Expressions::chain(Id id, Id seed, bool first) {
     case Op::kSubtract:
       return first ? seed : negated(seed);
     case Op::kMultiply:
+    case Op::kGate:
       // Gated, so that a norm has gradient 0 at 0, where sqrt alone has none.
       return apply(Op::kGate, first ? b : a, seed);
     case Op::kDivide:
@@ -89,7 +99,7 @@ Id Expressions::chain(Id id, Id seed, bool first) {
       return times(apply(Op::kSubtract, one, apply(Op::kMultiply, id, id)));
     case Op::kAbs:
       return apply(Op::kGate, apply(Op::kSign, a), seed);
-    default:  // The rest arise only in derivatives, which are not differentiated again.
+    default:  // The rest are steps.
       return constant(0);
   }
 }
@@ -98,11 +108,7 @@ Vector Expressions::pull_back(std::span<const Id> outputs, std::span<const Id> s
                               std::span<const Id> inputs) {
   const Id zero = constant(0);
   const Id count = static_cast<Id>(nodes_.size());
-  std::vector<bool> varies(count);
-  for (const Id id : inputs) varies[id] = true;
-  for (Id id = 0; id < count; ++id) {
-    if (nodes_[id].op < Op::kConstant) varies[id] = varies[nodes_[id].a] || varies[nodes_[id].b];
-  }
+  const std::vector<bool> varies = dependents(inputs);
   Vector adjoint(count, zero);
   const auto add = [&](Id id, Id term) { adjoint[id] = apply(Op::kAdd, adjoint[id], term); };
   for (std::size_t k = 0; k < outputs.size(); ++k) add(outputs[k], seeds[k]);
@@ -114,6 +120,74 @@ Vector Expressions::pull_back(std::span<const Id> outputs, std::span<const Id> s
   }
   Vector result;
   for (const Id id : inputs) result.push_back(adjoint[id]);
+  return result;
+}
+
+std::vector<bool> Expressions::dependents(std::span<const Id> inputs) const {
+  std::vector<bool> varies(nodes_.size());
+  for (const Id id : inputs) varies[id] = true;
+  for (std::size_t id = 0; id < nodes_.size(); ++id) {
+    if (nodes_[id].op < Op::kConstant) varies[id] = varies[nodes_[id].a] || varies[nodes_[id].b];
+  }
+  return varies;
+}
+
+// Reverse mode for each output, over only the nodes that it uses.
+std::optional<std::vector<Derivative>> Expressions::jacobian(std::span<const Id> outputs,
+                                                             std::span<const Id> inputs) {
+  const std::vector<bool> varies = dependents(inputs);
+  std::map<Id, std::size_t> positions;
+  for (const Id id : inputs) positions.emplace(id, positions.size());
+  std::vector<Derivative> entries;
+  std::size_t visits = 0;
+  for (std::size_t output = 0; output < outputs.size(); ++output) {
+    const std::size_t first = entries.size();
+    std::map<Id, Id, std::greater<>> adjoints;
+    const auto add = [&](Id id, Id term) {
+      const auto [entry, added] = adjoints.emplace(id, term);
+      if (!added) entry->second = apply(Op::kAdd, entry->second, term);
+    };
+    if (varies[outputs[output]]) add(outputs[output], constant(1));
+    for (; !adjoints.empty(); adjoints.erase(adjoints.begin())) {
+      if (++visits > kMostVisits) return std::nullopt;
+      const auto [id, adjoint] = *adjoints.begin();
+      const Node node = nodes_[id];
+      if (is(adjoint, 0)) continue;
+      if (node.op == Op::kInput) {
+        entries.push_back({output, positions[id], adjoint});
+        continue;
+      }
+      if (varies[node.a]) add(node.a, chain(id, adjoint, true));
+      if (node.op < Op::kNegate && varies[node.b]) add(node.b, chain(id, adjoint, false));
+    }
+    std::ranges::sort(std::span(entries).subspan(first), {}, &Derivative::input);
+  }
+  return entries;
+}
+
+Vector Expressions::rewrite(const Expressions& from, std::span<const Id> outputs,
+                            const Replace& replace) {
+  const auto count = static_cast<Id>(from.size());
+  std::vector<bool> used(count);
+  for (const Id id : outputs) used[id] = true;
+  for (Id id = count - 1; id >= 0; --id) {
+    if (used[id] && from[id].op < Op::kConstant) used[from[id].a] = used[from[id].b] = true;
+  }
+  Vector copies(count);
+  for (Id id = 0; id < count; ++id) {
+    if (!used[id]) continue;
+    const Node node = from[id];
+    const bool leaf = node.op >= Op::kConstant;
+    const Id a = leaf ? kNone : copies[node.a];
+    const Id b = leaf ? kNone : copies[node.b];
+    if (const std::optional<Id> other = replace(id, a, b)) {
+      copies[id] = *other;
+    } else {
+      copies[id] = leaf ? constant(node.value) : apply(node.op, a, b);
+    }
+  }
+  Vector result;
+  for (const Id id : outputs) result.push_back(copies[id]);
   return result;
 }
 

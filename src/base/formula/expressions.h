@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -80,6 +82,14 @@ auto with_function(Op op, Use use) {
 using Id = int;
 using Vector = std::vector<Id>;  // A scalar is a vector of one.
 
+Vector join(Vector first, const Vector& second);
+
+// An entry of a Jacobian that is not always zero.
+struct Derivative {
+  std::size_t output, input;
+  Id value;
+};
+
 struct Node {
   Op op;
   Id a = 0;  // For kInput, the input's number.
@@ -99,6 +109,18 @@ class Expressions {
   Vector pull_back(std::span<const Id> outputs, std::span<const Id> seeds,
                    std::span<const Id> inputs);
   Vector gradient(Id output, std::span<const Id> inputs);
+
+  // By output, and then by input. Absent if it would take too many operations.
+  std::optional<std::vector<Derivative>> jacobian(std::span<const Id> outputs,
+                                                  std::span<const Id> inputs);
+
+  // For each node, whether it is one of the inputs or depends on one.
+  std::vector<bool> dependents(std::span<const Id> inputs) const;
+
+  // Copies the outputs of `from`, which may be this. replace(node, a, b) is given each of its nodes
+  // with the copies of the operands, and may return what stands for it. It must for an input.
+  using Replace = std::function<std::optional<Id>(Id, Id, Id)>;
+  Vector rewrite(const Expressions& from, std::span<const Id> outputs, const Replace& replace);
 
   // The highest degree of the outputs as polynomials in the inputs, or 100 if one is none.
   int degree(std::span<const Id> outputs, std::span<const Id> inputs) const;

@@ -32,7 +32,7 @@ bool starts_name(char c) {
 bool continues_name(char c) { return starts_name(c) || is_digit(c); }
 
 // sum     = product {("+" | "-") product}
-// product = signed {("*" | "/") signed}
+// product = signed {("*" | "/" | "@") signed}
 // signed  = ("+" | "-") signed | indexed ["^" signed]
 // indexed = atom {"[" index "]" | "[" [index] ":" [index] "]"}
 // atom    = number | name | name "(" list ")" | "(" sum ")" | "[" list "]"
@@ -117,11 +117,45 @@ class Parser {
 
   Vector product() {
     Vector left = signed_term();
-    while (peek() == '*' || peek() == '/') {
-      const Op op = text_[at_++] == '*' ? Op::kMultiply : Op::kDivide;
-      left = combine(op, left, signed_term());
+    while (peek() == '*' || peek() == '/' || peek() == '@') {
+      const char sign = text_[at_++];
+      const Vector right = signed_term();
+      left = sign == '@' ? multiply(left, right)
+                         : combine(sign == '*' ? Op::kMultiply : Op::kDivide, left, right);
     }
     return left;
+  }
+
+  // A matrix is its rows, one after another.
+  Vector multiply(const Vector& matrix, const Vector& vector) {
+    if (matrix.size() % vector.size() != 0) {
+      stop(
+          fmt::format("{} numbers do not make rows of {}. Give the matrix a column for each "
+                      "component of the vector.",
+                      matrix.size(), vector.size()));
+    }
+    Vector result;
+    for (auto row = matrix.begin(); row != matrix.end(); row += std::ssize(vector)) {
+      const Vector terms = combine(Op::kMultiply, {row, row + std::ssize(vector)}, vector);
+      result.push_back(reduce(Op::kAdd, terms)[0]);
+    }
+    return result;
+  }
+
+  // y[k] = factor[k] × y[k − 1] + input[k], from y[−1] = start.
+  Vector recur(const std::vector<Vector>& arguments) {
+    if (arguments.size() != 3 || arguments[2].size() != 1)
+      stop("recur takes a factor, an input and one number to start from. Give it those three.");
+    const Vector& factor = arguments[0];
+    const Vector& input = arguments[1];
+    Vector result = combine(Op::kAdd, factor, input);  // For its size.
+    spend(2 * result.size());
+    Id last = arguments[2][0];
+    for (std::size_t k = 0; k < result.size(); ++k) {
+      const Id kept = out_.apply(Op::kMultiply, factor[k % factor.size()], last);
+      last = result[k] = out_.apply(Op::kAdd, kept, input[k % input.size()]);
+    }
+    return result;
   }
 
   Vector signed_term() {
@@ -209,6 +243,7 @@ class Parser {
 
   Vector call(std::string_view name, std::size_t start) {
     const std::vector<Vector> arguments = list(")");
+    if (name == "recur") return recur(arguments);
     Vector result = arguments[0];
     if (name == "min" || name == "max") {
       const Op op = name == "min" ? Op::kMin : Op::kMax;
@@ -216,7 +251,7 @@ class Parser {
       for (std::size_t k = 1; k < arguments.size(); ++k) result = combine(op, result, arguments[k]);
       return result;
     }
-    std::vector<std::string> names{"min", "max", "sum", "mean", "norm"};
+    std::vector<std::string> names{"min", "max", "sum", "mean", "norm", "recur"};
     for (const auto& function : kElementwise) names.emplace_back(function.first);
     const bool known = std::ranges::find(names, name) != names.end();
     if (!known || arguments.size() != 1) {

@@ -1,109 +1,92 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "base/graph.h"
-#include "track/algorithm/flows.h"
-#include "track/algorithm/mixer.h"
+#include "track/algorithm/links.h"
 #include "track/algorithm/people.h"
 
 namespace covey::tracking {
 
-// The trackers (s, r) of some agents: component k of the j-th is at values[k * stride + j].
+// What some agents tell all their neighbours: number k of the j-th is at values[k * stride + j].
 struct Messages {
   const double* values = nullptr;
   std::size_t stride = 0;
 };
 
-// The state of some agents of one kind in Algorithm 2. It neither communicates nor starts threads.
-// For each step its driver takes outgoing(), calls next_step(), and then for each tile, in any
-// order or at once, calls advance(), passes ratings to people(), and calls observe().
+// One exchange of messages. A step has one or more.
+struct Round {
+  int step = 0;
+  int number = 0;     // Counted over the whole run.
+  bool first = true;  // Of its step.
+  bool last = true;
+  bool news = false;  // Ratings or parameters have come since the round before.
+};
+
+// The state of some agents of one kind. It neither communicates nor starts threads. For each round
+// its driver delivers the messages, calls begin(), and then for each tile, in any order or at once,
+// calls advance(), passes ratings to people(), and calls observe().
 class Block {
  public:
-  Block(const Context& context, const Graph& graph);
+  virtual ~Block() = default;
 
-  // The agents whose messages the inbox must hold, in its order, after this block's own.
-  const std::vector<int>& outsiders() const { return mixer_.outsiders(); }
+  // With links, each neighbour gets a message of its own, which goes to them.
+  Links* links() const { return links_.get(); }
+  // Writes one agent's message; with links, for this one.
+  virtual void compose(std::size_t lane, std::size_t link, std::span<double> message) const = 0;
+  // Without links, messages go to an inbox: the block's own outgoing(), and then its outsiders'.
+  virtual Messages outgoing() const { return {}; }
+  virtual std::span<const int> outsiders() const { return {}; }
 
-  // Stays valid until the second next_step() from now.
-  Messages outgoing() const { return {trackers_[step_ % 2].data(), count_}; }
-  // Null on a perfect network. Otherwise messages go to these, and there is no inbox.
-  Flows* flows() const { return flows_.get(); }
-  // Writes one agent's message: its trackers and, with flows, those of this link.
-  void compose(std::size_t lane, std::size_t link, std::span<double> message) const;
   // An absent agent stays where it is, and asks nothing.
-  void set_absent(std::size_t lane, bool absent);
+  virtual void set_absent(std::size_t lane, bool absent) {
+    absent_.resize(count_);
+    absent_[lane] = absent ? 1 : 0;
+  }
   std::span<const std::uint8_t> absent() const { return absent_; }  // Empty if nobody ever was.
-  void next_step() { ++step_; }
 
-  // Moves x and s, and draws the questions.
-  void advance(Messages inbox, Tile tile, Workspace& work);
-  People* people() { return people_.get(); }  // Null if nothing is learned.
-  const People* people() const { return people_.get(); }
-  // Learns from the ratings and updates r. It may be called again within a step.
-  void observe(Tile tile, Workspace& work);
+  virtual void begin(const Round& round) { step_ = round.step; }
+  // Moves the decisions and the estimates, and in a step's last round draws the questions.
+  virtual void advance(Messages inbox, Tile tile, Workspace& work) = 0;
+  // Takes in the ratings. It may be called again within a step.
+  virtual void observe(Tile /*tile*/, Workspace& /*work*/) {}
+  People* people() const { return people_.get(); }  // Null if nothing is learned.
 
   struct Trouble {
     int agent = -1;           // In the fleet; −1 if all is well.
     bool oscillates = false;  // For good. Otherwise its state is not a finite number.
   };
-  Trouble find_trouble(Tile tile) const;
-  std::int64_t back_offs() const;
+  virtual Trouble find_trouble(Tile tile) const = 0;
 
-  Lanes lanes(Tile tile) const;
+  virtual Lanes lanes(Tile tile) const = 0;
   // Component k of the block's agent i is at [k * count + i].
   std::span<const double> decisions() const { return x_; }
-  std::span<const double> directions() const { return direction_; }
-  std::span<const double> slopes() const { return slopes_; }
 
-  void keep(Archive& archive);
+  virtual void keep(Archive& archive, int format) = 0;
 
- private:
-  // What an agent remembers of its steps, to size the next and to notice a lasting swing.
-  struct Pace {
-    float gain = 1;    // On the step.
-    float peak = 0;    // Of recent moves' lengths.
-    float record = 0;  // The peak when it last turned back, half as fast again as ever before.
-    std::uint8_t records = 0;
-    std::uint8_t suspicion = 0;
-    std::uint16_t back_offs = 0;
-    void keep(Archive& archive);
-  };
+ protected:
+  explicit Block(const Context& context)
+      : context_(context),
+        count_(context.costs.agents),
+        n_(context.costs.n),
+        m_(context.costs.m),
+        x_(n_ * count_) {}
 
-  double* s() { return trackers_[step_ % 2].data(); }
-  double* r() { return s() + m_ * count_; }
-  void size_memories();
-  void mix(Messages inbox, Tile tile);
-  void move(Tile tile, Workspace& work);
-  void propose(Tile tile, Workspace& work);
-  void measure_strides(Tile tile, Workspace& work) const;
-  bool back_off(Tile tile, Workspace& work);
-  void keep_pace(Tile tile, Workspace& work);
-  void add_changes(const double* fresh, Tile tile, std::vector<double>& last,
-                   double* tracker) const;
+  bool is_absent(std::size_t lane) const { return !absent_.empty() && absent_[lane] != 0; }
+  void take_over(Block& other) {
+    step_ = other.step_;
+    x_ = other.x_;
+    people_ = std::move(other.people_);
+  }
 
   Context context_;
   std::size_t count_, n_, m_;
   int step_ = 0;
-
-  Mixer mixer_;
-  std::unique_ptr<Flows> flows_;
-  std::vector<std::uint8_t> absent_;
-
-  // Arrays of components, each holding one value an agent.
   std::vector<double> x_;
-  std::vector<double> direction_;  // ∇₁f̂ + ∇φ r
-  std::vector<double> velocity_;
-  std::vector<double> last_move_;
-  std::vector<double> shares_;                   // φ, as last added to s.
-  std::vector<double> slopes_;                   // ∇₂f̂, as last added to r.
-  std::array<std::vector<double>, 2> trackers_;  // (s, r) of even and odd steps.
-  std::vector<Pace> paces_;
-
+  std::vector<std::uint8_t> absent_;
+  std::unique_ptr<Links> links_;
   std::unique_ptr<People> people_;
 };
 

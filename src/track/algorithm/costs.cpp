@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/fail.h"
 #include "track/algorithm/sets.h"
@@ -9,16 +10,13 @@
 namespace covey::tracking {
 namespace {
 
+using formula::join;
 using formula::Op;
 using formula::Program;
 using formula::Vector;
 
 constexpr std::size_t kMostCoefficients = 10'000'000;
-
-Vector join(Vector first, const Vector& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+constexpr double kLeastPresence = 0x1p-30;
 
 // Parses the formulas of a set, which are vectors of a known size or single numbers.
 class SetParser {
@@ -58,6 +56,7 @@ class SetParser {
     const Vector lower = constants(constraint.min, -kInfinity, rows.size());
     const Vector upper = constants(constraint.max, kInfinity, rows.size());
     for (std::size_t r = 0; r < rows.size(); ++r) {
+      note_row(rows[r], lower[r], upper[r]);
       outputs = join(std::move(outputs), all_.gradient(rows[r], symbols_.decisions()));
       // kSet is evaluated with the decisions at zero, where the row is its constant.
       for (const formula::Id side : {lower[r], upper[r]})
@@ -65,6 +64,14 @@ class SetParser {
     }
     return rows.size();
   }
+
+  void note_row(formula::Id row, formula::Id lower, formula::Id upper) {
+    noted_rows.push_back(row);
+    lower_sides.push_back(lower);
+    upper_sides.push_back(upper);
+  }
+
+  Vector noted_rows, lower_sides, upper_sides;
 
  private:
   Symbols& symbols_;
@@ -86,20 +93,22 @@ std::size_t find_about(const AgentKind& kind) {
   const auto found = std::ranges::find(names, kind.user ? kind.user->about : "");
   if (found != names.end()) return found - names.begin();
   if (names.size() == 1 && (!kind.user || kind.user->about.empty())) return 0;
-  fail(kind.known_cost.origin, "votes concern one decision. Set `about`. {}", suggest("", names));
+  fail(kind.known_cost.origin, "votes and stars concern one decision. Set `about`, or `felt`. {}",
+       suggest("", names));
 }
 
 }  // namespace
 
 double rating_cost(const User& user) {
-  return user.weight.value_or(1) * (user.higher_is_better.value_or(false) ? -1 : 1);
+  return user.weight.value_or(1) *
+         (user.higher_is_better.value_or(user.learner == Learner::kStars) ? -1 : 1);
 }
 
 Costs::Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::uint64_t seed)
     : kind(problem.kinds[index]), roll(std::move(held)), agents(roll.size()) {
   if (kind.decisions.empty())
     fail(kind.known_cost.origin, "there is nothing to decide. Add a decision.");
-  formula::Expressions all;
+  formula::Expressions& all = formulas.all;
   Symbols symbols(problem, kind, roll, seed, all);
   n = symbols.decisions().size();
   m = symbols.aggregates().size();
@@ -107,9 +116,16 @@ Costs::Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::
   compile_sets(symbols, all);
   compile_costs(symbols, all);
   compile_calls(symbols, all);
+  compile_felt(symbols, all);
+  compile_limits(problem, symbols, all);
   // A mistake in a definition is reported even if nothing uses it yet.
   for (const Definition& definition : kind.definitions) symbols.parse(definition.formula);
 
+  formulas.decisions = symbols.decisions();
+  formulas.aggregates = symbols.aggregates();
+  formulas.shares = symbols.shares();
+  formulas.own_parameters = symbols.own_parameters();
+  formulas.linear_shares = all.degree(formulas.shares, formulas.decisions) <= 1;
   inputs_ = std::move(symbols.inputs);
   parameters_ = std::move(symbols.parameters);
   for (int k = 0; k < std::ssize(inputs_); ++k) {
@@ -142,12 +158,17 @@ void Costs::compile_sets(Symbols& symbols, formula::Expressions& all) {
       }
       const Vector centre = parser.constants(decision.centre, 0, components.count);
       const formula::Id radius = parser.constants(decision.radius, 0, 1)[0];
+      formula::Id square = all.constant(0);
       for (std::size_t k = 0; k < components.count; ++k) {
+        const formula::Id offset =
+            all.apply(Op::kSubtract, symbols.decisions()[components.first + k], centre[k]);
+        square = all.apply(Op::kAdd, square, all.apply(Op::kMultiply, offset, offset));
         low[k] = all.apply(Op::kSubtract, centre[k], radius);
         high[k] = all.apply(Op::kAdd, centre[k], radius);
         in_balls.push_back(symbols.decisions()[components.first + k]);
       }
       shapes = join(join(std::move(shapes), centre), {radius});
+      parser.note_row(square, all.constant(-kInfinity), all.apply(Op::kMultiply, radius, radius));
       balls.push_back(components);
     }
     lower = join(std::move(lower), low);
@@ -157,6 +178,76 @@ void Costs::compile_sets(Symbols& symbols, formula::Expressions& all) {
     rows += parser.add_rows(constraint, in_balls, shapes);
   program(Output::kStart) = Program(all, start);
   program(Output::kSet) = Program(all, join(join(lower, upper), shapes));
+  program(Output::kBox) = Program(all, join(lower, upper));
+  program(Output::kRowSides) = Program(all, join(parser.lower_sides, parser.upper_sides));
+  formulas.rows = parser.noted_rows;
+  formulas.start = start;
+  for (std::size_t k = 0; k < n; ++k)
+    formulas.boxed_start.push_back(
+        all.apply(Op::kMin, all.apply(Op::kMax, start[k], lower[k]), upper[k]));
+}
+
+void Costs::compile_limits(const TrackingProblem& problem, Symbols& symbols,
+                           formula::Expressions& all) {
+  SetParser parser(symbols, all);
+  Vector sides = join(Vector(m, all.constant(-kInfinity)), Vector(m, all.constant(kInfinity)));
+  formulas.limited.resize(m);
+  std::vector<std::string> names;
+  for (const Definition& aggregate : kind.aggregates) names.push_back(aggregate.name);
+  for (const auto& [name, min, max] : problem.limits) {
+    limit_origin_ = min.value_or(max.value_or(Formula{})).origin;
+    const std::size_t index = std::ranges::find(names, name) - names.begin();
+    if (index == names.size())
+      fail(limit_origin_, "the limit {} names no aggregate. {}", quote(name), suggest(name, names));
+    const std::size_t first = std::reduce(aggregate_sizes.begin(), aggregate_sizes.begin() + index);
+    const Vector lower = parser.constants(min, -kInfinity, aggregate_sizes[index]);
+    const Vector upper = parser.constants(max, kInfinity, aggregate_sizes[index]);
+    if (all.degree(join(lower, upper), symbols.own_parameters()) > 0) {
+      fail(
+          limit_origin_,
+          "the limit on {} differs among agents. Use only numbers, t, the series and [parameters].",
+          quote(name));
+    }
+    for (std::size_t k = 0, j = first; k < lower.size(); ++k, ++j) {
+      sides[j] = all.apply(Op::kMax, sides[j], lower[k]);
+      sides[m + j] = all.apply(Op::kMin, sides[m + j], upper[k]);
+      formulas.limited[j] = {formulas.limited[j].first || min, formulas.limited[j].second || max};
+    }
+  }
+  program(Output::kLimits) = Program(all, sides);
+}
+
+void Costs::limits(int step, std::span<double> values, CostScratch& scratch) const {
+  run(Output::kLimits, {step, {0, 1}}, values.data(), 1, scratch);
+  for (std::size_t j = 0; j < m; ++j) {
+    if (values[j] <= values[m + j] && values[j] < kInfinity && values[m + j] > -kInfinity) continue;
+    fail(limit_origin_,
+         "at step {}, a limit lies from {} to {}. Give it a min that is at most its max.", step,
+         values[j], values[m + j]);
+  }
+}
+
+void Costs::compile_felt(Symbols& symbols, formula::Expressions& all) {
+  if (!kind.user) return;
+  const User& user = *kind.user;
+  if (user.felt) {
+    formulas.felt = symbols.parse(*user.felt);
+  } else if (has_wish(user.learner) || n == 1 || !user.about.empty()) {
+    formulas.felt = {symbols.decisions()[about]};
+  } else {
+    return;
+  }
+  formulas.presence = SetParser(symbols, all).constants(user.presence, 1, formulas.felt.size());
+  formula::Id sum = all.constant(0);
+  formula::Id total = all.constant(0);
+  for (std::size_t k = 0; k < formulas.felt.size(); ++k) {
+    // One who rates was there, even if they were not expected.
+    const formula::Id weight =
+        all.apply(Op::kMax, formulas.presence[k], all.constant(kLeastPresence));
+    sum = all.apply(Op::kAdd, sum, all.apply(Op::kMultiply, weight, formulas.felt[k]));
+    total = all.apply(Op::kAdd, total, weight);
+  }
+  program(Output::kFelt) = Program(all, Vector{all.apply(Op::kDivide, sum, total)});
 }
 
 void Costs::compile_costs(Symbols& symbols, formula::Expressions& all) {
@@ -166,7 +257,7 @@ void Costs::compile_costs(Symbols& symbols, formula::Expressions& all) {
       Program(all, all.pull_back(symbols.shares(), symbols.trackers(), symbols.decisions()));
 
   const User user = kind.user ? *kind.user : User{};
-  if (user.learner == Learner::kVotes) about = find_about(kind);
+  if ((has_wish(user.learner) && !user.felt) || !user.about.empty()) about = find_about(kind);
   const formula::Id known = parse_scalar(symbols, kind.known_cost);
   const auto with = [&](formula::Id rating) {
     return all.apply(Op::kAdd, known,
@@ -180,7 +271,8 @@ void Costs::compile_costs(Symbols& symbols, formula::Expressions& all) {
   const formula::Id hidden = user.simulated ? parse_scalar(symbols, *user.simulated) : prior;
   const formula::Id push = all.apply(Op::kNegate, all.gradient(hidden, variables)[about]);
   program(Output::kRating) = Program(all, Vector{user.learner == Learner::kVotes ? push : hidden});
-  const formula::Id cost = with(hidden);
+  formulas.known_cost = with(prior);
+  const formula::Id cost = formulas.true_cost = with(hidden);
   const Vector gradient = all.gradient(cost, variables);
   program(Output::kTrueGradient) = Program(all, gradient);
   program(Output::kTrueCost) = Program(all, join(gradient, {cost}));
@@ -236,33 +328,42 @@ Parameter* Costs::find_parameter(const std::string& name) {
   return name.empty() || found == parameters_.end() ? nullptr : &*found;
 }
 
-void Costs::evaluate(const Program& program, const Lanes& lanes, double* results,
-                     std::size_t stride, CostScratch& scratch) const {
-  const bool at_zero = &program == &programs_[static_cast<int>(Output::kSet)];
+double Costs::shared_input(int input, int step) const {
+  const std::vector<double>& values = parameters_[inputs_[input].index].values;
+  // A run of T steps may have only T rows, from step 0. Its last step then has the last row.
+  return values.empty() ? step : values[std::min<std::size_t>(step, values.size() - 1)];
+}
+
+void Costs::bind(const Lanes& lanes, CostScratch& scratch) const {
   static constexpr double kZero = 0;
-  if (lanes.agents.count == 0) return;
-  const double step = lanes.step;
+  scratch.step = lanes.step;
   const auto component = [&](const double* values, int index, bool shared) {
-    if (!values || at_zero) return formula::Lanes{&kZero, true};
+    if (!values) return formula::Lanes{&kZero, true};
     return formula::Lanes{values + index * (shared ? 1 : lanes.stride), shared};
   };
   scratch.inputs.clear();
   for (const auto [role, index] : inputs_) {
-    formula::Lanes input{&step, true};
+    formula::Lanes input{&scratch.step, true};
     if (role == Symbols::Role::kDecision) {
       input = component(lanes.x, index, false);
     } else if (role != Symbols::Role::kParameter) {
       input = component(role == Symbols::Role::kAggregate ? lanes.s : lanes.r, index,
                         lanes.shared_trackers);
     } else if (const Parameter& parameter = parameters_[index]; !parameter.by_step) {
-      input = {&parameter.values[lanes.agents.first], lanes.one_agent};
+      input = {parameter.values.data() + lanes.agents.first, lanes.one_agent};
     } else if (!parameter.values.empty()) {
-      // T rows decide x_1 to x_T; x_T is then judged under the last row.
       input.values =
           &parameter.values[std::min<std::size_t>(lanes.step, parameter.values.size() - 1)];
     }
     scratch.inputs.push_back(input);
   }
+}
+
+void Costs::evaluate(const Program& program, const Lanes& lanes, double* results,
+                     std::size_t stride, CostScratch& scratch) const {
+  if (lanes.agents.count == 0 || program.outputs() == 0) return;
+  const bool at_zero = &program == &programs_[static_cast<int>(Output::kSet)];
+  bind(at_zero ? Lanes{lanes.step, lanes.agents} : lanes, scratch);
   program.run(scratch.inputs, lanes.agents.count, results, stride, scratch.formula);
 }
 
@@ -270,11 +371,23 @@ void Costs::run(Output output, const Lanes& lanes, double* results, std::size_t 
                 CostScratch& scratch) const {
   evaluate(programs_[static_cast<int>(output)], lanes, results, stride, scratch);
   if (output == Output::kRating) add_ratings({&lanes, 1}, results, scratch);
-  if (output != Output::kKnownGradient && output < Output::kTrueGradient) return;
+  if (output == Output::kKnownGradient || output >= Output::kTrueGradient)
+    add_functions(output, lanes, results, stride, scratch);
+}
+
+void Costs::add_functions(Output output, const Lanes& lanes, double* results, std::size_t stride,
+                          CostScratch& scratch) const {
   if (kind.cost_function) add_function(output, lanes, results, stride, scratch);
   if (known_call_) add_call(*known_call_, 1, output, lanes, results, stride, scratch);
   if (user_call_ && kind.user && output != Output::kKnownGradient)
     add_call(*user_call_, rating_cost(*kind.user), output, lanes, results, stride, scratch);
+}
+
+void Costs::run_functions(bool with_user, const Lanes& lanes, std::vector<double>& gradient,
+                          CostScratch& scratch) const {
+  gradient.assign((n + m) * lanes.agents.count, 0);
+  add_functions(with_user ? Output::kTrueGradient : Output::kKnownGradient, lanes, gradient.data(),
+                lanes.agents.count, scratch);
 }
 
 void Costs::run(Output output, const Lanes& lanes, std::vector<double>& results,

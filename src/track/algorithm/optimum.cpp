@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "track/algorithm/curvature.h"
+#include "track/gradient/curvature.h"
 
 namespace covey::tracking {
 namespace {
@@ -82,6 +82,7 @@ std::vector<double> Optimum::add_terms(std::size_t count, bool past_decisions) c
 
 // ∂F/∂x_i = ∇₁f_i + ∇φ_i (1/N) Σ_j ∇₂f_j
 double Optimum::evaluate(std::span<const double> x, std::vector<double>& gradient) {
+  ++evaluations_;
   const auto lanes = [&](const Part& part) {
     const std::size_t agents = part.context.costs.agents;
     return Lanes{step_,         {0, agents},        agents, x.data() + part.offset,
@@ -145,7 +146,7 @@ bool Optimum::minimize() {
     idle = now < least ? 0 : idle + 1;
     least = std::min(least, now);
     if (now <= 1e-14 || (idle > 20 && now <= 1e-10)) return true;
-    if (idle > 1000) break;
+    if (idle > 1000 || evaluations_ > budget_) break;
 
     // Near the optimum differences of F drown in rounding, so the test leaves room for that.
     const double ceiling = std::ranges::max(recent) + 1e-14 * std::abs(cost_);
@@ -168,7 +169,8 @@ bool Optimum::minimize() {
   return false;
 }
 
-std::optional<Optimum::Comparison> Optimum::compare(int step, Decisions decisions) {
+std::optional<Optimum::Comparison> Optimum::compare(int step, Decisions decisions, double budget) {
+  budget_ = budget;
   step_ = step;
   std::uint64_t present = 0;
   for (std::size_t k = 0; Part& part : parts_) {

@@ -25,7 +25,9 @@ class Optimum {
   };
   // Empty if no stationary point was found: the cost may be unbounded, or kinked at its optimum.
   // An agent whose decisions are NaN is absent, and left out.
-  std::optional<Comparison> compare(int step, Decisions decisions);
+  // It also gives up once it has evaluated the costs `budget` times in all.
+  std::optional<Comparison> compare(int step, Decisions decisions, double budget);
+  double& evaluations() { return evaluations_; }
 
   // At the last comparison.
   std::span<const double> point() const { return x_; }
@@ -59,6 +61,8 @@ class Optimum {
   double length_ = 1;     // The last step length, with which the next search starts.
   double least_size_ = kInfinity;
   double cost_ = 0;
+  double evaluations_ = 0;
+  double budget_ = 0;
   std::vector<double> x_, gradient_, trial_, trial_gradient_, sigma_, mean_slope_;
   CostScratch scratch_;
 };

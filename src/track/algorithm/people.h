@@ -5,28 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "track/algorithm/response.h"
 #include "track/algorithm/sets.h"
 #include "track/algorithm/settings.h"
-#include "track/learn/preference.h"
+#include "track/learn/belief.h"
 
 namespace covey::tracking {
 
-// Memory for work on one tile; one for each thread.
-struct Workspace {
-  CostScratch costs;
-  SetScratch sets;
-  learn::MlpScratch network;
-  Response response;
-  std::vector<double> results, next, moves, lengths, strides, point, slopes;
+struct Workspace;
 
-  // The tile's questions, agent by agent: coordinate k of question q is at [first + k * count + q].
-  struct Asked {
-    std::size_t agent, first, count;
-  };
-  std::vector<Asked> asked;
-  std::vector<double> queries;
-};
+// What the learner takes, for a message. Empty if it takes this value.
+std::string_view wanted_rating(Learner learner, double value);
 
 // The users of some agents of one kind: what to ask them, and what has been learned of each.
 // Nothing passes from one person's learner to another's. An agent is a lane of the roll.
@@ -42,7 +30,13 @@ class People {
 
   // `question` is −1 for the decision itself.
   void rate(std::size_t agent, int step, int question, std::span<const double> point, double value,
-            CostScratch& scratch);
+            CostScratch& scratch, std::optional<double> felt = {});
+
+  // For demand curves: what has been learned, near the point (x, s).
+  void describe(std::size_t agent, std::span<const double> point, learn::Shape& shape);
+  // Whether nothing is known yet of what the person likes.
+  bool is_unknown(std::size_t agent) const;
+  bool is_broken(std::size_t agent) const { return people_[agent].broken; }
 
   // Adds weight × ∇Û to each lane's gradient, laid out as Output::kKnownGradient.
   void add_gradients(const Lanes& now, std::span<double> gradients, Workspace& work);
@@ -55,11 +49,13 @@ class People {
   std::int64_t questions() const;
   std::int64_t ratings() const;
 
-  void keep(Archive& archive);
+  void keep(Archive& archive, int format);
 
  private:
   struct Person {
     std::unique_ptr<learn::Preference> preference;
+    std::unique_ptr<learn::Belief> stars;  // Beside a fit, for as long as all ratings are stars.
+    learn::Preference& leader() const { return stars && stars->informed() ? *stars : *preference; }
     std::vector<double> radii;
     std::int64_t questions = 0;
     std::int64_t ratings = 0;
@@ -68,8 +64,13 @@ class People {
     bool broken = false;  // A rating was not a finite number.
   };
 
-  std::unique_ptr<learn::Preference> make_preference(std::size_t agent, double lower,
-                                                     double upper) const;
+  // What is felt at the start, and at the two ends of the box.
+  struct Feelings {
+    double start, lower, upper;
+  };
+
+  void add_learners(std::size_t agent, Feelings feelings);
+  std::unique_ptr<learn::Belief> make_belief(learn::Belief::Scale scale, Feelings feelings) const;
   void recall(const Lanes& start);
   void draw(const Lanes& now, std::size_t lane, std::size_t count, Workspace& work);
 

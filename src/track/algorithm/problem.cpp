@@ -10,7 +10,7 @@ namespace covey {
 
 const std::vector<std::string>& learner_names() {
   static const std::vector<std::string> kNames{"auto",  "local", "quadratic", "mlp",
-                                               "votes", "exact", "none"};
+                                               "votes", "exact", "none",      "stars"};
   return kNames;
 }
 

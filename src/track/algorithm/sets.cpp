@@ -9,6 +9,8 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kRowRounding = 1e-11;  // A row's excess, over the size of its terms.
+
 // Modelling tools write p[0] as p(0) or p_0.
 std::string spelling(std::string name) {
   std::erase_if(name, [](char c) { return c == ']' || c == ')'; });
@@ -60,8 +62,9 @@ Sets::Sets(const Costs& costs, std::span<const scenario::SampledRows> sampled, d
   }
 }
 
-void Sets::evaluate(int step, Tile tile, SetScratch& scratch, CostScratch& costs) const {
-  costs_.run(Output::kSet, {step, tile}, scratch.shapes, costs);
+void Sets::evaluate(int step, Tile tile, SetScratch& scratch, CostScratch& costs,
+                    Output shapes) const {
+  costs_.run(shapes, {step, tile}, scratch.shapes, costs);
   for (std::size_t j = 0; !sampled_.empty() && j < tile.count; ++j) {
     const auto& [reduction, components] = sampled_[tile.first + j];
     for (std::size_t v = 0; v < components.size(); ++v) {
@@ -78,7 +81,7 @@ void Sets::check_boxes(int step) const {
   CostScratch costs;
   for (std::size_t first = 0; first < costs_.agents; first += 4096) {
     const Tile tile{first, std::min<std::size_t>(4096, costs_.agents - first)};
-    evaluate(step, tile, scratch, costs);
+    evaluate(step, tile, scratch, costs, Output::kBox);
     for (std::size_t at = 0; at < costs_.n * tile.count; ++at) {
       const double lower = scratch.shapes[at];
       const double upper = scratch.shapes[costs_.n * tile.count + at];
@@ -162,6 +165,33 @@ bool Sets::project_onto_rows(std::size_t agent, SetScratch& scratch) {
     scratch.values.clear();
     for (const std::size_t k : components) scratch.values.push_back(scratch.point[k]);
   } while (reduction->add_broken_samples(scratch.values, tolerance_ / 2));
+  return true;
+}
+
+bool Sets::find_broken_row(std::size_t agent, std::span<const double> point,
+                           std::vector<double>& found) {
+  auto& [reduction, components] = sampled_[agent];
+  std::vector<double> values;
+  for (const std::size_t k : components) values.push_back(point[k]);
+  reduction->add_broken_samples(values, tolerance_ / 2);
+  const Row* worst = nullptr;
+  double most = kRowRounding;
+  for (const Row& row : reduction->model().rows) {
+    double activity = 0;
+    double size = 0;
+    for (const auto [index, value] : row.terms) {
+      activity += value * values[index];
+      size += std::abs(value * values[index]);
+    }
+    const double excess = std::max(row.lower - activity, activity - row.upper);
+    if (!(excess > 0) || excess / (size + excess) <= most) continue;
+    most = excess / (size + excess);
+    worst = &row;
+  }
+  if (!worst) return false;
+  found.assign(costs_.n, 0);
+  for (const auto [index, value] : worst->terms) found[components[index]] += value;
+  found.insert(found.end(), {worst->lower, worst->upper});
   return true;
 }
 

@@ -25,14 +25,21 @@ class Sets {
 
   bool are_boxes() const { return costs_.balls.empty() && costs_.rows == 0 && sampled_.empty(); }
 
-  // Sets the scratch's shapes for a tile, for the calls below. Its boxes come first.
-  void evaluate(int step, Tile tile, SetScratch& scratch, CostScratch& costs) const;
+  // Sets the scratch's shapes for a tile, for the calls below. Its boxes come first; kBox has no
+  // more.
+  void evaluate(int step, Tile tile, SetScratch& scratch, CostScratch& costs,
+                Output shapes = Output::kSet) const;
 
   // Projects the tile's points: component k of lane j is x[k * stride + j]. Throws if a set is
   // empty.
   void project(int step, Tile tile, double* x, std::size_t stride, SetScratch& scratch);
   void project_lane(int step, Tile tile, std::size_t lane, double* x, std::size_t stride,
                     SetScratch& scratch);
+
+  // Writes the coefficients and sides of the sampled row that the point breaks most, if it breaks
+  // one.
+  bool find_broken_row(std::size_t agent, std::span<const double> point,
+                       std::vector<double>& found);
 
   // Throws if some agent's box is undefined or empty at this step.
   void check_boxes(int step) const;

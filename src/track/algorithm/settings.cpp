@@ -4,10 +4,14 @@
 #include <cmath>
 
 #include "base/option.h"
-#include "track/algorithm/curvature.h"
+#include "track/gradient/curvature.h"
 
 namespace covey::tracking {
 namespace {
+
+bool is_papers(TrackMethod method) {
+  return method == TrackMethod::kPat || method == TrackMethod::kAnnPat;
+}
 
 bool positive(double value) { return value > 0 && std::isfinite(value); }
 
@@ -21,13 +25,11 @@ Learner choose_learner(const User& user, TrackMethod method) {
   return method == TrackMethod::kPat ? Learner::kExact : Learner::kLocal;
 }
 
-// After a jump of the optimum, a velocity overshoots.
-bool moves_smoothly(const TrackingProblem& problem) {
-  const auto jumps = [](const AgentKind& kind) {
-    return kind.user && (kind.user->learner == Learner::kVotes || kind.user->every > 1);
-  };
+// After a jump of the optimum, a velocity overshoots. What is learned of people may jump.
+bool moves_smoothly(const TrackingProblem& problem, std::span<const Context> kinds) {
+  const auto jumps = [](const Context& kind) { return kind.asking.learns(); };
   return !problem.is_live() && problem.series.columns.empty() && !problem.faults &&
-         std::ranges::none_of(problem.kinds, jumps);
+         std::ranges::none_of(kinds, jumps);
 }
 
 // Where nothing depends on the step, a velocity only slows the settling.
@@ -43,7 +45,7 @@ Curvature worst_curvature(std::span<const Context> kinds, const Communicator& co
     const Asking& asking = kind.asking;
     auto [stiffness, usual, sway, loops] =
         measure_curvature(kind.costs, asking.gradient(), feedback, steps, communicator);
-    const double hidden = asking.is_real() ? least_user_stiffness(kind.costs, asking.user) : 0;
+    const double hidden = asking.learns() ? least_user_stiffness(kind.costs, asking.user) : 0;
     loops.merge(worst.loops);
     worst = {std::max(worst.stiffness, stiffness + hidden), std::max(worst.usual, usual + hidden),
              std::max(worst.sway, sway), loops};
@@ -74,6 +76,8 @@ void Stepping::keep(Archive& archive) {
 void check_options(const TrackOptions& options) {
   require(options.steps >= 0 && options.steps <= 1'000'000'000, "steps", options.steps,
           "from 1 to 1000000000");
+  require(options.rounds >= 1 && options.rounds <= 1'000'000, "rounds", options.rounds,
+          "from 1 to 1000000");
   require_positive("alpha", options.alpha);
   const double delta = options.delta.value_or(1);
   require(delta > 0 && delta <= 1, "delta", delta, "a number above 0 and at most 1");
@@ -105,6 +109,15 @@ void check_user(const User& user, TrackMethod method) {
     require_positive(name, value);
   }
   const Learner learner = choose_learner(user, method);
+  if (learner == Learner::kStars && (user.prior || user.higher_is_better == false)) {
+    throw OptionError(
+        "learner", "more stars are better, and their prior is no formula. Remove those settings.");
+  }
+  if ((user.felt || user.presence) && (!has_wish(learner) || user.simulated)) {
+    throw OptionError(
+        user.felt ? "felt" : "presence",
+        R"(`felt` and `presence` are for real people's votes or stars. Set learner = "votes" or "stars", with no `simulated`.)");
+  }
   if (learner == Learner::kVotes && (user.prior || user.higher_is_better)) {
     throw OptionError(
         "learner",
@@ -113,7 +126,7 @@ void check_user(const User& user, TrackMethod method) {
   if (user.simulated || learner == Learner::kNone) return;
   if (learner == Learner::kExact)
     throw OptionError("learner", "true gradients need a simulated user. Add `simulated`.");
-  if (!user.weight || (learner != Learner::kVotes && !user.higher_is_better)) {
+  if (!user.weight || (!has_wish(learner) && !user.higher_is_better)) {
     throw OptionError("weight",
                       "real feedback has no unit of cost. Set `weight` and, for ratings, `better` "
                       "to \"higher\" or "
@@ -121,26 +134,52 @@ void check_user(const User& user, TrackMethod method) {
   }
 }
 
+TrackMethod choose_method(const TrackingProblem& problem, const TrackOptions& options) {
+  const auto any_user = [&](auto holds) {
+    return std::ranges::any_of(
+        problem.kinds, [&](const AgentKind& kind) { return kind.user && holds(*kind.user); });
+  };
+  // A network has no second derivatives from which to draw a curve.
+  const bool steps = options.alpha || options.delta || options.drift ||
+                     any_user([](const User& user) { return user.learner == Learner::kMlp; });
+  if (options.method == TrackMethod::kDefault && !steps) return TrackMethod::kDefault;
+  for (const auto& [setting, given] : {std::pair("[limit]", !problem.limits.empty()),
+                                       {"`rounds`", options.rounds > 1},
+                                       {"`felt` or `presence`", any_user([](const User& user) {
+                                          return user.felt || user.presence;
+                                        })}}) {
+    if (!given) continue;
+    fail(problem.kinds[0].known_cost.origin,
+         "{} needs the default method, and this run takes gradient steps. Remove its `method`, "
+         "[step] or learner = \"mlp\".",
+         setting);
+  }
+  return options.method == TrackMethod::kDefault ? TrackMethod::kGradient : options.method;
+}
+
 Asking choose_asking(const AgentKind& kind, TrackMethod method) {
   if (!kind.user) return {{.learner = Learner::kNone}};
   check_user(*kind.user, method);
-  const bool paper = method != TrackMethod::kDefault;
+  const bool paper = is_papers(method);
   Asking asking{*kind.user, 0, kind.user->confine.value_or(!paper)};
   User& user = asking.user;
   user.history.clear();
+  asking.curves = method == TrackMethod::kDefault;
+  asking.may_be_stars = asking.curves && user.learner == Learner::kAuto &&
+                        user.higher_is_better == true && !user.prior;
+  if (user.learner == Learner::kStars) user.higher_is_better = true;
   user.learner = choose_learner(user, method);
   if (paper && !user.radius) user.radius = 100;
   const int usual = user.learner == Learner::kMlp ? 100 : 5;
   if (asking.learns())
-    asking.queries =
-        user.queries.value_or(user.simulated && user.learner != Learner::kVotes ? usual : 1);
+    asking.queries = user.queries.value_or(user.simulated && !has_wish(user.learner) ? usual : 1);
   return asking;
 }
 
 Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& options,
                          std::span<const Context> kinds, const Communicator& communicator,
                          Roughness roughness, Graph& graph, int steps) {
-  const bool paper = options.method != TrackMethod::kDefault;
+  const bool paper = is_papers(options.method);
   Stepping stepping{.alpha = options.alpha.value_or(0.1),
                     .delta = options.delta.value_or(0.1),
                     .drift = options.drift.value_or(0),
@@ -151,10 +190,8 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   stepping.halved = stepping.chosen || (problem.faults && problem.faults->delay > 0);
   if (stepping.halved) graph.halve_weights();
   stepping.feedback = stepping.halved ? 2 : 2 / (1 + graph.lowest_eigenvalue());
-  const auto plain = [](const Context& kind) {
-    return kind.costs.quadratic && !kind.asking.learns();
-  };
-  const bool known = moves_smoothly(problem) && std::ranges::all_of(kinds, plain);
+  const auto plain = [](const Context& kind) { return kind.costs.quadratic; };
+  const bool known = moves_smoothly(problem, kinds) && std::ranges::all_of(kinds, plain);
   if (paper && !known) return stepping;
   const Curvature worst = worst_curvature(kinds, communicator, stepping.feedback, steps);
   const double gap = (1 - graph.second_eigenvalue()) * roughness.pace;
@@ -164,7 +201,7 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   if (stepping.chosen && !positive(product)) product = worst.loops.longest_step();
   const bool shortened = stepping.chosen && positive(product) && !worst.loops.settle(product, gap);
   while (shortened && !worst.loops.settle(product, gap)) product *= 0.9;
-  if (!paper && moves_smoothly(problem)) {
+  if (!paper && moves_smoothly(problem, kinds)) {
     if (!options.drift && std::ranges::any_of(kinds, moves))
       stepping.drift = choose_drift(worst, gap, stepping.chosen ? product : 0);
     const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;

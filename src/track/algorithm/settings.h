@@ -14,10 +14,15 @@ struct Asking {
   User user;  // Its learner is never kAuto, and it has no history.
   int queries = 0;
   bool confine = true;
+  bool curves = false;        // Whether the method is demand curves.
+  bool may_be_stars = false;  // Ratings are taken for stars until one is not.
 
-  // Of the cost that the agents end up following, as far as it is known.
+  bool fits_quadratic() const {
+    return user.learner == Learner::kLocal || user.learner == Learner::kQuadratic;
+  }
+  // Of the cost as far as the agents may know it.
   Output gradient() const {
-    return user.learner == Learner::kNone ? Output::kKnownGradient : Output::kTrueGradient;
+    return user.learner == Learner::kExact ? Output::kTrueGradient : Output::kKnownGradient;
   }
   bool learns() const { return user.learner != Learner::kExact && user.learner != Learner::kNone; }
   bool is_real() const { return learns() && !user.simulated; }  // Ratings come from outside.
@@ -62,6 +67,8 @@ struct Roughness {
 void check_options(const TrackOptions& options);
 void check_user(const User& user, TrackMethod method);
 
+// Never kDefault for a run that takes gradient steps. Throws InputError if it needs the other kind.
+TrackMethod choose_method(const TrackingProblem& problem, const TrackOptions& options);
 Asking choose_asking(const AgentKind& kind, TrackMethod method);
 
 // Every rank calls it. Throws InputError if no step can be chosen. It may halve the weights.

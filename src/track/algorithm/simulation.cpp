@@ -1,7 +1,10 @@
 #include "track/algorithm/simulation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "track/algorithm/workspace.h"
 
 namespace covey::tracking {
 
@@ -28,6 +31,7 @@ void answer_questions(const Context& context, int step, People& people, Workspac
       // A voter is content while their slope is below 1.
       if (user.learner == Learner::kVotes && std::isfinite(value))
         value = std::abs(value) < 1 ? 0 : std::copysign(1.0, value);
+      if (user.learner == Learner::kStars) value = std::clamp(std::round(value), 1.0, 5.0);
       for (std::size_t k = 0; k < work.point.size(); ++k) work.point[k] = points[k * count + q];
       people.rate(agent, step, static_cast<int>(q), work.point, value, work.costs);
     }

@@ -85,7 +85,9 @@ formula::Id Symbols::add_input(Role role, int index) {
 
 formula::Id Symbols::add_parameter(Parameter parameter) {
   parameters.push_back(std::move(parameter));
-  return add_input(Role::kParameter, static_cast<int>(parameters.size()) - 1);
+  const formula::Id id = add_input(Role::kParameter, static_cast<int>(parameters.size()) - 1);
+  if (!parameters.back().by_step) own_parameters_.push_back(id);
+  return id;
 }
 
 formula::Vector Symbols::parse(const Formula& formula) {

@@ -31,6 +31,8 @@ class Symbols {
   const formula::Vector& shares() const { return shares_; }  // φ
   const formula::Vector& trackers() const { return trackers_; }
 
+  const formula::Vector& own_parameters() const { return own_parameters_; }  // Of each agent.
+
   const std::vector<std::size_t>& aggregate_sizes() const { return aggregate_sizes_; }
 
   // What each input stands for.
@@ -68,6 +70,7 @@ class Symbols {
   formula::Vector aggregates_;
   formula::Vector shares_;
   formula::Vector trackers_;
+  formula::Vector own_parameters_;
 };
 
 }  // namespace covey::tracking

@@ -17,7 +17,7 @@ network::Site::Device find_place(const TrackingProblem& problem, const DeviceOpt
   require(device.agents == 0 || device.agents == listed ||
               (listed == 1 && device.agents > 0 && device.agents <= 100'000'000),
           "agents", device.agents, "0, or for a problem with one agent, the size of its fleet");
-  return {device.agent, device.agents > 0 ? device.agents : listed};
+  return {device.agent, device.agents > 0 ? device.agents : listed, !device.fleet.empty()};
 }
 
 // A real network is never taken to be better than this.
@@ -38,9 +38,9 @@ struct Device::State {
         session(problem, options, {workers, {}, find_place(problem, device)}),
         envelope(network::StateEnvelope::Of::kDevice, problem, options, session.run()),
         kind(session.run().kinds()[session.seat(agent).kind]),
-        flows(*kind.block->flows()) {
+        links(*kind.block->links()) {
     Archive out;
-    out.put("", device.fleet);
+    out.put("", device.fleet).put("", session.run().fingerprint());
     for (std::size_t k = 0; k < kind.costs.aggregate_sizes.size(); ++k) {
       out.put("", kind.costs.kind.aggregates[k].name);
       out.put("", static_cast<std::uint64_t>(kind.costs.aggregate_sizes[k]));
@@ -55,7 +55,7 @@ struct Device::State {
   network::Session session;
   network::StateEnvelope envelope;
   network::Kind& kind;
-  tracking::Flows& flows;
+  tracking::Links& links;
   std::uint64_t identity = 0;
 };
 
@@ -76,10 +76,11 @@ Device& Device::operator=(Device&&) noexcept = default;
 // One that has diverged falls silent, and so leaves the fleet.
 std::vector<Packet> Device::outgoing() const {
   std::vector<Packet> packets;
-  for (std::size_t e = 0; !state_->session.run().diverged() && e < state_->flows.first(1); ++e) {
-    const tracking::Flows::Link& link = state_->flows.link(e);
-    device::Message message{state_->identity, state_->agent, link.neighbour, step(), link.weight};
-    message.values.resize(4 * state_->kind.costs.m);
+  for (std::size_t e = 0; !state_->session.run().diverged() && e < state_->links.first(1); ++e) {
+    const tracking::Links::Link& link = state_->links.link(e);
+    device::Message message{state_->identity, state_->agent, link.neighbour,
+                            state_->session.run().rounds_taken(), link.weight};
+    message.values.resize(state_->session.run().message_format().width);
     state_->kind.block->compose(0, e, message.values);
     packets.push_back({link.neighbour, device::encode(std::move(message))});
   }
@@ -92,10 +93,10 @@ Receipt Device::receive(std::span<const std::uint8_t> bytes) {
   const auto judge = [&] {
     if (const auto verdict = device::decode(bytes, message); verdict != kAccepted) return verdict;
     if (message.identity != state_->identity || message.receiver != state_->agent) return kForeign;
-    if (message.values.size() != 4 * state_->kind.costs.m) return kDamaged;
-    const std::optional<std::size_t> link = state_->flows.find(0, message.sender);
+    if (message.values.size() != state_->session.run().message_format().width) return kDamaged;
+    const std::optional<std::size_t> link = state_->links.find(0, message.sender);
     if (!link) return kStranger;
-    const bool news = state_->flows.hear(*link, message.round, message.weight, message.values);
+    const bool news = state_->links.hear(*link, message.round, message.weight, message.values);
     return news ? kAccepted : kStale;
   };
   return {judge(), message.sender, message.round};
@@ -111,24 +112,24 @@ std::vector<double> Device::decision() const { return state_->session.decision(s
 const std::vector<Question>& Device::questions() const { return state_->session.questions(); }
 
 std::vector<double> Device::aggregate() const {
-  const double* trackers = state_->kind.block->outgoing().values;
+  const double* trackers = state_->kind.block->lanes({0, 1}).s;
   return {trackers, trackers + state_->kind.costs.m};
 }
 
 std::vector<int> Device::neighbours() const {
-  std::vector<int> agents(state_->flows.first(1));
-  for (std::size_t e = 0; e < agents.size(); ++e) agents[e] = state_->flows.link(e).neighbour;
+  std::vector<int> agents(state_->links.first(1));
+  for (std::size_t e = 0; e < agents.size(); ++e) agents[e] = state_->links.link(e).neighbour;
   return agents;
 }
 
 void Device::connect(int agent) {
   require(agent >= 0 && agent != state_->agent, "the neighbour", agent, "another agent's number");
-  if (state_->flows.first(1) >= kMostNeighbours && !state_->flows.find(0, agent))
+  if (state_->links.first(1) >= kMostNeighbours && !state_->links.find(0, agent))
     fail("", "a device has at most {} neighbours. Disconnect one.", kMostNeighbours);
-  state_->flows.connect(0, agent, state_->session.run().stepping().halved ? 0.5 : 1);
+  state_->links.connect(0, agent, state_->session.run().stepping().halved ? 0.5 : 1);
 }
 
-void Device::disconnect(int agent) { state_->flows.disconnect(0, agent); }
+void Device::disconnect(int agent) { state_->links.disconnect(0, agent); }
 
 Bytes Device::save() const {
   return state_->envelope.close(

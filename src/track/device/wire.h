@@ -12,7 +12,7 @@ struct Message {
   std::uint64_t identity = 0;
   std::int32_t sender = -1, receiver = -1, round = -1;
   double weight = 0;             // The most that the sender allows on this link.
-  std::vector<double> values{};  // Its trackers, then its flow.
+  std::vector<double> values{};  // As its block composes them.
 };
 
 Bytes encode(Message message);

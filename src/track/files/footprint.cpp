@@ -29,7 +29,7 @@ struct Footprint {
 // For a point of n coordinates.
 Footprint learner_footprint(const tracking::Asking& asking, double n) {
   const User& user = asking.user;
-  if (!asking.learns() || user.learner == Learner::kVotes) return {};
+  if (!asking.learns() || tracking::has_wish(user.learner)) return {};
   const double ratings = 8 * (n + 1) * asking.queries;
   if (user.learner != Learner::kMlp) return {ratings, 8 * (3 * n) * (3 * n)};  // Normal equations.
   double weights = 0;

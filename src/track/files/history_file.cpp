@@ -5,19 +5,13 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "formats/text_file.h"
+#include "track/algorithm/people.h"
 
 namespace covey::io {
+namespace {
 
-std::optional<double> parse_vote(std::string_view word) {
-  if (is_word(word, "more")) return 1;
-  if (is_word(word, "less")) return -1;
-  return is_word(word, "fine") ? std::optional(0.0) : std::nullopt;
-}
-
-std::vector<PastRating> read_history(const Sheet& sheet, const AgentKind& kind) {
-  const bool votes = kind.user && kind.user->learner == Learner::kVotes;
-  const int agent = sheet.require("agent");
-  const int rating = sheet.require(votes ? "vote" : "rating");
+// The columns of the decisions, and of the aggregates if they are there.
+std::vector<int> find_point(const Sheet& sheet, const AgentKind& kind) {
   std::vector<int> columns;
   for (const std::string& name : component_names(kind)) columns.push_back(sheet.require(name));
   const std::size_t decisions = columns.size();
@@ -33,6 +27,26 @@ std::vector<PastRating> read_history(const Sheet& sheet, const AgentKind& kind) 
     }
     if (columns.size() == before && before > decisions) sheet.require(aggregate.name);
   }
+  return columns;
+}
+
+}  // namespace
+
+std::optional<double> parse_vote(std::string_view word) {
+  if (is_word(word, "more")) return 1;
+  if (is_word(word, "less")) return -1;
+  return is_word(word, "fine") ? std::optional(0.0) : std::nullopt;
+}
+
+std::vector<PastRating> read_history(const Sheet& sheet, const AgentKind& kind) {
+  const bool votes = kind.user && kind.user->learner == Learner::kVotes;
+  const int agent = sheet.require("agent");
+  const int rating = sheet.require(votes ? "vote" : "rating");
+  const std::vector<std::string> names = component_names(kind);
+  const int felt = sheet.find("felt");
+  const std::vector<int> columns = felt >= 0 && (names.empty() || sheet.find(names[0]) < 0)
+                                       ? std::vector<int>()
+                                       : find_point(sheet, kind);
   std::vector<PastRating> history;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     if (sheet.text(row, rating).empty()) continue;  // Silence is missing data.
@@ -56,6 +70,11 @@ std::vector<PastRating> read_history(const Sheet& sheet, const AgentKind& kind) 
       }
     }
     past.value = vote ? *vote : sheet.finite_number(row, rating);
+    const auto wanted =
+        tracking::wanted_rating(kind.user ? kind.user->learner : Learner::kAuto, past.value);
+    if (!wanted.empty()) fail(sheet.place(row), "the rating is {}. Give {}.", past.value, wanted);
+    if (felt >= 0 && (columns.empty() || !sheet.text(row, felt).empty()))
+      past.felt = sheet.finite_number(row, felt);
   }
   return history;
 }

@@ -52,6 +52,13 @@ Constraint read_constraint(const Setting& entry) {
   return {entry["row"].formula(), optional_formula(entry["min"]), optional_formula(entry["max"])};
 }
 
+AggregateLimit read_limit(const Setting& entry) {
+  entry.allow({"min", "max"});
+  if (!entry["min"] && !entry["max"])
+    fail(entry.place(), "{} has neither a min nor a max. Give one.", quote(entry.key()));
+  return {entry.key(), optional_formula(entry["min"]), optional_formula(entry["max"])};
+}
+
 // In the path of the models, * stands for an agent's number within its kind.
 void read_sets(const Setting& table, const Communicator& communicator, int first, AgentKind& kind,
                TrackingInput& input) {
@@ -214,12 +221,12 @@ io::Spread<TrackingInput> io::read_tracking(const SettingsFile& settings, Link* 
   const Setting root = settings.root();
   if (root["kinds"]) {
     root.allow({"steps", "seed", "method", "regret", "series", "parameters", "define", "kinds",
-                "certificate", "network", "step", "roster"});
+                "certificate", "network", "step", "roster", "rounds", "limit"});
   } else {
-    root.allow({"steps",      "seed",        "method",  "regret",    "series",
-                "parameters", "define",      "kinds",   "agents",    "random",
-                "decision",   "constraint",  "set",     "aggregate", "cost",
-                "user",       "certificate", "network", "step",      "roster"});
+    root.allow({"steps",  "seed",      "method", "regret", "series",      "parameters",
+                "define", "kinds",     "agents", "random", "decision",    "constraint",
+                "set",    "aggregate", "cost",   "user",   "certificate", "network",
+                "step",   "roster",    "rounds", "limit"});
   }
   TrackingInput input;
   if (!settings.name().empty()) input.files.emplace_back(settings.name());
@@ -227,10 +234,12 @@ io::Spread<TrackingInput> io::read_tracking(const SettingsFile& settings, Link* 
   TrackOptions& options = input.options;
 
   root["steps"].read(options.steps);
+  if (root["rounds"]) options.rounds = static_cast<int>(root["rounds"].integer(1, 1'000'000));
   root["regret"].read(options.regret);
   if (root["seed"]) options.seed = root["seed"].integer(0, std::int64_t{1} << 53);
   if (root["method"]) {
-    options.method = static_cast<TrackMethod>(root["method"].choice({"default", "pat", "ann-pat"}));
+    options.method =
+        static_cast<TrackMethod>(root["method"].choice({"default", "pat", "ann-pat", "gradient"}));
   }
   const Setting step = root["step"];
   step.allow({"alpha", "delta", "drift"});
@@ -245,6 +254,7 @@ io::Spread<TrackingInput> io::read_tracking(const SettingsFile& settings, Link* 
         problem.parameters.emplace_back(entry.key(), std::vector<double>(), entry.place());
     for (const Setting& item : entry.items()) parameter.values.push_back(item.number());
   }
+  for (const Setting& entry : root["limit"].entries()) problem.limits.push_back(read_limit(entry));
   problem.network = read_graph(root["network"], input);
   problem.faults = read_faults(root["network"]);
   problem.certificate = io::read_certificate(root["certificate"]);

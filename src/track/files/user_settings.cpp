@@ -20,7 +20,7 @@ void read_layers(const Setting& table, std::vector<int>& hidden) {
 
 void read_prior(const Setting& prior, User& user) {
   if (!prior) return;
-  if (user.learner != Learner::kVotes) {
+  if (!tracking::has_wish(user.learner)) {
     user.prior = prior.formula();
     return;
   }
@@ -34,14 +34,17 @@ void read_prior(const Setting& prior, User& user) {
 }  // namespace
 
 User read_user(const Setting& table, TrackMethod method) {
-  table.allow({"simulated", "noise", "response", "weight", "better", "learner", "prior", "about",
-               "history", "queries", "every", "budget", "radius", "confine", "vary_aggregate",
-               "layers", "width", "train_steps", "learning_rate"});
+  table.allow({"simulated",     "noise",   "response",       "weight",  "better", "learner",
+               "prior",         "about",   "history",        "queries", "every",  "budget",
+               "radius",        "confine", "vary_aggregate", "layers",  "width",  "train_steps",
+               "learning_rate", "felt",    "presence"});
   User user;
   if (table["learner"])
     user.learner = static_cast<Learner>(table["learner"].choice(learner_names()));
   if (table["simulated"]) user.simulated = table["simulated"].formula();
   if (table["better"]) user.higher_is_better = table["better"].choice({"lower", "higher"}) == 1;
+  if (table["felt"]) user.felt = table["felt"].formula();
+  if (table["presence"]) user.presence = table["presence"].formula();
   if (table["about"]) user.about = table["about"].text();
   if (table["queries"]) user.queries = table["queries"].integer(0, 100'000);
   if (table["budget"]) user.budget = table["budget"].integer(0, INT32_MAX);

@@ -16,6 +16,19 @@ struct Observation {
   bool rounded = false;  // It was given in whole or half points.
 };
 
+// A convex quadratic that stands in for a person's dissatisfaction near a point.
+struct Shape {
+  // Of a fitted one; else empty. The Hessian is its lower triangle, or past kMostCoupled its
+  // diagonal.
+  std::vector<double> slopes, bends;
+  std::vector<double> least, most;  // Between these it may be believed.
+  // Of one that is ½ firmness (felt − wish)².
+  double wish = 0, firmness = 0;
+};
+
+// Above this many coordinates a fit has no cross terms, whose number grows as the square.
+inline constexpr std::size_t kMostCoupled = 8;
+
 // What one person's feedback says of their dissatisfaction.
 class Preference {
  public:
@@ -28,7 +41,12 @@ class Preference {
   // The size of the second derivative along a coordinate.
   virtual double curvature(std::size_t /*coordinate*/) const { return 0; }
 
+  // Learns as gradient() does, and sets its own part of the shape.
+  virtual void describe(std::span<const double> /*point*/, Shape& /*shape*/) {}
+  virtual bool informed() const { return true; }  // Whether the feedback has said anything yet.
+
   virtual void keep(Archive& archive) = 0;
+  virtual void keep_format_1(Archive& archive) { keep(archive); }
 };
 
 // The paper's: `steps` of Adam on each step's ratings.

@@ -8,6 +8,7 @@
 // Age counts the steps that brought ratings, so that silence forgets nothing.
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -22,10 +23,12 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double kMemory = 100;
+using Small = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMostCoupled, kMostCoupled>;
+
+constexpr double kMemory = 100;  // In steps that brought ratings.
+constexpr double kBeyond =
+    0.25;  // How far past its ratings and the point a fit is believed, in scales.
 constexpr double kMeanOverGeometric = 3.56;  // Of the squares of normal errors.
-// Above this many coordinates there are no cross terms, whose number grows as the square.
-constexpr Index kMostCoupled = 8;
 
 // A running geometric mean of squared errors, which a few wild ones cannot move far.
 class ErrorLevel {
@@ -48,7 +51,7 @@ class Quadratic final : public Preference {
   Quadratic(std::vector<double> scale, bool local)
       : scale_(std::move(scale)),
         d_(std::ssize(scale_)),
-        features_(2 + 2 * d_ + (d_ <= kMostCoupled ? d_ * (d_ + 1) / 2 : d_)),
+        features_(2 + 2 * d_ + (coupled() ? d_ * (d_ + 1) / 2 : d_)),
         local_(local) {}
 
   void add(const Observation& observation) override {
@@ -69,6 +72,42 @@ class Quadratic final : public Preference {
 
   void gradient(std::span<const double> point, std::span<double> slopes,
                 MlpScratch& /*scratch*/) override {
+    find_slopes(point, slopes);
+  }
+
+  // A fit that curves downwards is turned over, which keeps its size and sends nobody to an edge.
+  void describe(std::span<const double> point, Shape& shape) override {
+    shape.slopes.resize(d_);
+    find_slopes(point, shape.slopes);
+    if (!informed()) return shape.slopes.clear();
+    Small bends = Small::Zero(coupled() ? d_ : 0, coupled() ? d_ : 0);
+    shape.bends.clear();
+    for_each_product([&](Index column, Index k, Index j) {
+      const double bend = coefficients_[column] * (k == j ? 2 : 1);
+      if (coupled()) bends(k, j) = bends(j, k) = bend;
+      shape.bends.push_back(std::abs(bend));
+    });
+    if (coupled() && bends.llt().info() != Eigen::Success) {
+      const Eigen::SelfAdjointEigenSolver<Small> parts(bends);
+      bends = parts.eigenvectors() * parts.eigenvalues().cwiseAbs().asDiagonal() *
+              parts.eigenvectors().transpose();
+    }
+    auto bend = shape.bends.begin();
+    for_each_product([&](Index, Index k, Index j) {
+      *bend = (coupled() ? bends(k, j) : *bend) / (scale_[k] * scale_[j]);
+      ++bend;
+    });
+    shape.least.resize(d_);
+    shape.most.resize(d_);
+    for (Index k = 0; k < d_; ++k) {
+      shape.least[k] = std::min(point[k], centre_[k] + least_[k] * scale_[k]) - kBeyond * scale_[k];
+      shape.most[k] = std::max(point[k], centre_[k] + most_[k] * scale_[k]) + kBeyond * scale_[k];
+    }
+  }
+
+  bool informed() const override { return coefficients_.size() > 0; }
+
+  void find_slopes(std::span<const double> point, std::span<double> slopes) {
     if (std::exchange(changed_, false)) fit(point);
     std::ranges::fill(slopes, 0);
     if (coefficients_.size() == 0) return;
@@ -118,12 +157,14 @@ class Quadratic final : public Preference {
     void keep(Archive& archive) { archive("key", key)("value", value)("fresh", fresh); }
   };
 
+  bool coupled() const { return std::cmp_less_equal(d_, kMostCoupled); }
+
   // The features are 1, u, age, age × u, and then these products of u.
   template <class Visit>
   void for_each_product(Visit visit) const {
     Index column = 2 + 2 * d_;
     for (Index k = 0; k < d_; ++k) {
-      for (Index j = d_ <= kMostCoupled ? 0 : k; j <= k; ++j) visit(column++, k, j);
+      for (Index j = coupled() ? 0 : k; j <= k; ++j) visit(column++, k, j);
     }
   }
 
@@ -133,7 +174,7 @@ class Quadratic final : public Preference {
     return u;
   }
 
-  void describe(const ArrayXd& ages, MatrixXd& design) const {
+  void lay_out(const ArrayXd& ages, MatrixXd& design) const {
     const Eigen::Map<const MatrixXd> points(points_.data(), d_, ages.size());
     design.resize(ages.size(), features_);
     design.col(0).setOnes();
@@ -177,12 +218,12 @@ class Quadratic final : public Preference {
     ArrayXd surprises = ArrayXd::Zero(ages.size());
     ArrayXd old_reach;
     if (!first) {
-      describe(ages, design);
+      lay_out(ages, design);
       surprises = (values - (design * coefficients_).array()).square();
       old_reach = reach_of(design);
     }
     centre_.assign(point.begin(), point.end());
-    describe(ages, design);
+    lay_out(ages, design);
     least_ = design.middleCols(1, d_).colwise().minCoeff();
     most_ = design.middleCols(1, d_).colwise().maxCoeff();
     const ArrayXd reach = reach_of(design);
@@ -205,7 +246,7 @@ class Quadratic final : public Preference {
     // A history comes all at once, so only its own residuals can show its noise and outliers.
     for (int pass = 0; first && ages.size() >= 2 * features_ && pass < 3; ++pass) {
       solve(design, values, (noise + wildness * surprises) * ages.exp(), size);
-      describe(ages, design);
+      lay_out(ages, design);
       surprises = (values - (design * coefficients_).array()).square();
       noise = rounding + kMeanOverGeometric * std::exp((surprises + floor).log().mean());
     }

@@ -161,8 +161,15 @@ std::string to_html(const TrackSummary& summary, const TrackRecorder& recorder) 
   const bool diverged = summary.status == TrackStatus::kDiverged;
   if (!summary.message.empty()) page.lead.insert(page.lead.begin(), summary.message);
   page.highlights = {{"Status", std::string(name(summary.status))}};
+  if (summary.residual)
+    page.highlights.push_back({"Settled", summary.settled() ? "yes" : "not yet"});
+  if (summary.worst_excess) {
+    page.highlights.push_back({"Limits", *summary.worst_excess > 0
+                                             ? "passed by " + figure_of(*summary.worst_excess)
+                                             : "always kept"});
+  }
   if (summary.relative_error)
-    page.highlights.push_back({"Error at the end", percent(*summary.relative_error)});
+    page.highlights.push_back({"Error at the end", distance(*summary.relative_error)});
   if (summary.average_regret)
     page.highlights.push_back({"Average regret", figure_of(*summary.average_regret)});
   if (summary.ratings > 0)

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "covey/report.h"
 
 namespace covey::report {
@@ -12,6 +14,10 @@ std::string_view name(TrackStatus status) {
 
 std::string_view name(Learner learner) { return learner_names()[static_cast<int>(learner)]; }
 
+std::string_view name(TrackMethod method) {
+  return pick(method, {"curves", "pat", "ann-pat", "gradient"});
+}
+
 std::string learners(const TrackSummary& summary) {
   std::string names;
   for (const Learner learner : summary.learners)
@@ -19,25 +25,52 @@ std::string learners(const TrackSummary& summary) {
   return names;
 }
 
+std::string distance(double share) {
+  constexpr double kLeastShown = 1e-5;
+  return share < kLeastShown ? "under 0.001%"
+                             : fmt::format("{:.{}g}%", 100 * share, share < 0.1 ? 2 : 3);
+}
+
 ReportContent content(const TrackSummary& summary) {
   ReportContent result{fmt::format("Tracked {} for {}", counted(summary.agents, "agent"),
                                    counted(summary.steps, "step"))};
   if (summary.relative_error) {
     result.answer +=
-        fmt::format(", ending {:.3g}% from the optimum", 100 * *summary.relative_error);
+        fmt::format(", ending {} from {}", distance(*summary.relative_error),
+                    summary.convex ? "the best possible"
+                                   : "a local optimum (the best possible if the cost is convex)");
   }
-  result.answer =
-      summary.status != TrackStatus::kDiverged ? result.answer + '.' : "The run diverged.";
+  result.answer += '.';
+  if (summary.settled()) {
+    result.answer += summary.convex || summary.relative_error
+                         ? " It settled."
+                         : " It settled, at the best possible if the cost is convex and else at a "
+                           "local optimum.";
+  } else if (summary.residual) {
+    result.answer += fmt::format(
+        " It has not settled: its last round still corrected a value by {}. More steps or `rounds` "
+        "would bring it closer.",
+        distance(*summary.residual));
+  }
+  if (summary.worst_excess == 0) result.answer += " No limit was ever passed.";
+  if (summary.status == TrackStatus::kDiverged) result.answer = "The run diverged.";
   add(result, "status", name(summary.status));
   if (summary.resumed_at) add(result, "resumed at step", std::to_string(*summary.resumed_at));
-  add(result, "learner", learners(summary));
-  add(result, "queries", std::to_string(summary.queries));
-  add(result, "ratings", std::to_string(summary.ratings));
-  add(result, "alpha", summary.alpha, 6);
-  add(result, "delta", summary.delta, 6);
-  add(result, "drift", summary.drift, 6);
+  add(result, "method", name(summary.method));
+  add(result, "residual", summary.residual, 2);
+  add(result, "worst excess", summary.worst_excess, 3);
+  if (std::ranges::count(summary.learners, Learner::kNone) < std::ssize(summary.learners)) {
+    add(result, "learner", learners(summary));
+    add(result, "queries", std::to_string(summary.queries));
+    add(result, "ratings", std::to_string(summary.ratings));
+  }
+  if (summary.method != TrackMethod::kDefault) {
+    add(result, "alpha", summary.alpha, 6);
+    add(result, "delta", summary.delta, 6);
+    add(result, "drift", summary.drift, 6);
+  }
   if (summary.back_offs > 0) add(result, "back-offs", std::to_string(summary.back_offs));
-  add(result, "relative error", summary.relative_error, 6);
+  add(result, "relative error", summary.relative_error, 3);
   add(result, "regret", summary.regret, 6);
   add(result, "regret bound", summary.regret_bound.bound, 6);
   add(result, "paper's bound", summary.regret_bound.paper, 6);
@@ -76,6 +109,11 @@ std::string to_json(const TrackSummary& summary) {
                {"steps", summary.steps},
                {"resumed_at", summary.resumed_at ? Json(*summary.resumed_at) : Json()},
                {"learner", report::learners(summary)},
+               {"method", report::name(summary.method)},
+               {"residual", or_null(summary.residual)},
+               {"settled", summary.residual ? Json(summary.settled()) : Json()},
+               {"worst_excess", or_null(summary.worst_excess)},
+               {"optimum", summary.convex ? "global" : "local"},
                {"alpha", summary.alpha},
                {"delta", summary.delta},
                {"drift", summary.drift},

@@ -16,6 +16,9 @@ void keep(Archive& archive, Decision& x) {
   archive("", x.name)("", x.size)("", x.start)("", x.min)("", x.max)("", x.centre)("", x.radius);
 }
 void keep(Archive& archive, Constraint& row) { archive("", row.row)("", row.min)("", row.max); }
+void keep(Archive& archive, AggregateLimit& limit) {
+  archive("", limit.aggregate)("", limit.min)("", limit.max);
+}
 void keep(Archive& archive, RandomParameter& drawn) {
   archive("", drawn.name)("", drawn.min)("", drawn.max)("", drawn.size);
 }
@@ -57,7 +60,9 @@ std::uint64_t own_identity(const Kind& kind, std::uint64_t seed) {
   }
   for (const PastRating& past :
        given.user ? std::span(given.user->history) : std::span<const PastRating>()) {
-    if (roll.lane(roll.first + past.agent)) out.put("", past);
+    if (!roll.lane(roll.first + past.agent)) continue;
+    out.put("", past);
+    if (past.felt) out.put("", *past.felt);
   }
   for (std::size_t lane = 0; !given.sets.empty() && lane < roll.size(); ++lane) {
     const Agent& set = given.sets[roll.row(lane)];
@@ -81,6 +86,8 @@ void Identity::add(const std::string& name, const T& value, const T& usual) {
 Identity::Identity(const TrackingProblem& problem, const TrackOptions& options) {
   add("seed", options.seed);
   add("method", options.method);
+  add("rounds", options.rounds, 1);
+  add("limit", problem.limits);
   add("step.alpha", options.alpha);
   add("step.delta", options.delta);
   add("step.drift", options.drift);
@@ -116,6 +123,9 @@ void Identity::add_kind(const AgentKind& kind, const std::string& suffix) {
   add("aggregate" + suffix, kind.aggregates);
   add("cost" + suffix, kind.known_cost);
   add("user" + suffix, kind.user);
+  if (!kind.user) return;
+  add("user.felt" + suffix, kind.user->felt);
+  add("user.presence" + suffix, kind.user->presence);
 }
 
 void Identity::add_own(const NetworkRun& run) {
@@ -154,6 +164,12 @@ std::uint64_t format_1_identity(const TrackingProblem& problem, const TrackOptio
   out.put("", asked.epsilon).put("", asked.beta).put("", asked.tolerance);
   out.put("", asked.bound).put("", asked.datasets).put("", asked.discard);
   if (asked.share) out.put("", *asked.share);
+  // No problem of that format had these.
+  const auto feels = [](const AgentKind& kind) {
+    return kind.user && (kind.user->felt || kind.user->presence);
+  };
+  if (options.rounds > 1 || !problem.limits.empty() || std::ranges::any_of(problem.kinds, feels))
+    return 0;
   std::uint64_t hash = checksum(out.bytes(), options.seed);
   for (const Kind& kind : run.kinds()) hash = own_identity(kind, hash);
   return hash;
@@ -169,12 +185,12 @@ FunctionProbe::FunctionProbe(const NetworkRun& run) {
   std::vector<double> values;
   for (const Kind& kind : run.kinds()) {
     const tracking::Costs& costs = kind.costs;
-    if (!costs.has_functions() || costs.agents == 0) continue;
+    if (!costs.has_functions(true) || costs.agents == 0) continue;
     const tracking::Tile all{0, costs.agents};
     Random random(0, Purpose::kCurvature);
     for (const int step : {0, run.steps_taken() / 2, run.steps_taken()}) {
       costs.run(Output::kStart, {0, all}, x, scratch);
-      costs.run(Output::kSet, {step, all}, box, scratch);
+      costs.run(Output::kBox, {step, all}, box, scratch);
       for (std::size_t at = 0; at < x.size(); ++at)
         x[at] = tracking::draw_near(x[at], box[at], box[x.size() + at], random);
       costs.run(Output::kShare, {step, all, all.count, x.data()}, s, scratch);

@@ -10,11 +10,11 @@ namespace covey::network {
 
 // The agents of one kind that are held here.
 struct Kind {
-  Kind(const TrackingProblem& problem, std::size_t index, tracking::Roll roll,
-       const TrackOptions& options, std::span<const scenario::SampledRows> sampled)
-      : costs(problem, index, std::move(roll), options.seed),
+  Kind(const TrackingProblem& problem, std::size_t index, tracking::Roll roll, std::uint64_t seed,
+       TrackMethod method, std::span<const scenario::SampledRows> sampled)
+      : costs(problem, index, std::move(roll), seed),
         sets(costs, sampled, problem.certificate.tolerance),
-        asking(tracking::choose_asking(costs.kind, options.method)) {}
+        asking(tracking::choose_asking(costs.kind, method)) {}
 
   tracking::Costs costs;
   tracking::Sets sets;

@@ -6,13 +6,14 @@
 namespace covey::network {
 
 MessageRouter::MessageRouter(const Kinds& kinds, const Graph& graph,
-                             const Communicator& communicator, const FaultSimulator* weather)
+                             const Communicator& communicator, const FaultSimulator* faults,
+                             Format format)
     : kinds_(kinds),
       graph_(graph),
       communicator_(communicator),
-      fault_simulator_(weather),
-      trackers_(2 * kinds[0].costs.m),
-      width_(weather ? 2 * trackers_ : trackers_),
+      fault_simulator_(faults),
+      width_(format.width),
+      by_link_(format.by_link),
       wanted_(kinds.size()),
       gathered_(kinds.size()),
       inboxes_(kinds.size()),
@@ -20,7 +21,7 @@ MessageRouter::MessageRouter(const Kinds& kinds, const Graph& graph,
   if (communicator.size() > 1) find_routes(graph);
   for (std::size_t k = 0; k < kinds.size(); ++k) {
     if (!kinds[k].block) continue;
-    if (!weather) {
+    if (!by_link_) {
       for (const int sender : kinds[k].block->outsiders())
         wanted_[k].push_back(locate({sender, -1}));
       continue;
@@ -62,8 +63,8 @@ void MessageRouter::find_routes(const Graph& graph) {
 MessageRouter::Source MessageRouter::locate(Key key) const {
   const auto [sender, receiver] = key;
   if (const std::optional<Seat> seat = find_seat(kinds_, sender)) {
-    const tracking::Flows* flows = kinds_[seat->kind].block->flows();
-    return {-1, *seat, flows ? flows->find(seat->lane, receiver).value_or(0) : 0};
+    const tracking::Links* links = kinds_[seat->kind].block->links();
+    return {-1, *seat, links ? links->find(seat->lane, receiver).value_or(0) : 0};
   }
   const auto route =
       std::ranges::lower_bound(routes_, communicator_.rank_of(sender), {}, &Route::rank);
@@ -105,32 +106,34 @@ void MessageRouter::gather(std::size_t kind) {
   if (wanted_[kind].empty()) return;
   const std::size_t stride = own.stride + wanted_[kind].size();
   std::vector<double>& inbox = gathered_[kind];
-  inbox.resize(trackers_ * stride);
-  for (std::size_t k = 0; k < trackers_; ++k)
+  inbox.resize(width_ * stride);
+  for (std::size_t k = 0; k < width_; ++k)
     std::copy_n(own.values + k * own.stride, own.stride, &inbox[k * stride]);
   for (std::size_t place = own.stride; const Source& source : wanted_[kind]) {
     const std::span<const double> values = fetch(source);
-    for (std::size_t k = 0; k < trackers_; ++k) inbox[k * stride + place] = values[k];
+    for (std::size_t k = 0; k < width_; ++k) inbox[k * stride + place] = values[k];
     ++place;
   }
   inboxes_[kind] = {inbox.data(), stride};
 }
 
-// Puts each of a kind's incoming messages through the weather.
+// Puts each of a kind's incoming messages through the faults.
 void MessageRouter::expose(std::size_t kind, int round) {
-  tracking::Flows& flows = *kinds_[kind].block->flows();
+  tracking::Links& links = *kinds_[kind].block->links();
   const tracking::Roll& roll = kinds_[kind].costs.roll;
   for (std::size_t lane = 0; lane < roll.size(); ++lane) {
     const int receiver = roll.numbers[lane];
-    if (!fault_simulator_->present(receiver)) continue;
+    for (std::size_t e = links.first(lane); !fault_simulator_ && e < links.first(lane + 1); ++e)
+      links.hear(e, round, 1, fetch(wanted_[kind][e]));
+    if (!fault_simulator_ || !fault_simulator_->present(receiver)) continue;
     Random stream = fault_simulator_->stream(receiver, round);
-    for (std::size_t e = flows.first(lane); e < flows.first(lane + 1); ++e) {
-      const int sender = flows.link(e).neighbour;
+    for (std::size_t e = links.first(lane); e < links.first(lane + 1); ++e) {
+      const int sender = links.link(e).neighbour;
       for (const int lateness : fault_simulator_->fate(sender, receiver, round, stream)) {
         if (lateness < 0) continue;
         const std::span<const double> values = fetch(wanted_[kind][e]);
         if (lateness == 0) {
-          flows.hear(e, round, 1, values);
+          links.hear(e, round, 1, values);
         } else {
           late_.push_back(
               {round + lateness, round, sender, receiver, {values.begin(), values.end()}});
@@ -143,15 +146,15 @@ void MessageRouter::expose(std::size_t kind, int round) {
 void MessageRouter::deliver(int round) {
   exchange();
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
-    if (kinds_[k].block) fault_simulator_ ? expose(k, round) : gather(k);
+    if (kinds_[k].block) by_link_ ? expose(k, round) : gather(k);
   }
   std::erase_if(late_, [&](const Parcel& parcel) {
     if (parcel.due > round) return false;
     const std::optional<Seat> seat = find_seat(kinds_, parcel.receiver);
     if (!seat || !fault_simulator_->present(parcel.receiver)) return true;
-    tracking::Flows& flows = *kinds_[seat->kind].block->flows();
-    if (const auto link = flows.find(seat->lane, parcel.sender))
-      flows.hear(*link, parcel.round, 1, parcel.values);
+    tracking::Links& links = *kinds_[seat->kind].block->links();
+    if (const auto link = links.find(seat->lane, parcel.sender))
+      links.hear(*link, parcel.round, 1, parcel.values);
     return true;
   });
 }
@@ -160,19 +163,24 @@ void MessageRouter::Parcel::keep(Archive& archive) {
   archive("due", due)("round", round)("sender", sender)("receiver", receiver)("values", values);
 }
 
+void MessageRouter::skip(Archive& archive) {
+  std::vector<Parcel> lost;
+  archive("late", lost);
+}
+
 void MessageRouter::keep(Archive& archive) {
   archive("late", late_);
   for (const Parcel& parcel : late_)
     archive.expect(fault_simulator_ != nullptr && parcel.values.size() == width_);
-  if (!fault_simulator_ || !archive.reads()) return;
+  if (!by_link_ || !archive.reads()) return;
   // Only a device's links can change.
   for (const Kind& kind : kinds_) {
     for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
-      const tracking::Flows& flows = *kind.block->flows();
+      const tracking::Links& links = *kind.block->links();
       const auto neighbours = graph_.neighbours(kind.costs.roll.numbers[lane]);
-      archive.expect(flows.first(lane + 1) - flows.first(lane) == neighbours.size());
-      for (std::size_t e = flows.first(lane); const int neighbour : neighbours)
-        archive.expect(flows.link(e++).neighbour == neighbour);
+      archive.expect(links.first(lane + 1) - links.first(lane) == neighbours.size());
+      for (std::size_t e = links.first(lane); const int neighbour : neighbours)
+        archive.expect(links.link(e++).neighbour == neighbour);
     }
   }
 }

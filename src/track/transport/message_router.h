@@ -9,21 +9,26 @@
 namespace covey::network {
 
 // Carries each round's messages to the blocks: within the process, and as one message to each
-// neighbouring rank. With weather they may be lost, repeated or late. All must outlive it.
+// neighbouring rank. With faults they may be lost, repeated or late. All must outlive it.
 class MessageRouter {
  public:
-  // `weather` is null for a perfect network; otherwise the blocks have flows.
+  struct Format {
+    std::size_t width;  // Numbers in a message.
+    bool by_link;       // Whether the blocks have links, as they must with faults.
+  };
+  // `faults` is null for a perfect network.
   MessageRouter(const Kinds& kinds, const Graph& graph, const Communicator& communicator,
-                const FaultSimulator* weather);
+                const FaultSimulator* faults, Format format);
 
   void deliver(int round);
-  // On a perfect network.
+  // Without links.
   tracking::Messages inbox(std::size_t kind) const { return inboxes_[kind]; }
 
-  void keep(Archive& archive);  // The messages still on their way.
+  void keep(Archive& archive);         // The messages still on their way.
+  static void skip(Archive& archive);  // Reads those, and loses them.
 
  private:
-  // A sender and, with flows, its receiver.
+  // A sender and, with links, its receiver.
   using Key = std::pair<int, int>;
   // Where a message is: with an agent here, or in what a route has brought.
   struct Source {
@@ -44,7 +49,7 @@ class MessageRouter {
     void keep(Archive& archive);
   };
 
-  Key key(int sender, int receiver) const { return {sender, fault_simulator_ ? receiver : -1}; }
+  Key key(int sender, int receiver) const { return {sender, by_link_ ? receiver : -1}; }
   void find_routes(const Graph& graph);
   Source locate(Key key) const;
   std::span<const double> fetch(const Source& source);
@@ -56,9 +61,10 @@ class MessageRouter {
   const Graph& graph_;
   const Communicator& communicator_;
   const FaultSimulator* fault_simulator_;
-  std::size_t trackers_, width_;  // Numbers in an agent's trackers, and in a message.
-  std::vector<Route> routes_;     // By rank.
-  // For each kind: its block's outsiders, or its flows' links.
+  std::size_t width_;
+  bool by_link_;
+  std::vector<Route> routes_;  // By rank.
+  // For each kind: its block's outsiders, or its links.
   std::vector<std::vector<Source>> wanted_;
   std::vector<std::vector<double>> gathered_;
   std::vector<tracking::Messages> inboxes_;

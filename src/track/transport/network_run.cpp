@@ -6,14 +6,22 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "track/algorithm/curves.h"
+#include "track/algorithm/learned_curve.h"
 #include "track/algorithm/simulation.h"
+#include "track/gradient/gradient_block.h"
 
 namespace covey::network {
 namespace {
 
+// A limit that is passed by less than this share of the values that meet there is kept.
+constexpr double kLimitRounding = 1e-9;
+// Rounds are numbered in 32 bits.
+constexpr std::int64_t kMostRounds = 1'000'000'000;
+
 // Small enough to share a learner's work evenly; large enough for formulas to fill their lanes.
 std::size_t tile_size(const Kind& kind) {
+  if (const auto* block = dynamic_cast<const tracking::CurveBlock*>(kind.block.get()))
+    return std::max(kind.costs.least_tile, kind.asking.learns() ? std::size_t{16} : block->batch());
   const std::size_t usual = kind.asking.learns() || !kind.sets.are_boxes() ? 8 : 512;
   return std::max(kind.costs.least_tile, kind.asking.user.learner == Learner::kMlp ? 1 : usual);
 }
@@ -43,6 +51,26 @@ struct Sent {
   }
 };
 
+struct SentCurves {
+  std::span<double> values;
+  const tracking::Coupling& coupling;
+
+  void keep(Archive& archive) const {
+    const std::size_t sum = tracking::SpanningTree::kSum;
+    const tracking::Coupling::Layout& layout = coupling.layout;
+    const auto part = [&](std::string_view name, std::size_t first, std::size_t end) {
+      if (end > first) archive.fixed(name, values.subspan(first, end - first));
+    };
+    part("tree", 0, sum);
+    archive("agents", values[sum]);
+    part("intercept", sum + layout.slope, sum + layout.bend);
+    part("slope", sum + layout.bend, sum + layout.weights);
+    part("weights", sum + layout.weights, sum + layout.stake);
+    part("needs", sum + layout.stake, sum + layout.width);
+    part("ledger", sum + layout.width, values.size());
+  }
+};
+
 }  // namespace
 
 int count_agents(const TrackingProblem& problem) {
@@ -68,8 +96,12 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
              options.seed),
       communicator_(std::move(site.placement), graph_.agents(), options.on_message),
       steps_(options.steps > 0 ? options.steps : static_cast<int>(problem.series.rows)),
+      method_(tracking::choose_method(problem, options)),
+      rounds_(options.rounds),
       work_(workers_.count()) {
   tracking::check_options(options);
+  if (std::int64_t{steps_} * rounds_ > kMostRounds)
+    fail("", "the run has over {} rounds in all. Ask for fewer steps or rounds.", kMostRounds);
   if (!problem.series.columns.empty() &&
       (problem.series.rows == 0 || std::cmp_less(problem.series.rows, steps_))) {
     fail(problem.series.source, "there are {} rows for {} steps. Add rows, or run fewer steps.",
@@ -85,13 +117,29 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
   std::vector<tracking::Roll> rolls = call_rolls(site.device);
   certify_sets(rolls);
   add_kinds(std::move(rolls), options);
-  stepping_ = tracking::choose_stepping(problem, options, contexts_, communicator_, roughness,
-                                        graph_, steps_ > 0 ? steps_ : 1000);
-  start_blocks();
-  if (!site.device)
+  if (method_ == TrackMethod::kDefault) {
+    coupling_ = std::make_unique<tracking::Coupling>(contexts_, site.device && site.device->unlike);
+    std::vector<double> limits(2 * coupling_->m);
+    for (int step = 0; has_limits() && step <= steps_checked(); ++step)
+      kinds_[0].costs.limits(step, limits, work_[0].costs);
+  } else {
+    stepping_ = tracking::choose_stepping(problem, options, contexts_, communicator_, roughness,
+                                          graph_, steps_ > 0 ? steps_ : 1000);
+  }
+  start_blocks(roughness);
+  if (!site.device) {
     router_ =
-        std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get());
+        std::make_unique<MessageRouter>(kinds_, tree_edges_ ? *tree_edges_ : graph_, communicator_,
+                                        fault_simulator_.get(), message_format());
+  }
   attend(0);
+  measure_excess();
+}
+
+MessageRouter::Format NetworkRun::message_format() const {
+  if (coupling_) return {.width = coupling_->message_width(), .by_link = true};
+  const bool flows = stepping_.patience > 0;
+  return {.width = (flows ? 4 : 2) * kinds_[0].costs.m, .by_link = flows};
 }
 
 std::vector<tracking::Roll> NetworkRun::call_rolls(
@@ -151,7 +199,8 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
     if (!problem_.kinds[k].sets.empty() && rolls[k].size() > 0)
       sampled = {&evidence_->sampled(first_set), rolls[k].size()};
     first_set += sampled.size();
-    Kind& kind = kinds_.emplace_back(problem_, k, std::move(rolls[k]), options, sampled);
+    Kind& kind =
+        kinds_.emplace_back(problem_, k, std::move(rolls[k]), options.seed, method_, sampled);
     check_aggregates(kinds_[0].costs, kind.costs);
     for (int step = 0; step <= (kind.costs.set_moves ? steps_checked() : 0); ++step)
       kind.sets.check_boxes(step);
@@ -159,20 +208,73 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
   }
 }
 
-void NetworkRun::start_blocks() {
+void NetworkRun::start_blocks(tracking::Roughness roughness) {
+  std::optional<tracking::TreePlan> plan;
+  if (coupling_) plan.emplace(graph_);
+  if (plan && !problem_.faults) tree_edges_ = std::make_unique<Graph>(plan->edges());
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
     Kind& kind = kinds_[k];
     const tracking::Tile all{0, kind.costs.agents};
     if (all.count == 0) continue;
-    kind.block = std::make_unique<tracking::Block>(contexts_[k], graph_);
-    if (const int agent = kind.block->find_trouble(all).agent; agent >= 0) {
-      fail(kind.costs.kind.known_cost.origin,
-           "for agent {}, the start, an aggregate or the cost's gradient is undefined. Check for a "
-           "division by zero, or log or sqrt at or below zero.",
-           agent);
+    if (plan) {
+      const tracking::CurveBlock::Fleet fleet{*coupling_, *plan,
+                                              tree_edges_ ? *tree_edges_ : graph_, roughness};
+      kind.block = std::make_unique<tracking::CurveBlock>(contexts_[k], k, fleet);
+    } else {
+      kind.block = std::make_unique<tracking::GradientBlock>(contexts_[k], graph_);
     }
+    check_start(kind);
     for (std::size_t first = 0; first < all.count; first += tile_size(kind))
       jobs_.push_back({k, {first, std::min(tile_size(kind), all.count - first)}});
+  }
+}
+
+void NetworkRun::check_start(const Kind& kind) {
+  const tracking::Tile all{0, kind.costs.agents};
+  int agent = kind.block->find_trouble(all).agent;
+  if (coupling_ && agent < 0) {
+    std::vector<double>& slopes = work_[0].results;
+    kind.costs.run(kind.asking.gradient(), kind.block->lanes(all), slopes, work_[0].costs);
+    const auto found = std::ranges::find_if_not(slopes, newton::finite);
+    if (found != slopes.end())
+      agent = kind.costs.roll.numbers[(found - slopes.begin()) % all.count];
+  }
+  if (agent < 0) return;
+  fail(kind.costs.kind.known_cost.origin,
+       "for agent {}, the start, an aggregate or the cost's gradient is undefined. Check for a "
+       "division by zero, or log or sqrt at or below zero.",
+       agent);
+}
+
+// From the true means, which no agent knows. A device has only its own share.
+void NetworkRun::measure_excess() {
+  if (!has_limits() || !router_) return;
+  const std::size_t m = coupling_->m;
+  std::vector<ExactSum> sums(2 * m + 1);  // Of the shares, of their sizes, and of the agents.
+  tracking::Workspace& work = work_[0];
+  for (const Kind& kind : kinds_) {
+    if (!kind.block) continue;
+    const std::size_t count = kind.costs.agents;
+    kind.costs.run(tracking::Output::kShare, kind.block->lanes({0, count}), work.results,
+                   work.costs);
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      if (!kind.block->absent().empty() && kind.block->absent()[lane] != 0) continue;
+      sums.back().add(1);
+      for (const std::size_t j : coupling_->limited) {
+        sums[j].add(work.results[j * count + lane]);
+        sums[m + j].add(std::abs(work.results[j * count + lane]));
+      }
+    }
+  }
+  communicator_.add("sums for the limits", sums);
+  std::vector<double> limits(2 * m);
+  kinds_[0].costs.limits(taken_, limits, work.costs);
+  const double agents = sums.back().value();
+  for (const std::size_t j : coupling_->limited) {
+    const double mean = sums[j].value() / agents;
+    const double excess = std::max(limits[j] - mean, mean - limits[m + j]);
+    if (excess > kLimitRounding * sums[m + j].value() / agents)
+      worst_excess_ = std::max(worst_excess_, excess);
   }
 }
 
@@ -185,22 +287,24 @@ void NetworkRun::attend(int step) {
 
 void NetworkRun::log_messages() const {
   for (const Kind& kind : kinds_) {
-    const tracking::Flows* flows = kind.block ? kind.block->flows() : nullptr;
-    std::vector<double> values((flows ? 4 : 2) * kind.costs.m);
+    const tracking::Links* links = kind.block ? kind.block->links() : nullptr;
+    std::vector<double> values(message_format().width);
     for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
       const int sender = kind.costs.roll.numbers[lane];
       if (fault_simulator_ && !fault_simulator_->present(sender)) continue;
       const auto log = [&](int receiver, std::size_t link) {
         kind.block->compose(lane, link, values);
-        communicator_.log(communicator_.name(sender), communicator_.name(receiver), "trackers",
-                          Sent{values, kind.costs.m});
+        const std::string from = communicator_.name(sender);
+        const std::string to = communicator_.name(receiver);
+        if (coupling_) return communicator_.log(from, to, "curves", SentCurves{values, *coupling_});
+        communicator_.log(from, to, "trackers", Sent{values, kind.costs.m});
       };
-      if (!flows) {
+      if (!links) {
         for (const int receiver : graph_.neighbours(sender)) log(receiver, 0);
         continue;
       }
-      for (std::size_t e = flows->first(lane); e < flows->first(lane + 1); ++e)
-        log(flows->link(e).neighbour, e);
+      for (std::size_t e = links->first(lane); e < links->first(lane + 1); ++e)
+        log(links->link(e).neighbour, e);
     }
   }
 }
@@ -221,31 +325,48 @@ void NetworkRun::run_jobs(Work work) {
 }
 
 void NetworkRun::step(const Listener& listener) {
+  do {
+    take_round(listener);
+  } while (within_step());
+}
+
+void NetworkRun::take_round(const Listener& listener) {
+  const bool first = phase_ == 0;
   for (const Kind& kind : kinds_) {
-    if (kind.costs.set_moves && taken_ >= steps_checked()) kind.sets.check_boxes(taken_ + 1);
+    if (first && kind.costs.set_moves && taken_ >= steps_checked())
+      kind.sets.check_boxes(taken_ + 1);
   }
-  attend(taken_ + 1);
+  if (first) attend(taken_ + 1);
   if (communicator_.logs()) log_messages();
   const Stopwatch watch;
-  if (router_) router_->deliver(taken_);
-  communicator_.set_round(++taken_);
-  if (diverged()) return;
+  if (router_) router_->deliver(rounds_taken_);
+  communicator_.set_round(++rounds_taken_);
+  taken_ += first ? 1 : 0;
+  phase_ = (phase_ + 1) % rounds_;
+  if (!diverged())
+    run_round({taken_, rounds_taken_, first, phase_ == 0, std::exchange(news_, false)}, listener);
+  seconds_ += watch.seconds();
+  if (phase_ == 0) measure_excess();
+}
+
+void NetworkRun::run_round(const tracking::Round& round, const Listener& listener) {
   for (Kind& kind : kinds_) {
-    if (kind.block) kind.block->next_step();
+    if (kind.block) kind.block->begin(round);
   }
   run_jobs([&](const Job& job, tracking::Block& block, tracking::Workspace& work) {
     block.advance(router_ ? router_->inbox(job.kind) : tracking::Messages{}, job.tile, work);
-    if (!block.people()) return;
+    if (!block.people() || !round.last) return;
     if (kinds_[job.kind].asking.user.simulated) {
       tracking::answer_questions(contexts_[job.kind], taken_, *block.people(), work);
     } else if (listener) {
       listener(kinds_[job.kind], work);
     }
   });
-  seconds_ += watch.seconds();
 }
 
 void NetworkRun::observe() {
+  news_ = true;
+  if (coupling_) return;
   const Stopwatch watch;
   run_jobs([](const Job&, tracking::Block&, tracking::Workspace&) {});
   seconds_ += watch.seconds();
@@ -272,6 +393,7 @@ TrackSummary NetworkRun::summary() {
   TrackSummary summary;
   summary.agents = graph_.agents();
   summary.steps = std::min(taken_, trouble_.step);
+  summary.method = method_;
   summary.alpha = stepping_.alpha;
   summary.delta = stepping_.delta;
   summary.drift = stepping_.drift;
@@ -281,7 +403,8 @@ TrackSummary NetworkRun::summary() {
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
     summary.learners.push_back(kinds_[k].asking.user.learner);
     tracking::Block* block = kinds_[k].block.get();
-    counts[0] += block ? block->back_offs() : 0;
+    if (const auto* stepper = dynamic_cast<const tracking::GradientBlock*>(block))
+      counts[0] += stepper->back_offs();
     if (!block || !block->people()) continue;
     counts[1] += block->people()->questions();
     counts[2] += block->people()->ratings();
@@ -293,16 +416,9 @@ TrackSummary NetworkRun::summary() {
     std::ranges::transform(own, other, own.begin(), std::plus());
   });
   std::tie(summary.back_offs, summary.queries, summary.ratings) = std::tuple_cat(counts);
+  if (coupling_) add_condition(summary);
   if (diverged()) {
-    const bool swings = trouble_.oscillates;
-    summary.status = TrackStatus::kDiverged;
-    summary.message = fmt::format(
-        "At step {}, agent {}'s {}. Lower alpha ({:g}) or delta ({:g}){}.", trouble_.step,
-        trouble_.agent,
-        swings ? "decision keeps oscillating" : "state or a rating is not a finite number",
-        stepping_.alpha, stepping_.delta,
-        swings ? ""
-               : ", and check that the formulas are defined wherever decisions and queries go");
+    explain_trouble(summary);
     return summary;
   }
   for (const auto part : decisions()) summary.decisions.emplace_back(part.begin(), part.end());
@@ -310,29 +426,95 @@ TrackSummary NetworkRun::summary() {
   return summary;
 }
 
+void NetworkRun::add_condition(TrackSummary& summary) const {
+  tracking::CurveBlock::Condition worst;
+  for (const Kind& kind : kinds_) {
+    if (kind.block) worst.merge(dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition());
+  }
+  communicator_.reduce("residual", worst, std::mem_fn(&tracking::CurveBlock::Condition::merge));
+  if (diverged()) return;
+  summary.residual = worst.stuck ? 1 : worst.residual;
+  summary.convex = !worst.concave && std::ranges::all_of(kinds_, [](const Kind& kind) {
+    return kind.costs.quadratic && !kind.asking.learns();
+  });
+  if (has_limits() && router_) summary.worst_excess = worst_excess_;
+  if (worst.stuck) {
+    summary.message =
+        "The agents cannot keep a limit, whatever its price. Loosen it, or their bounds.";
+  } else if (worst_excess_ > 0) {
+    summary.message = fmt::format(
+        "A limit was passed, by up to {:.3g}: at some step an agent could not cut back to its part "
+        "of it.",
+        worst_excess_);
+  }
+}
+
+void NetworkRun::explain_trouble(TrackSummary& summary) const {
+  const bool swings = trouble_.oscillates;
+  const std::string_view check = "that the formulas are defined wherever decisions and queries go";
+  summary.status = TrackStatus::kDiverged;
+  summary.message = fmt::format(
+      "At step {}, agent {}'s {}. ", trouble_.step, trouble_.agent,
+      swings ? "decision keeps oscillating" : "state or a rating is not a finite number");
+  if (coupling_) {
+    summary.message += fmt::format("Check that the cost is bounded below, and {}.", check);
+    return;
+  }
+  summary.message +=
+      fmt::format("Lower alpha ({:g}) or delta ({:g})", stepping_.alpha, stepping_.delta);
+  summary.message += swings ? "." : fmt::format(", and check {}.", check);
+}
+
 // The steps' sizes are stored, and not chosen again, as the state is only good with those.
-void NetworkRun::keep(Archive& archive, int /*format*/) {
+void NetworkRun::keep_stepping(Archive& archive) {
   int planned = steps_;
   tracking::Stepping stepping = stepping_;
-  archive("planned", planned)("stepping", stepping)("taken", taken_)("seconds", seconds_);
-  archive("trouble", trouble_);
-  archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
-  archive.expect(stepping.halved == stepping_.halved && taken_ >= 0 && taken_ < INT32_MAX / 2 &&
-                 (stepping.patience > 0) == (stepping_.patience > 0));
-  if (steps_ > 0 && taken_ > steps_)
-    fail("", "this checkpoint is of step {}, past the run's end. Ask for more steps.", taken_);
-  if (planned != steps_ && !stepping.watch && stepping != stepping_) {
+  archive("planned", planned)("stepping", stepping);
+  archive.expect((stepping.patience > 0) == problem_.faults.has_value() &&
+                 (coupling_ || stepping.halved == stepping_.halved));
+  if (!coupling_ && planned != steps_ && !stepping.watch && stepping != stepping_) {
     fail("", "this checkpoint's step sizes are safe for {0} steps only. Run {0}, or start again.",
          planned);
   }
   stepping_ = stepping;
-  for (Kind& kind : kinds_) {
-    if (!kind.block) continue;
-    archive("block", *kind.block)("sets", kind.sets);
-    archive.expect(diverged() || kind.block->lanes({}).step == taken_);
+}
+
+// In format 1 the default took gradient steps. Its decisions, estimates and learners carry over.
+void NetworkRun::take_over_format_1(Archive& archive) {
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (!kinds_[k].block) continue;
+    tracking::GradientBlock stored(contexts_[k], graph_);
+    stored.keep(archive, 1);
+    archive("sets", kinds_[k].sets);
+    archive.expect(stored.lanes({}).step == taken_);
+    dynamic_cast<tracking::CurveBlock&>(*kinds_[k].block).take_over(stored);
   }
-  if (router_) archive("post", *router_);
-  communicator_.set_round(taken_);
+  if (router_) MessageRouter::skip(archive);
+  stepping_ = {};
+}
+
+void NetworkRun::keep(Archive& archive, int format) {
+  if (format == 1 || !coupling_) keep_stepping(archive);
+  archive("taken", taken_)("seconds", seconds_)("trouble", trouble_);
+  if (format == 1) rounds_taken_ = taken_;
+  if (format > 1) archive("rounds", rounds_taken_)("phase", phase_)("excess", worst_excess_);
+  archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
+  archive.expect(taken_ >= 0 && rounds_taken_ >= taken_ && rounds_taken_ < INT32_MAX / 2 &&
+                 phase_ >= 0 && phase_ < rounds_);
+  if (steps_ > 0 && taken_ > steps_)
+    fail("", "this checkpoint is of step {}, past the run's end. Ask for more steps.", taken_);
+  if (format == 1 && coupling_) {
+    take_over_format_1(archive);
+  } else {
+    for (Kind& kind : kinds_) {
+      if (!kind.block) continue;
+      kind.block->keep(archive, format);
+      archive("sets", kind.sets);
+      archive.expect(diverged() || kind.block->lanes({}).step == taken_);
+    }
+    if (router_) archive("post", *router_);
+  }
+  communicator_.set_round(rounds_taken_);
   attend(taken_);
 }
 

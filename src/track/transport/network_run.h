@@ -7,6 +7,8 @@
 
 #include "covey/track.h"
 #include "risk/scenario/evidence.h"
+#include "track/algorithm/workspace.h"
+#include "track/curves/curve_block.h"
 #include "track/transport/message_router.h"
 
 namespace covey::network {
@@ -20,7 +22,8 @@ struct Site {
   // agent, that is this one, whatever its number.
   struct Device {
     int agent = 0;
-    int agents = 0;  // In the network's graph.
+    int agents = 0;       // In the network's graph.
+    bool unlike = false;  // Whether the others' formulas may differ from its own.
   };
   std::optional<Device> device{};
 };
@@ -45,11 +48,19 @@ class NetworkRun {
 
   // Takes a step. Simulated users answer at once. After trouble it only passes messages on.
   void step(const Listener& listener = {});
+  void take_round(const Listener& listener);  // The first of a step's rounds starts it.
   // Learns from ratings and parameters that came after the step.
   void observe();
 
   int steps() const { return steps_; }  // That the problem asks for; 0 if it has no end.
   int steps_taken() const { return taken_; }
+  int rounds_taken() const { return rounds_taken_; }
+  bool within_step() const { return phase_ > 0; }
+  TrackMethod method() const { return method_; }
+  bool has_limits() const { return !problem_.limits.empty(); }
+  MessageRouter::Format message_format() const;
+  // Of what else neighbours must agree on to understand each other's messages.
+  std::uint64_t fingerprint() const { return coupling_ ? coupling_->fingerprint : 0; }
   Trouble& trouble() { return trouble_; }  // This rank's, until the ranks compare theirs.
   bool diverged() const { return trouble_.step < INT32_MAX; }
 
@@ -78,9 +89,16 @@ class NetworkRun {
   void add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions& options);
   // Moving boxes are checked this far before the run, and from then on step by step.
   int steps_checked() const { return std::min(steps_, 10'000); }
-  void start_blocks();
+  void start_blocks(tracking::Roughness roughness);
+  void check_start(const Kind& kind);
+  void measure_excess();
+  void add_condition(TrackSummary& summary) const;
+  void explain_trouble(TrackSummary& summary) const;
+  void keep_stepping(Archive& archive);
+  void take_over_format_1(Archive& archive);
   void attend(int step);
   void log_messages() const;
+  void run_round(const tracking::Round& round, const Listener& listener);
   template <class Work>
   void run_jobs(Work work);
 
@@ -89,13 +107,22 @@ class NetworkRun {
   Graph graph_;
   Communicator communicator_;
   int steps_;
+  TrackMethod method_;
+  int rounds_;  // In a step.
   int taken_ = 0;
+  int rounds_taken_ = 0;
+  int phase_ = 0;  // Rounds taken of the present step, until it has all.
+  bool news_ = false;
   Fleet sets_;
   std::unique_ptr<scenario::Evidence> evidence_;
   std::optional<Certificate> certificate_;
   Kinds kinds_;
   tracking::Stepping stepping_;
   std::vector<tracking::Context> contexts_;
+  // For demand curves. A perfect network uses only the tree's edges.
+  std::unique_ptr<tracking::Coupling> coupling_;
+  std::unique_ptr<Graph> tree_edges_;
+  double worst_excess_ = 0;
   std::unique_ptr<FaultSimulator> fault_simulator_;
   std::unique_ptr<MessageRouter> router_;  // Null on a device.
   std::vector<std::vector<double>> masked_;

@@ -34,12 +34,13 @@ void collect(const Kind& kind, const tracking::Workspace& work, std::vector<Ques
 }  // namespace
 
 Session::Session(const TrackingProblem& problem, const TrackOptions& options, Site site)
-    : run_(problem, options, std::move(site)) {
+    : by_round_(site.device.has_value()), run_(problem, options, std::move(site)) {
   remember({});
 }
 
 bool Session::running() const {
-  return !run_.diverged() && (run_.steps() == 0 || run_.steps_taken() < run_.steps());
+  return !run_.diverged() &&
+         (run_.steps() == 0 || run_.steps_taken() < run_.steps() || run_.within_step());
 }
 
 Seat Session::seat(int agent) const {
@@ -66,25 +67,30 @@ void Session::advance(std::span<const Rating> ratings, std::span<const Parameter
   set(parameters);
   tracking::CostScratch scratch;
   for (const Rating& rating : ratings) {
-    const std::vector<double> point = point_of(rating);
+    std::vector<double> point = point_of(rating);
     if (point.empty()) {
       ++dropped_;
       continue;
     }
+    std::ranges::copy(rating.decision, point.begin());
     const auto [kind, lane] = seat(rating.agent);
     run_.kinds()[kind].block->people()->rate(lane, rating.step, rating.question.value_or(-1), point,
-                                             rating.value, scratch);
+                                             rating.value, scratch, rating.felt);
   }
   if (!ratings.empty() || !parameters.empty()) run_.observe();
   if (run_.diverged()) return;
   std::vector<Question> asked;
   std::mutex mutex;
-  run_.step([&](const Kind& kind, const tracking::Workspace& work) {
+  const auto listen = [&](const Kind& kind, const tracking::Workspace& work) {
     const std::scoped_lock lock(mutex);
     collect(kind, work, asked);
-  });
+  };
+  const bool again = run_.within_step();
+  by_round_ ? run_.take_round(listen) : run_.step(listen);
   std::ranges::sort(asked, {}, key_of);
-  if (!run_.diverged()) remember(std::move(asked));
+  if (run_.diverged()) return;
+  if (again) past_.pop_back();
+  remember(std::move(asked));
 }
 
 void Session::remember(std::vector<Question> asked) {
@@ -107,11 +113,19 @@ void Session::check(const Rating& rating) const {
     fail("", "a rating is about step {}. Give a step from 0 to {}.", rating.step,
          run_.steps_taken());
   }
-  const bool votes = kind.asking.user.learner == Learner::kVotes;
-  if (!(std::abs(rating.value) < 1e100) ||
-      (votes && rating.value != 0 && std::abs(rating.value) != 1)) {
-    fail("", "agent {}'s rating is {}. Give {}.", rating.agent, rating.value,
-         votes ? "more (1), fine (0) or less (-1)" : "a finite number");
+  if (const auto wanted = tracking::wanted_rating(kind.asking.user.learner, rating.value);
+      !wanted.empty())
+    fail("", "agent {}'s rating is {}. Give {}.", rating.agent, rating.value, wanted);
+  if (rating.felt && (kind.costs.formulas.felt.empty() || !std::isfinite(*rating.felt))) {
+    fail("",
+         "agent {}'s rating says what was felt. Give a finite number, and set the user's `about` "
+         "or `felt`.",
+         rating.agent);
+  }
+  if (!rating.decision.empty() && (rating.decision.size() != kind.costs.n ||
+                                   !std::ranges::all_of(rating.decision, newton::finite))) {
+    fail("", "agent {}'s rating has a bad decision. Give its {} components, or leave it out.",
+         rating.agent, kind.costs.n);
   }
   point_of(rating);
 }
@@ -189,6 +203,8 @@ void Session::try_out(Kind& kind) const {
     fail("", "these parameters make an aggregate or the cost's gradient undefined. Correct them.");
   }
   kind.sets.check_boxes(next);
+  work.moves.resize(2 * kind.costs.m);
+  kind.costs.limits(next, work.moves, work.costs);
   work.moves.assign(now.x, now.x + kind.costs.n * now.stride);
   kind.sets.evaluate(next, now.agents, work.sets, work.costs);
   kind.sets.project(next, now.agents, work.moves.data(), now.stride, work.sets);

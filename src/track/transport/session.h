@@ -22,6 +22,7 @@ class Session {
   const std::vector<Question>& questions() const { return past_.back().questions; }
 
   void advance(std::span<const Rating> ratings, std::span<const ParameterValue> parameters);
+  void check(const Rating& rating) const;
   TrackSummary summary();
 
   void keep(Archive& archive, int format);
@@ -34,13 +35,13 @@ class Session {
   };
 
   void remember(std::vector<Question> asked);
-  void check(const Rating& rating) const;
   void check(const Moment& moment, const Archive& archive) const;
   std::vector<double> point_of(const Rating& rating) const;
   std::vector<std::span<double>> targets_of(const ParameterValue& given);
   void set(std::span<const ParameterValue> parameters);
   void try_out(Kind& kind) const;
 
+  bool by_round_;  // On a device, whose owner carries each round's messages.
   NetworkRun run_;
   std::deque<Moment> past_;
   std::int64_t dropped_ = 0;

@@ -1,23 +1,18 @@
-#include "track/algorithm/block.h"
+#include "track/gradient/gradient_block.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/wide.h"
+#include "track/algorithm/workspace.h"
 
 namespace covey::tracking {
 
-Block::Block(const Context& context, const Graph& graph)
-    : context_(context),
-      count_(context.costs.agents),
-      n_(context.costs.n),
-      m_(context.costs.m),
-      x_(n_ * count_),
-      direction_(x_.size()),
-      shares_(m_ * count_),
-      slopes_(m_ * count_) {
+GradientBlock::GradientBlock(const Context& context, const Graph& graph)
+    : Block(context), direction_(x_.size()), shares_(m_ * count_), slopes_(m_ * count_) {
   if (context.stepping.patience > 0) {
-    flows_ = std::make_unique<Flows>(graph, context.costs.roll, 2 * m_, context.stepping.patience);
+    links_ = std::make_unique<Links>(graph, context.costs.roll, Links::Widths{2 * m_, 4 * m_},
+                                     context.stepping.patience);
   } else {
     mixer_ = {graph, context.costs.roll};
   }
@@ -38,34 +33,33 @@ Block::Block(const Context& context, const Graph& graph)
         std::make_unique<People>(costs, context.sets, context.asking, context.seed, lanes(all));
   }
   // r_0 = ∇₂V + ∇₂Û holds the very estimate that the first update subtracts.
-  observe(all, work);
+  update_slopes(all, work);
 }
 
-void Block::size_memories() {
+void GradientBlock::size_memories() {
   const Stepping& stepping = context_.stepping;
   velocity_.resize(stepping.drift > 0 ? x_.size() : 0);
   last_move_.resize(stepping.watch ? x_.size() : 0);
   paces_.resize(stepping.watch ? count_ : 0);
 }
 
-void Block::compose(std::size_t lane, std::size_t link, std::span<double> message) const {
+void GradientBlock::compose(std::size_t lane, std::size_t link, std::span<double> message) const {
   for (std::size_t k = 0; k < 2 * m_; ++k) message[k] = trackers_[step_ % 2][k * count_ + lane];
-  if (flows_) std::ranges::copy(flows_->flow(link), message.begin() + 2 * m_);
+  if (links_) std::ranges::copy(links_->own(link), message.begin() + 2 * m_);
 }
 
-void Block::set_absent(std::size_t lane, bool absent) {
-  absent_.resize(count_);
-  absent_[lane] = absent ? 1 : 0;
+void GradientBlock::set_absent(std::size_t lane, bool absent) {
+  Block::set_absent(lane, absent);
   for (std::size_t at = lane; absent && at < velocity_.size(); at += count_) velocity_[at] = 0;
 }
 
-Lanes Block::lanes(Tile tile) const {
+Lanes GradientBlock::lanes(Tile tile) const {
   const double* trackers = trackers_[step_ % 2].data() + tile.first;
   return {step_, tile, count_, x_.data() + tile.first, trackers, trackers + m_ * count_};
 }
 
 // x⁺ = P[x + δ(P[x − αd] − x) + v]. With a fixed set and no drift, the outer P and v do nothing.
-COVEY_WIDE void Block::propose(Tile tile, Workspace& work) {
+COVEY_WIDE void GradientBlock::propose(Tile tile, Workspace& work) {
   const double delta = context_.stepping.delta;
   const bool drifts = context_.stepping.drift > 0;
   work.next.resize(n_ * tile.count);
@@ -94,14 +88,14 @@ COVEY_WIDE void Block::propose(Tile tile, Workspace& work) {
   if (drifts || (delta < 1 && !inside)) project();
 }
 
-void Block::move(Tile tile, Workspace& work) {
+void GradientBlock::move(Tile tile, Workspace& work) {
   const Stepping& stepping = context_.stepping;
-  const bool real = context_.asking.is_real();
+  const bool learns = context_.asking.learns();
   work.lengths.assign(tile.count, stepping.alpha);
   for (std::size_t j = 0; stepping.chosen && stepping.watch && j < tile.count; ++j) {
     double& length = work.lengths[j] *= paces_[tile.first + j].gain;
-    // The steps could not allow for a real user's curvature.
-    if (real)
+    // The steps could not allow for a person's curvature.
+    if (learns)
       length /= 1 + length * stepping.delta * people_->stiffness(tile.first + j, stepping.feedback);
   }
   for (std::size_t j = 0; !absent_.empty() && j < tile.count; ++j) {
@@ -127,8 +121,8 @@ void Block::move(Tile tile, Workspace& work) {
   }
 }
 
-void Block::mix(Messages inbox, Tile tile) {
-  if (!flows_) {
+void GradientBlock::mix(Messages inbox, Tile tile) {
+  if (!links_) {
     for (std::size_t k = 0; k < m_; ++k) {
       mixer_.mix(tile, {inbox.values + k * inbox.stride, inbox.values + (m_ + k) * inbox.stride},
                  {s() + k * count_, r() + k * count_});
@@ -141,10 +135,10 @@ void Block::mix(Messages inbox, Tile tile) {
   }
   const double* before = trackers_[(step_ - 1) % 2].data();
   for (std::size_t lane = tile.first; lane < tile.first + tile.count; ++lane)
-    flows_->update(lane, before + lane, s() + lane, count_);
+    links_->add_flows(lane, before + lane, s() + lane, count_);
 }
 
-void Block::advance(Messages inbox, Tile tile, Workspace& work) {
+void GradientBlock::advance(Messages inbox, Tile tile, Workspace& work) {
   move(tile, work);
   mix(inbox, tile);
   // s⁺ = Σ_j w_ij s_j + φ⁺(x⁺) − φ(x)
@@ -153,8 +147,8 @@ void Block::advance(Messages inbox, Tile tile, Workspace& work) {
   if (people_) people_->ask(lanes(tile), absent_, work);
 }
 
-COVEY_WIDE void Block::add_changes(const double* __restrict fresh, Tile tile,
-                                   std::vector<double>& last, double* tracker) const {
+COVEY_WIDE void GradientBlock::add_changes(const double* __restrict fresh, Tile tile,
+                                           std::vector<double>& last, double* tracker) const {
   for (std::size_t k = 0; k < m_; ++k, fresh += tile.count) {
     const std::size_t row = k * count_ + tile.first;
     double* __restrict sum = tracker + row;
@@ -169,7 +163,7 @@ COVEY_WIDE void Block::add_changes(const double* __restrict fresh, Tile tile,
   }
 }
 
-COVEY_WIDE void Block::observe(Tile tile, Workspace& work) {
+COVEY_WIDE void GradientBlock::update_slopes(Tile tile, Workspace& work) {
   const Costs& costs = context_.costs;
   const bool exact = context_.asking.user.learner == Learner::kExact;
   std::vector<double>& gradient = work.results;
@@ -187,13 +181,13 @@ COVEY_WIDE void Block::observe(Tile tile, Workspace& work) {
   }
 }
 
-void Block::Pace::keep(Archive& archive) {
+void GradientBlock::Pace::keep(Archive& archive) {
   archive("gain", gain)("peak", peak)("record", record)("records", records);
   archive("suspicion", suspicion)("back_offs", back_offs);
   archive.expect(gain >= 0 && gain <= kTopGain);
 }
 
-void Block::keep(Archive& archive) {
+void GradientBlock::keep(Archive& archive, int format) {
   size_memories();
   archive("step", step_);
   archive.expect(step_ >= 0 && step_ < INT32_MAX / 2);
@@ -202,8 +196,8 @@ void Block::keep(Archive& archive) {
     archive.fixed("", std::span(*values));
   }
   archive.fixed("paces", std::span(paces_));
-  if (flows_) archive("flows", *flows_);
-  if (people_) archive("people", *people_);
+  if (links_) archive("flows", *links_);
+  if (people_) people_->keep(archive, format);
 }
 
 }  // namespace covey::tracking

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "base/wide.h"
-#include "track/algorithm/block.h"
+#include "track/algorithm/workspace.h"
+#include "track/gradient/gradient_block.h"
 
 namespace covey::tracking {
 namespace {
@@ -24,7 +25,7 @@ constexpr int kMostRecords = 20;
 }  // namespace
 
 // A move that is lost in rounding counts as none, with a stride of 1.
-void Block::measure_strides(Tile tile, Workspace& work) const {
+void GradientBlock::measure_strides(Tile tile, Workspace& work) const {
   const Stepping& stepping = context_.stepping;
   const std::size_t count = tile.count;
   work.moves.resize(n_ * count);
@@ -46,14 +47,14 @@ void Block::measure_strides(Tile tile, Workspace& work) const {
     }
     work.strides[j] = square <= 1e-22 * size ? 1 : work.lengths[j] * stepping.delta * rise / square;
   }
-  for (std::size_t j = 0; !stepping.chosen && context_.asking.is_real() && j < count; ++j) {
+  for (std::size_t j = 0; !stepping.chosen && context_.asking.learns() && j < count; ++j) {
     work.strides[j] +=
         stepping.alpha * stepping.delta * people_->stiffness(tile.first + j, stepping.feedback);
   }
 }
 
 // Shortens each step that would overshoot, or land where the cost is undefined.
-bool Block::back_off(Tile tile, Workspace& work) {
+bool GradientBlock::back_off(Tile tile, Workspace& work) {
   bool any = false;
   for (std::size_t j = 0; j < tile.count; ++j) {
     Pace& pace = paces_[tile.first + j];
@@ -69,7 +70,7 @@ bool Block::back_off(Tile tile, Workspace& work) {
   return any;
 }
 
-void Block::keep_pace(Tile tile, Workspace& work) {
+void GradientBlock::keep_pace(Tile tile, Workspace& work) {
   const Stepping& stepping = context_.stepping;
   for (std::size_t j = 0; j < tile.count; ++j) {
     const double stride = work.strides[j];
@@ -104,7 +105,7 @@ void Block::keep_pace(Tile tile, Workspace& work) {
   }
 }
 
-COVEY_WIDE Block::Trouble Block::find_trouble(Tile tile) const {
+COVEY_WIDE GradientBlock::Trouble GradientBlock::inspect(Tile tile) const {
   const auto agent = [&](std::size_t j) { return context_.costs.roll.numbers[tile.first + j]; };
   for (const std::vector<double>* values : {&x_, &direction_, &shares_, &slopes_}) {
     for (std::size_t row = tile.first; row < values->size(); row += count_) {
@@ -125,7 +126,7 @@ COVEY_WIDE Block::Trouble Block::find_trouble(Tile tile) const {
   return {};
 }
 
-std::int64_t Block::back_offs() const {
+std::int64_t GradientBlock::back_offs() const {
   std::int64_t total = 0;
   for (const Pace& pace : paces_) total += pace.back_offs;
   return total;

@@ -1,4 +1,4 @@
-#include "track/algorithm/mixer.h"
+#include "track/gradient/mixer.h"
 
 #include <algorithm>
 #include <cstring>

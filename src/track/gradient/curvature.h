@@ -2,7 +2,7 @@
 
 #include "base/communicator.h"
 #include "track/algorithm/costs.h"
-#include "track/algorithm/loops.h"
+#include "track/gradient/loops.h"
 
 namespace covey::tracking {
 

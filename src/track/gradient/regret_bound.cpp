@@ -1,4 +1,4 @@
-#include "track/algorithm/regret_bound.h"
+#include "track/gradient/regret_bound.h"
 
 #include <fmt/format.h>
 
@@ -73,7 +73,7 @@ struct Step {
 // Matrices here have a row for each agent and a column for each component.
 class RegretBounder::Measures {
  public:
-  Measures(const Context& context, const Graph& graph, const Block& block)
+  Measures(const Context& context, const Graph& graph, const GradientBlock& block)
       : context_(context),
         block_(block),
         agents_(graph.agents()),
@@ -259,7 +259,7 @@ class RegretBounder::Measures {
   }
 
   Context context_;
-  const Block& block_;
+  const GradientBlock& block_;
   Index agents_, n_, m_;
   CostScratch scratch_;
   Constants constants_;
@@ -286,7 +286,7 @@ std::string RegretBounder::why_not(const std::vector<Context>& kinds) {
   return {};
 }
 
-RegretBounder::RegretBounder(const Context& context, const Graph& graph, const Block& block)
+RegretBounder::RegretBounder(const Context& context, const Graph& graph, const GradientBlock& block)
     : measures_(std::make_unique<Measures>(context, graph, block)) {}
 RegretBounder::~RegretBounder() = default;
 

@@ -1,11 +1,11 @@
-#include "track/algorithm/curvature.h"
+#include "track/gradient/curvature.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/random.h"
-#include "track/algorithm/response.h"
 #include "track/algorithm/sets.h"
+#include "track/gradient/response.h"
 
 namespace covey::tracking {
 namespace {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "track/algorithm/optimum.h"
+#include "track/gradient/gradient_block.h"
 
 namespace covey::tracking {
 
@@ -14,7 +15,7 @@ class RegretBounder {
   static std::string why_not(const std::vector<Context>& kinds);
 
   // The block holds the whole fleet. All must outlive this.
-  RegretBounder(const Context& context, const Graph& graph, const Block& block);
+  RegretBounder(const Context& context, const Graph& graph, const GradientBlock& block);
   ~RegretBounder();
   RegretBounder(const RegretBounder&) = delete;
   RegretBounder& operator=(const RegretBounder&) = delete;

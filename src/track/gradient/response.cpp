@@ -1,4 +1,4 @@
-#include "track/algorithm/response.h"
+#include "track/gradient/response.h"
 
 #include <algorithm>
 

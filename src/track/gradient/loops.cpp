@@ -1,4 +1,4 @@
-#include "track/algorithm/loops.h"
+#include "track/gradient/loops.h"
 
 #include <algorithm>
 #include <cmath>

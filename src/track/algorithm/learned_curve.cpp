@@ -1,7 +1,9 @@
-#include "track/algorithm/curves.h"
+#include "track/algorithm/learned_curve.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "track/algorithm/workspace.h"
 
 namespace covey::tracking {
 namespace {
@@ -16,6 +18,18 @@ std::vector<double> integrate(const std::vector<double>& at, const std::vector<d
   return values;
 }
 
+// About the wish, as far as what is felt, or else as far as costs a few stars.
+LearnedCurve trace_wish(LearnedCurve curve, const learn::Shape& shape, double weight) {
+  const double radius =
+      std::max(std::abs(curve.decision - shape.wish), 3 / std::sqrt(shape.firmness));
+  for (std::size_t p = 0; p < kPoints; ++p) {
+    const double offset = std::lerp(-radius, radius, static_cast<double>(p) / (kPoints - 1));
+    curve.at.push_back(shape.wish + offset);
+    curve.learned.push_back(weight * shape.firmness * offset * offset / 2);
+  }
+  return curve;
+}
+
 }  // namespace
 
 LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane, Workspace& work) {
@@ -24,8 +38,7 @@ LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane,
   People& people = *block.people();
   const Lanes now = block.lanes({lane, 1});
   std::vector<double> point(costs.n + costs.m);
-  for (std::size_t k = 0; k < point.size(); ++k)
-    point[k] = k < costs.n ? now.x[k * now.stride] : now.s[(k - costs.n) * now.stride];
+  for (std::size_t k = 0; k < point.size(); ++k) point[k] = now.coordinate(costs.n, k, 0);
   const Lanes there{now.step, now.agents, 1, point.data(), point.data() + costs.n};
   const std::size_t agent = now.agents.first;
   std::vector<double> gradient;
@@ -38,6 +51,17 @@ LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane,
     return work.results[0];
   };
 
+  if (user.felt) {
+    people.describe(agent, point, work.shape);
+    return trace_wish({costs.roll.numbers[agent],
+                       user.felt->text,
+                       people.ratings(agent),
+                       formula(Output::kFelt),
+                       {},
+                       {},
+                       {}},
+                      work.shape, user.weight.value_or(1));
+  }
   learn_gradient();
   const auto effect = [&](std::size_t k) {
     return std::abs(gradient[k]) * people.radius(agent, k);
@@ -47,10 +71,11 @@ LearnedCurve trace_curve(const Context& context, Block& block, std::size_t lane,
 
   // The curve goes as far as the questions do; votes speak of the whole box.
   const bool votes = user.learner == Learner::kVotes;
-  context.sets.evaluate(now.step, now.agents, work.sets, work.costs);
+  context.sets.evaluate(now.step, now.agents, work.sets, work.costs, Output::kBox);
   const double lower = work.sets.shapes[k];
   const double upper = work.sets.shapes[costs.n + k];
-  const double radius = votes ? extent(point[k], lower, upper) : people.radius(agent, k);
+  const double radius =
+      has_wish(user.learner) ? extent(point[k], lower, upper) : people.radius(agent, k);
   const double low = std::max(point[k] - radius, lower);
   const double high = std::min(point[k] + radius, upper);
 

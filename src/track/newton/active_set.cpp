@@ -1,0 +1,132 @@
+// The primal-dual active-set method (Hintermüller, Ito and Kunisch 2002), from the constraints that
+// bind at d = 0. Each pass holds the active ones as equalities, then adds all that are broken and
+// drops all whose multipliers have the wrong sign. A pass that changes none refines the answer.
+#include "base/wide.h"
+#include "track/newton/quadratic_program.h"
+
+namespace covey::newton {
+namespace {
+
+constexpr int kMostPasses = 10;
+// These are relative to the units.
+constexpr double kTouching = 1e-9;  // So near to a side, a constraint starts active.
+constexpr double kBroken = 1e-13;
+constexpr double kWrongSign = 1e-10;
+constexpr double kRefined = 1e-9;  // The last pass's step.
+
+}  // namespace
+
+class QuadraticProgram::ActiveSet {
+ public:
+  ActiveSet(const QuadraticProgram& shape, Data& data)
+      : shape_(shape),
+        data_(data),
+        lanes_(data.lanes),
+        n_(shape.variables_),
+        constraints_(n_ + shape.rows_) {}
+
+  COVEY_WIDE void run() {
+    data_.solved.assign(lanes_, 0);
+    data_.step.assign(n_, lanes_, 0);
+    data_.multiplier.assign(constraints_, lanes_, 0);
+    data_.sides.assign(constraints_, lanes_, 0);
+    data_.numbers.assign(kNumbers, lanes_, 1);
+    for (int pass = 0; pass < kMostPasses; ++pass) {
+      shape_.measure_activity(data_);
+      choose_sides(pass == 0 ? -kTouching : kBroken);
+      bool changed = pass == 0;
+      for (std::size_t j = 0; j < lanes_; ++j) {
+        const bool same = data_.numbers[kChanges][j] == 0;
+        if (same && data_.numbers[kLastStep][j] <= kRefined) data_.solved[j] = 1;
+        changed = changed || !same;
+      }
+      if (std::ranges::count(data_.solved, 0.0) == 0) return;
+      if (changed) factor();
+      correct();
+    }
+  }
+
+ private:
+  enum Number { kChanges, kLastStep, kNumbers };
+
+  // A constraint's side is 1 at its upper bound, −1 at its lower one, and 0 if it is free.
+  void choose_sides(double broken) {
+    double* changes = data_.numbers[kChanges];
+    std::fill_n(changes, lanes_, 0);
+    for (std::size_t c = 0; c < constraints_; ++c) {
+      each(lanes_, [&](auto j) {
+        const double activity = data_.activity[c][j];
+        const double margin = broken * (data_.unit[c][j] + std::abs(activity));
+        const double entering = activity - data_.upper[c][j] > margin
+                                    ? 1
+                                    : -flag(data_.lower[c][j] - activity > margin);
+        const double old = data_.sides[c][j];
+        const double wrong =
+            -old * data_.multiplier[c][j] * data_.unit[c][j] - kWrongSign * data_.fine_unit[j];
+        const double staying = wrong * (data_.upper[c][j] - data_.lower[c][j]) > 0 ? 0 : old;
+        const double chosen = old == 0 ? entering : staying;
+        const double side = data_.sides[c][j] = data_.solved[j] != 0 ? old : chosen;
+        data_.multiplier[c][j] *= std::abs(side);
+        changes[j] += std::abs(side - old);
+      });
+    }
+  }
+
+  void factor() {
+    data_.weight.resize(constraints_, lanes_);
+    for (std::size_t c = 0; c < constraints_; ++c) {
+      each(lanes_, [&](auto j) {
+        data_.weight[c][j] = std::abs(data_.sides[c][j]) * kStiffest * data_.cost_unit[j] /
+                             (data_.unit[c][j] * data_.unit[c][j]);
+      });
+    }
+    shape_.factor(data_);
+  }
+
+  // A Newton step on the conditions for an optimum with the active constraints.
+  void correct() {
+    shape_.measure_stationarity(data_);
+    LaneArray& gap = data_.activity;
+    LaneArray& change = data_.change;
+    change.resize(constraints_, lanes_);
+    for (std::size_t c = 0; c < constraints_; ++c) {
+      each(lanes_, [&](auto j) {
+        const double side = data_.sides[c][j];
+        const double distance = (side > 0 ? data_.upper[c][j] : data_.lower[c][j]) - gap[c][j];
+        change[c][j] = gap[c][j] = side != 0 ? distance : 0;
+      });
+    }
+    for (std::size_t k = 0; k < n_; ++k)
+      each(lanes_,
+           [&](auto j) { change[k][j] = data_.weight[k][j] * gap[k][j] - data_.residual[k][j]; });
+    shape_.system_.solve(data_.matrix, lanes_, change);
+    double* last = data_.numbers[kLastStep];
+    std::fill_n(last, lanes_, 0);
+    const auto add = [&](double& value, double term, std::size_t j) {
+      value += data_.solved[j] != 0 ? 0 : term;
+    };
+    for (std::size_t k = 0; k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        add(data_.step[k][j], change[k][j], j);
+        last[j] += std::abs(change[k][j]) / (data_.unit[k][j] + std::abs(data_.step[k][j]));
+        change[k][j] = data_.weight[k][j] * (change[k][j] - gap[k][j]);
+      });
+    }
+    // Active constraints that contradict each other leave a gap that no step closes.
+    for (std::size_t c = 0; c < constraints_; ++c) {
+      each(lanes_, [&](auto j) {
+        add(data_.multiplier[c][j], std::abs(data_.sides[c][j]) * change[c][j], j);
+        last[j] += std::abs(gap[c][j]) / data_.unit[c][j];
+      });
+    }
+    each(lanes_, [&](auto j) { last[j] /= static_cast<double>(constraints_); });
+  }
+
+  const QuadraticProgram& shape_;
+  Data& data_;
+  std::size_t lanes_, n_, constraints_;
+};
+
+void QuadraticProgram::guess_active_set(Data& data) const { ActiveSet(*this, data).run(); }
+
+}  // namespace covey::newton

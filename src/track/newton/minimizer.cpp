@@ -1,0 +1,424 @@
+#include "track/newton/minimizer.h"
+
+#include "base/wide.h"
+
+namespace covey::newton {
+namespace {
+
+constexpr int kMostIterations = 25;
+constexpr int kMostBacktracks = 40;
+constexpr double kBacktrack = 0.4;
+constexpr double kSufficient = 1e-4;  // Armijo's share of the promised decrease.
+constexpr double kRounding = 1e-13;   // Of the objective, relative to its size.
+// A Newton step this short, in its units, leaves an error of about its square.
+constexpr double kLastStep = 1e-6;
+constexpr double kFeasible = 1e-9;   // A row's excess, in its units, that counts as none.
+constexpr double kOnBound = 1e-11;   // So close to a bound, in its units, a variable is put on it.
+constexpr double kLeastUnit = 1e-6;  // Of a variable's width, or of the largest cost unit.
+// A variable is flat if crossing its width changes its slope by less than this share of the forces
+// on it. It is then pulled to its centre, as if that changed the slope by the share kProximal.
+constexpr double kFlat = 0.003;
+constexpr double kProximal = 0.3;
+// The least curvature of any variable, in its units. It only keeps the matrices regular.
+constexpr double kLeastCurvature = 1e-8;
+constexpr double kLeastPivot = 1e-11;  // Of the diagonal: less is rounding.
+// The share of a kink's slope that passes to its idle branch, so that kinks there have a sign too.
+constexpr double kIdleBranch = 1e-6;
+
+}  // namespace
+
+// A lane that is done keeps its point and duals, so further iterations repeat its last exactly.
+class Minimizer::Search {
+ public:
+  Search(const Minimizer& shape, Task& task)
+      : shape_(shape),
+        task_(task),
+        qp_(task.qp),
+        lanes_(task.lanes),
+        n_(shape.n_),
+        variables_(shape.variables_) {}
+
+  COVEY_WIDE void run() {
+    start();
+    for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+      expand();
+      measure_forces();
+      if (iteration == 0 && task_.proximal) choose_pulls();
+      convexify();
+      bound_step();
+      shape_.qp_.solve(qp_);
+      search_line();
+      if (!move()) break;
+    }
+  }
+
+ private:
+  enum Number {
+    kOpen,
+    kStake,
+    kDamped,
+    kExcess,
+    kLength,
+    kSize,
+    kPromise,
+    kSeeking,
+    kCost,
+    kTrialCost,
+    kNumbers
+  };
+  enum Value { kObjective, kSteepness, kKinks };
+
+  double* number(Number which) { return task_.numbers[which]; }
+  const double* row_value(std::size_t r) const {
+    return task_.first[variables_ + shape_.passive_ + r];
+  }
+  const double* slope(std::size_t e) const { return row_value(shape_.rows_ + e); }
+  bool bounded(std::size_t k, std::size_t j) const {
+    return finite(task_.upper[k][j] - task_.lower[k][j]);
+  }
+
+  void evaluate(const formula::Program& program, const LaneArray& at, LaneArray& results) {
+    for (std::size_t k = 0; k < variables_; ++k) task_.inputs[shape_.variable_inputs_[k]] = {at[k]};
+    results.resize(program.outputs(), lanes_);
+    program.run(task_.inputs, lanes_, results[0], lanes_, task_.scratch);
+  }
+
+  void start() {
+    qp_.lanes = lanes_;
+    task_.inputs.resize(shape_.inputs_);
+    task_.numbers.assign(kNumbers, lanes_, 0);
+    task_.duals.assign(shape_.rows_, lanes_, 0);
+    task_.pull.assign(n_, lanes_, 0);
+    task_.point.resize(variables_, lanes_);
+    task_.trial.resize(variables_, lanes_);
+    task_.solved.assign(lanes_, 1);
+    task_.undefined.assign(lanes_, 0);
+    task_.concave.assign(lanes_, 0);
+    for (std::size_t r = 0; r < shape_.rows_; ++r)
+      task_.inputs[shape_.dual_inputs_[r]] = {task_.duals[r]};
+    each(lanes_, [&](auto j) { number(kOpen)[j] = 1; });
+    for (std::size_t k = 0; k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        task_.point[k][j] = task_.x[k][j] =
+            lesser(greater(task_.x[k][j], task_.lower[k][j]), task_.upper[k][j]);
+      });
+    }
+  }
+
+  // The values and derivatives at the point.
+  void expand() {
+    evaluate(shape_.values_, task_.point, task_.values);
+    std::copy_n(task_.values[kKinks], (variables_ - n_) * lanes_, task_.point[n_]);
+    evaluate(shape_.first_, task_.point, task_.first);
+    each(lanes_, [&](auto j) {
+      number(kCost)[j] = task_.values[kObjective][j] + task_.values[kSteepness][j];
+    });
+    qp_.gradient.resize(variables_, lanes_);
+    std::copy_n(task_.first[0], variables_ * lanes_, qp_.gradient[0]);
+    qp_.jacobian.resize(jacobian().size(), lanes_);
+    std::copy_n(slope(0), jacobian().size() * lanes_, qp_.jacobian[0]);
+    each(lanes_, [&](auto j) { task_.undefined[j] = flag(!finite(number(kCost)[j])); });
+    weigh_kinks();
+    evaluate(shape_.second_, task_.point, task_.second);
+    // A norm has no second derivative at zero.
+    double* second = task_.second[0];
+    each(shape_.second_.outputs() * lanes_,
+         [&](auto at) { second[at] = finite(second[at]) ? second[at] : 0; });
+    qp_.hessian.resize(shape_.mixed_start(), lanes_);
+    std::copy_n(second, shape_.mixed_start() * lanes_, qp_.hessian[0]);
+  }
+
+  const std::vector<Entry>& jacobian() const { return shape_.qp_.jacobian(); }
+
+  // The chain rule, from the outermost kink in: each passes its slope to its branches' duals.
+  void weigh_kinks() {
+    LaneArray& total = task_.force;
+    total = qp_.gradient;
+    std::size_t e = jacobian().size();
+    for (std::size_t kink = shape_.signs_.size(); kink-- > 0;) {
+      const std::size_t r = shape_.own_rows_ + 2 * kink;
+      each(lanes_, [&](auto j) {
+        const double dual = shape_.signs_[kink] * total[n_ + kink][j];
+        const double share = row_value(r)[j] >= row_value(r + 1)[j] ? 1 - kIdleBranch : kIdleBranch;
+        task_.duals[r][j] = share * dual;
+        task_.duals[r + 1][j] = (1 - share) * dual;
+      });
+      for (; e > 0 && jacobian()[e - 1].row >= r; --e) {
+        const Entry at = jacobian()[e - 1];
+        each(lanes_,
+             [&](auto j) { total[at.column][j] += task_.duals[at.row][j] * slope(e - 1)[j]; });
+      }
+    }
+  }
+
+  // Sets the sizes of the rows and the kinks from those of the stated variables.
+  void propagate(LaneArray& sizes) {
+    std::fill_n(sizes[n_], (variables_ - n_ + shape_.rows_) * lanes_, 0);
+    std::size_t e = 0;
+    const auto add_rows = [&](std::size_t end) {
+      for (; e < jacobian().size() && jacobian()[e].row < end; ++e) {
+        const Entry at = jacobian()[e];
+        each(lanes_, [&](auto j) {
+          sizes[variables_ + at.row][j] += std::abs(slope(e)[j]) * sizes[at.column][j];
+        });
+      }
+    };
+    add_rows(shape_.own_rows_);
+    for (std::size_t kink = 0; kink < shape_.signs_.size(); ++kink) {
+      const std::size_t r = shape_.own_rows_ + 2 * kink;
+      add_rows(r + 2);
+      double* a = sizes[variables_ + r];
+      double* b = sizes[variables_ + r + 1];
+      each(lanes_, [&](auto j) {
+        const double size =
+            greater(greater(a[j], b[j]), kLeastUnit * std::abs(task_.point[n_ + kink][j]));
+        sizes[n_ + kink][j] = a[j] = b[j] = size > 0 ? size : 1;
+      });
+    }
+    double* rows = sizes[variables_];
+    each(shape_.own_rows_ * lanes_, [&](auto at) { rows[at] = rows[at] > 0 ? rows[at] : 1; });
+  }
+
+  // The force on a variable adds up the sizes of its slope's parts, which cancel at the answer.
+  void measure_forces() {
+    LaneArray& force = task_.force;
+    each(variables_ * lanes_, [&](auto at) { force[0][at] = std::abs(qp_.gradient[0][at]); });
+    for (std::size_t e = 0; const Entry at : jacobian()) {
+      const double* entry = slope(e++);
+      if (at.row < shape_.own_rows_) continue;
+      each(lanes_,
+           [&](auto j) { force[at.column][j] += std::abs(task_.duals[at.row][j] * entry[j]); });
+    }
+    shape_.for_each_price_slope(task_, [&](std::size_t price, std::size_t k, const double* entry) {
+      const double* prices = task_.inputs[shape_.passive_inputs_[price]].values;
+      each(lanes_, [&](auto j) { force[k][j] += std::abs(prices[j] * entry[j]); });
+    });
+    task_.span.resize(variables_ + shape_.rows_, lanes_);
+    std::copy_n(task_.width[0], n_ * lanes_, task_.span[0]);
+    propagate(task_.span);
+    double* stake = number(kStake);
+    std::fill_n(stake, lanes_, 0);
+    for (std::size_t k = 0; k < variables_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double width = task_.span[k][j];
+        const double size = lesser(width, std::abs(task_.point[k][j]) + kLeastUnit * width);
+        stake[j] =
+            greater(stake[j], force[k][j] * width + std::abs(qp_.hessian[k][j]) * size * size);
+      });
+    }
+    each(lanes_, [&](auto j) { stake[j] = stake[j] > 0 ? stake[j] : 1; });
+  }
+
+  // Modified Cholesky: raise(k, lane, pivot) gives each pivot's new value.
+  template <class Raise>
+  void factor_hessian(Raise raise) {
+    const Ldl& ldl = shape_.curvature_;
+    qp_.matrix.assign(ldl.slots(), lanes_, 0);
+    for (std::size_t k = 0; k < shape_.mixed_start(); ++k) {
+      const std::size_t slot = k < variables_ ? ldl.diagonal(k) : ldl.slot(k - variables_);
+      std::copy_n(qp_.hessian[k], lanes_, qp_.matrix[slot]);
+    }
+    ldl.factor(qp_.matrix, lanes_, qp_.column,
+               [&](std::size_t k, double* pivot) { raise(k, pivot); });
+  }
+
+  bool vanishes(double pivot, std::size_t k, std::size_t j) const {
+    return pivot <= kLeastPivot * std::abs(qp_.hessian[k][j]);
+  }
+  double least_curvature(std::size_t k, std::size_t j) {
+    return greater(kLeastCurvature * number(kStake)[j] / (task_.span[k][j] * task_.span[k][j]),
+                   kLeastCurvature * std::abs(qp_.hessian[k][j]));
+  }
+
+  void choose_pulls() {
+    factor_hessian([&](std::size_t k, double* pivot) {
+      for (std::size_t j = 0; j < lanes_; ++j) {
+        const double width = task_.span[k][j];
+        const double force = task_.force[k][j] + kLeastUnit * number(kStake)[j] / width;
+        const double size = std::abs(pivot[j]);
+        const bool lost = vanishes(size, k, j);
+        const bool flat =
+            k < n_ && (lost || (bounded(k, j) && size * width < kFlat * task_.force[k][j]));
+        if (flat) task_.pull[k][j] = kProximal * force / width;
+        pivot[j] = size + (flat ? task_.pull[k][j] : 0) + (lost ? least_curvature(k, j) : 0);
+      }
+    });
+  }
+
+  // Adds the pulls, and then whatever makes the Hessian positive definite.
+  void convexify() {
+    for (std::size_t k = 0; task_.proximal && k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        qp_.hessian[k][j] += task_.pull[k][j];
+        qp_.gradient[k][j] += task_.pull[k][j] * (task_.point[k][j] - task_.centre[k][j]);
+      });
+    }
+    std::fill_n(number(kDamped), lanes_, 0);
+    factor_hessian([&](std::size_t k, double* pivot) {
+      each(lanes_, [&](auto j) {
+        const double least = least_curvature(k, j);
+        const bool damped = vanishes(pivot[j], k, j);
+        const double raised = damped ? greater(-pivot[j], least) : pivot[j];
+        number(kDamped)[j] = greater(number(kDamped)[j], flag(damped));
+        task_.concave[j] = greater(task_.concave[j], flag(pivot[j] < -least));
+        qp_.hessian[k][j] += raised - pivot[j];
+        pivot[j] = raised;
+      });
+    });
+  }
+
+  // The quadratic program's sides and units.
+  void bound_step() {
+    const std::size_t constraints = variables_ + shape_.rows_;
+    qp_.lower.assign(constraints, lanes_, -HUGE_VAL);
+    qp_.upper.assign(constraints, lanes_, HUGE_VAL);
+    qp_.unit.resize(constraints, lanes_);
+    for (std::size_t k = 0; k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double x = task_.point[k][j];
+        const double width = task_.width[k][j];
+        qp_.lower[k][j] = task_.lower[k][j] - x;
+        qp_.upper[k][j] = task_.upper[k][j] - x;
+        const double newton =
+            greater(task_.force[k][j], std::abs(qp_.gradient[k][j])) / qp_.hessian[k][j];
+        const double unit = greater(greater(std::abs(x), newton), kLeastUnit * width);
+        qp_.unit[k][j] = lesser(unit, width);
+      });
+    }
+    propagate(qp_.unit);
+    qp_.cost_unit.assign(lanes_, 0);
+    qp_.fine_unit.assign(lanes_, HUGE_VAL);
+    for (std::size_t k = 0; k < variables_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double unit = qp_.unit[k][j];
+        const double cost = unit * (std::abs(qp_.gradient[k][j]) + qp_.hessian[k][j] * unit);
+        qp_.cost_unit[j] = greater(qp_.cost_unit[j], cost);
+        qp_.fine_unit[j] = lesser(qp_.fine_unit[j], k < n_ ? cost : HUGE_VAL);
+      });
+    }
+    each(lanes_, [&](auto j) {
+      qp_.fine_unit[j] = greater(qp_.fine_unit[j], kLeastUnit * qp_.cost_unit[j]);
+    });
+    bound_rows();
+  }
+
+  void bound_rows() {
+    double* excess = number(kExcess);
+    std::fill_n(excess, lanes_, 0);
+    for (std::size_t r = 0; r < shape_.own_rows_; ++r) {
+      const std::size_t c = variables_ + r;
+      each(lanes_, [&](auto j) {
+        qp_.lower[c][j] = task_.lower[n_ + r][j] - row_value(r)[j];
+        qp_.upper[c][j] = task_.upper[n_ + r][j] - row_value(r)[j];
+        excess[j] = greater(excess[j], greater(qp_.lower[c][j], -qp_.upper[c][j]) / qp_.unit[c][j]);
+      });
+    }
+    // A kink that is concave in the objective is held on its present branch.
+    for (std::size_t r = shape_.own_rows_; r < shape_.rows_; ++r) {
+      const std::size_t c = variables_ + r;
+      const double* other = task_.duals[shape_.own_rows_ + ((r - shape_.own_rows_) ^ 1)];
+      each(lanes_, [&](auto j) {
+        const double dual = task_.duals[r][j];
+        const bool held = dual < 0 && dual < other[j];
+        qp_.upper[c][j] = dual < 0 && !held ? HUGE_VAL : -row_value(r)[j];
+        qp_.lower[c][j] = held ? -row_value(r)[j] : -HUGE_VAL;
+        task_.concave[j] = greater(task_.concave[j], flag(held));
+      });
+    }
+  }
+
+  void try_step() {
+    for (std::size_t k = 0; k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double x = task_.point[k][j] + number(kLength)[j] * qp_.step[k][j];
+        const double near = kOnBound * qp_.unit[k][j];
+        const double low = task_.lower[k][j];
+        const double high = task_.upper[k][j];
+        const double above = x < low + near ? low : x;
+        task_.trial[k][j] = x > high - near ? high : above;
+      });
+    }
+  }
+
+  void add_pulls(const LaneArray& at, const LaneArray& values, double* cost) {
+    std::copy_n(values[kObjective], lanes_, cost);
+    for (std::size_t k = 0; task_.proximal && k < n_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double offset = at[k][j] - task_.centre[k][j];
+        cost[j] += task_.pull[k][j] * offset * offset / 2;
+      });
+    }
+  }
+
+  // From a point that breaks a row, any step at which the objective is defined will do.
+  void search_line() {
+    for (const Number which : {kSize, kPromise}) std::fill_n(number(which), lanes_, 0);
+    for (std::size_t k = 0; k < variables_; ++k) {
+      each(lanes_, [&](auto j) {
+        const double size = k < n_ ? std::abs(qp_.step[k][j]) / qp_.unit[k][j] : 0;
+        number(kSize)[j] = greater(number(kSize)[j], size);
+        number(kPromise)[j] += qp_.gradient[k][j] * qp_.step[k][j];
+      });
+    }
+    bool seeking = false;
+    for (std::size_t j = 0; j < lanes_; ++j) {
+      if (!finite(number(kPromise)[j]) && qp_.solved[j] != 0) task_.undefined[j] = 1;
+      if (number(kOpen)[j] != 0 && (qp_.solved[j] == 0 || task_.undefined[j] != 0))
+        task_.solved[j] = number(kOpen)[j] = 0;
+      number(kLength)[j] = 1;
+      number(kSeeking)[j] = flag(number(kOpen)[j] != 0 && !exact(j));
+      seeking = seeking || number(kSeeking)[j] != 0;
+    }
+    try_step();
+    if (seeking) add_pulls(task_.point, task_.values, number(kCost));
+    for (int attempt = 0; seeking; ++attempt) {
+      evaluate(shape_.values_, task_.trial, task_.trial_values);
+      add_pulls(task_.trial, task_.trial_values, number(kTrialCost));
+      seeking = false;
+      for (std::size_t j = 0; j < lanes_; ++j) {
+        if (number(kSeeking)[j] == 0) continue;
+        number(kSeeking)[j] = flag(!accepts(j) && attempt < kMostBacktracks);
+        if (!accepts(j)) number(kLength)[j] *= number(kSeeking)[j] * kBacktrack;
+        seeking = seeking || number(kSeeking)[j] != 0;
+      }
+      try_step();
+    }
+  }
+
+  bool exact(std::size_t j) { return shape_.quadratic_ && number(kDamped)[j] == 0; }
+
+  bool accepts(std::size_t j) {
+    const double cost = number(kCost)[j];
+    const double trial = number(kTrialCost)[j];
+    if (!finite(trial + task_.trial_values[kSteepness][j])) return false;
+    return number(kExcess)[j] > kFeasible || number(kSize)[j] < kLastStep ||
+           trial <= cost + kSufficient * number(kLength)[j] * number(kPromise)[j] +
+                        kRounding * std::abs(cost);
+  }
+
+  // False if every lane is done.
+  bool move() {
+    double* open = number(kOpen);
+    const auto take = [&](double* into, const double* from) {
+      each(lanes_, [&](auto j) { into[j] = open[j] != 0 ? from[j] : into[j]; });
+    };
+    for (std::size_t k = 0; k < n_; ++k) take(task_.x[k], task_.trial[k]);
+    for (std::size_t j = 0; j < lanes_; ++j) {
+      if (exact(j) || number(kLength)[j] * number(kSize)[j] < kLastStep) open[j] = 0;
+    }
+    if (std::count(open, open + lanes_, 1.0) == 0) return false;
+    for (std::size_t k = 0; k < n_; ++k) take(task_.point[k], task_.trial[k]);
+    for (std::size_t r = 0; r < shape_.own_rows_; ++r)
+      take(task_.duals[r], qp_.multiplier[variables_ + r]);
+    return true;
+  }
+
+  const Minimizer& shape_;
+  Task& task_;
+  QuadraticProgram::Data& qp_;
+  std::size_t lanes_, n_, variables_;
+};
+
+void Minimizer::solve(Task& task) const { Search(*this, task).run(); }
+
+}  // namespace covey::newton

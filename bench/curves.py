@@ -31,7 +31,7 @@ def building(loss: float, steps: int, seed: int = 7) -> tuple[Any, covey.TrackRe
     for hour in range(24):
         outdoors = 32 + 3 * np.sin(2 * np.pi * (hour - 9) / 24)
         temperature = outdoors + zones["keep"] * (temperature - outdoors)
-        temperature -= zones["gain"] * power[..., hour]
+        temperature = temperature - zones["gain"] * power[..., hour]
         costs += (22 + 4 * np.sin(2 * np.pi * (hour - 14) / 24)) * power[..., hour]
         costs += (0.2 + 8 * (8 <= hour <= 17)) * (temperature - zones["wish"]) ** 2 / 2
     return np.mean(costs, axis=1), result

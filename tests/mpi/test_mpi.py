@@ -123,7 +123,7 @@ def test_an_infeasible_fleet_is_explained_as_by_one_process(covey):
     ],
 )
 def test_ranks_give_the_trajectory_of_one_process(covey, problem, steps):
-    check_same(covey, "track", problem, "--steps", steps)
+    check_same(covey, "track", problem, "--steps", steps, "--regret")
 
 
 # Each rank gets a network of its own and, in place of the examples, a folder with only its agents.

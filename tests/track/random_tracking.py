@@ -80,7 +80,8 @@ def make(seed: int) -> Case:
     agents, n, m = (int(rng.integers(1, most + 1)) for most in (30, 5, 3))
     own, shared = str(rng.choice(list(OWN))), str(rng.choice(SHARED))
     graph = str(rng.choice(["ring", "grid", "complete", "erdos-renyi"]))
-    units, load_unit, cost_unit = (10 ** rng.uniform(-3, 6, size) for size in (n, m, None))
+    units, load_unit = (10 ** rng.uniform(-3, 6, size) for size in (n, m))
+    cost_unit = 10 ** rng.uniform(-3, 6)
     formula, value, slope = OWN[own]
 
     y = np.clip(rng.uniform(-0.2, 1.2, (agents, n)), 0, 1)

@@ -285,4 +285,5 @@ def test_a_simulated_user_is_only_a_source_of_ratings(method):
     while tracker.running:
         asked = tracker.questions
         tracker.advance(asked.rate((asked.decision["x"] - WISH[asked.agent]) ** 2))
-    assert (tracker.decisions["x"] == covey.track(simulated).decisions["x"]).all()
+    rounding = 1e-9 if method == "gradient" else 0  # It adds a step's change of slope in two parts.
+    assert abs(tracker.decisions["x"] - covey.track(simulated).decisions["x"]).max() <= rounding

@@ -35,6 +35,7 @@ constexpr double kSoftnessLags = 8;  // It falls by e in so many lags.
 // by the share kRelaxation in a round. Plain Newton steps cycle when bounds come and go.
 constexpr double kSuddenChange = 0.8;
 constexpr double kRelaxation = 0.1;
+constexpr double kRemade = 1e-6;  // No constraint alone shrinks an answer to this share.
 // A flat variable's centre follows it by this share in each lag, so that prices can keep up.
 constexpr double kCentreRate = 0.5;
 // A value's size counts as at least this share of its range.
@@ -356,11 +357,17 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   }
   std::vector<double>& share = work.curves.sum;
   share.assign(lanes, 1);
-  const double slow = occasion == Occasion::kNewPoint ? kRelaxation : 0;
+  // A new cost's curve counts at once, unless a constraint may be what has changed it.
+  std::vector<double>& slow = work.curves.over;
+  slow.assign(lanes, occasion == Occasion::kNewPoint ? kRelaxation : 1);
+  for (std::size_t c = 0; occasion == Occasion::kNewCost && c < task.qp.multiplier.rows(); ++c)
+    each(lanes, [&](auto j) { slow[j] = task.qp.multiplier[c][j] != 0 ? 0 : slow[j]; });
   for (std::size_t p = 0; occasion != Occasion::kFirst && p < m_; ++p) {
     const std::size_t e = coupling_.blocks.at(p, p);
     each(lanes, [&](auto j) {
-      share[j] = task.bend[e][j] <= kSuddenChange * last(e)[j] ? share[j] : slow;
+      const bool remade = occasion == Occasion::kNewCost && task.bend[e][j] > kRemade * last(e)[j];
+      slow[j] = remade ? 1 : slow[j];
+      share[j] = task.bend[e][j] <= kSuddenChange * last(e)[j] ? share[j] : slow[j];
     });
   }
   for (std::size_t e = 0; e < coupling_.blocks.entries; ++e) {

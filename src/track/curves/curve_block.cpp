@@ -490,6 +490,23 @@ void CurveBlock::allow(const LaneArray& holdings, Tile tile, Workspace& work) co
   }
 }
 
+// Where holdings leave almost no room, the cost's program may fail though there is a decision. The
+// nearest to the start is then far easier to find, and keeps the limit.
+void CurveBlock::solve_within_holdings(const newton::Minimizer& problem, Workspace& work) const {
+  LocalSolver& solver = work.curves.solver;
+  newton::Task& task = solver.task;
+  solver.solve(problem);
+  if (std::ranges::count(task.solved, 0.0) == 0 || &problem == &local_.nearest.value()) return;
+  const LaneArray best = task.x;
+  const newton::LaneValues found = task.solved;
+  task.proximal = false;
+  solver.solve(local_.nearest.value());
+  for (std::size_t j = 0; j < task.lanes; ++j) {
+    for (std::size_t k = 0; found[j] != 0 && k < n_; ++k) task.x[k][j] = best[k][j];
+    task.solved[j] = greater(task.solved[j], found[j]);
+  }
+}
+
 // Puts in force the wanted decision, or the problem's best within the agent's holdings. An agent
 // that has no such decision keeps the wanted one, and the excess is reported.
 void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& work) {
@@ -510,7 +527,7 @@ void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& w
                       ? 1
                       : over[j];
     }
-    if (newton::any(over)) solver.solve(problem);
+    if (newton::any(over)) solve_within_holdings(problem, work);
   }
   for (std::size_t j = 0; j < tile.count; ++j) {
     const std::size_t lane = tile.first + j;

@@ -72,6 +72,7 @@ class CurveBlock final : public Block {
   void state_needs(Tile tile, Workspace& work);
   void send(Tile tile, Workspace& work);
   void guard(Tile tile, const newton::Minimizer& problem, Workspace& work);
+  void solve_within_holdings(const newton::Minimizer& problem, Workspace& work) const;
   void allow(const newton::LaneArray& holdings, Tile tile, Workspace& work) const;
 
   const Coupling& coupling_;

@@ -18,7 +18,7 @@ import random_tracking
 FRESH = range(5000, 5200)  # Nothing was tuned to these.
 
 
-def building(loss: float, steps: int, seed: int = 7) -> tuple[Any, covey.TrackResult]:
+def building(loss: float, steps: int, seed: int = 8) -> tuple[Any, covey.TrackResult]:
     """The example with 500 zones and a fixed limit. Returns each round's cost too."""
     settings = tomllib.loads((BENCH.parent / "examples/building/day_ahead.toml").read_text())
     rng = np.random.default_rng(seed)
@@ -54,7 +54,7 @@ def curves(_: Tools) -> None:
     row(len(FRESH), *np.sum(np.array(gaps) < 1e-3, axis=0))
 
     table("Loss", "Rounds to 1%", "Worst excess", "Last residual", "ms a round")
-    runs = {0.0: building(0, steps=500), 0.5: building(0.5, steps=220)}
+    runs = {0.0: building(0, steps=400), 0.5: building(0.5, steps=220)}
     for loss, (costs, result) in runs.items():
         rounds = np.flatnonzero(costs > 1.01 * runs[0][0][-1])[-1] + 1
         row(loss, rounds, result.worst_excess, result.residual, 1000 * result.seconds_per_step)

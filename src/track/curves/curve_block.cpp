@@ -30,11 +30,13 @@ constexpr double kFastestSoftening = 10;  // The factor in one round.
 constexpr double kUnstable = 0.5;
 constexpr double kCaution = 1.5;
 constexpr double kFastestFall = 0.1;
-constexpr double kSoftnessLags = 8;  // It falls by e in so many lags.
+// It falls by e in so many rounds and so many lags.
+constexpr double kSoftnessRounds = 8;
+constexpr double kSoftnessLags = 0.3;
 // A curve that would become steeper than this share of the last in some component moves there only
 // by the share kRelaxation in a round. Plain Newton steps cycle when bounds come and go.
 constexpr double kSuddenChange = 0.8;
-constexpr double kRelaxation = 0.1;
+constexpr double kRelaxation = 0.25;
 constexpr double kRemade = 1e-6;  // No constraint alone shrinks an answer to this share.
 // A flat variable's centre follows it by this share in each lag, so that prices can keep up.
 constexpr double kCentreRate = 0.5;
@@ -330,7 +332,7 @@ COVEY_WIDE void CurveBlock::compare_with_curve(Tile tile, Workspace& work) {
     });
   }
   double* softness = numbers_[kSoftness] + tile.first;
-  const double decay = 1 - 1 / (kSoftnessLags * (1 + lag_));
+  const double decay = 1 - 1 / (kSoftnessRounds + kSoftnessLags * lag_);
   // A flat variable also moves with its centre, and its prices must not fall behind that.
   double* flat = change[0];
   std::fill_n(flat, lanes, 0);

@@ -85,6 +85,7 @@ struct SamplesSummary {
   double beta = 0;
   std::vector<AgentCertificate> each;   // For a fleet.
   std::vector<std::string> understood;  // As in a Certificate.
+  std::string withheld;  // Why the samples at hand count as none, if they refute independence.
 
   // From counts: the risks below which, by the paper's (39) and (40), an agent of a large fleet
   // needs fewer samples of its own than a common dataset would hold.

@@ -127,6 +127,10 @@ SamplesSummary count_samples(const Fleet& fleet, int threads) {
   SamplesSummary summary = start_summary(options, std::ssize(fleet.agents));
   std::vector<Facts> facts = evidence.facts(options);
   summary.understood = scenario::show_as_understood(fleet);
+  if (std::ranges::all_of(facts, &Facts::samples)) summary.withheld = evidence.refutation(facts);
+  if (!summary.withheld.empty()) {
+    for (Facts& agent : facts) agent.samples = agent.observed = 0;
+  }
   // The agents' own samples are not held out.
   std::vector<Facts> unseen = facts;
   for (Facts& agent : unseen) agent.samples = agent.observed = 0;

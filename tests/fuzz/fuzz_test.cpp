@@ -1,10 +1,14 @@
 // The fuzz targets on their seeds, on seeded changes to those, and on what once made them fail.
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "../../fuzz/files.h"
 #include "../../fuzz/formulas.h"
 #include "../../fuzz/models.h"
 #include "../../fuzz/states.h"
+#include "covey/certify.h"
+#include "covey/files.h"
 #include "support.h"
 
 namespace covey::test {
@@ -65,6 +69,42 @@ TEST_CASE("A changed formula runs as it reads, or is refused") { shake(fuzz::kFo
 TEST_CASE("A changed table or TOML file is read or refused") {
   shake(fuzz::kTable, 3000);
   shake(fuzz::kSettings, 1000);
+}
+
+TEST_CASE("A changed fleet of uncertain states and limits is certified or refused") {
+  const std::map<std::string, std::string> files{
+      {"f.toml",
+       "coupling = 'l.csv'\n[certificate]\nshare = 0.5\nbeta = 0.1\ndatasets = ['common']\n"
+       "discard = true\nbound = 'profile'\n[site]\nsamples = 'a.csv'\n"
+       "max = { 'site_*' = 'nominal - w_{}' }\n[[agents]]\nmodels = 'a.lp'\nstates = 't*'\n"
+       "rhs = { 'room_*' = 'nominal + w_{}', site_1 = '-w_0' }\n"},
+      {"l.csv", "row,min,max\nsite_0,-50,50\nsite_1,,60\n"},
+      {"a.lp",
+       "min\n u\nst\n room_0: t0 - u = 1\n room_1: t1 - 0.9 t0 = 2\n both: 1 <= t0 + t1 <= 90\n"
+       " site_0: t0 <= 0\n site_1: u <= 0\nbounds\n 2 <= t1 <= 70\nend\n"},
+      {"a.csv", "w_0,w_1\n1,5\n4,2\n2,8\n7,1\n3,3\n9,4\n5,7\n2,2\n6,9\n8,3\n1,6\n4,4\n"}};
+  const Folder folder;
+  for (const auto& [name, text] : files) folder.write(name, text);
+  const auto accepts = [&] {
+    return error_of([&] {
+             const Fleet fleet = read_fleet(folder.path() / "f.toml", {.threads = 1}).fleet;
+             certify_plan(fleet, {std::vector(fleet.agents[0].model.variables.size(), 1.0)},
+                          {.threads = 1});
+           }) == "no error";
+  };
+  REQUIRE(accepts());
+  Dice dice(1);
+  for (const auto& [name, text] : files) {
+    int accepted = 0;
+    for (int round = 0; round < 1000; ++round) {
+      const std::string input = changed(text, dice, false);
+      CAPTURE(fmt::format("{:?}", input));
+      folder.write(name, input);
+      REQUIRE_NOTHROW(accepted += accepts() ? 1 : 0);
+    }
+    CHECK(accepted > 0);
+    folder.write(name, text);
+  }
 }
 
 TEST_CASE("A changed message counts once or changes nothing") { shake(fuzz::kMessage, 1000, true); }

@@ -169,6 +169,8 @@ def test_samples_that_refute_independence_lose_their_certificate(covey, fleet):
     assert "agent 'a' are not independent" in ordered["withheld"]
     assert ordered["epsilon"] == ordered["share"] == 1
     assert "at most" not in covey.run("solve", fleet).stdout
+    counted = covey.json("samples", fleet)
+    assert (counted["withheld"], counted["more_samples"]) == (ordered["withheld"], 208)
     pasted = certificate(2 * [round(50 * value) for value in fresh], 1)
     assert "come again at a.csv:302" in pasted["withheld"]
     assert "there 2 times" in certificate(rng.sample(2 * fresh, 600), 1)["withheld"]

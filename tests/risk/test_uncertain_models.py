@@ -195,7 +195,9 @@ def test_a_limit_is_certified_on_the_sums_of_common_days(covey):
     assert covey.json(*flags, "unseen")["certificate"]["site"]["observed"] == passed > 0
     covey.write("unseen/base.csv", (covey.folder / "agents/base.csv").read_text())
     assert "never saw" in covey.refusal(*flags, "unseen")
-    covey.edit("limits.csv", ",10", "9,10")
+    covey.edit("limits.csv", ",10", ",1")
+    assert "with the certificate's margins and reserves" in covey.run("solve", file).stdout
+    covey.edit("limits.csv", ",1", "9,10")
     assert "leaves no room" in covey.refusal("solve", file)
 
 

@@ -234,6 +234,15 @@ void describe(const Certificate& certificate, ReportContent& content, std::strin
         "It assumes independent samples; the report and the JSON list all its assumptions.");
 }
 
+void describe_without_plan(const Certificate& certificate, ReportContent& content) {
+  const std::vector<std::string> taken = precautions(certificate);
+  if (taken.empty()) return;
+  content.notes.push_back(
+      content.lead.emplace_back("That is with the certificate's margins and reserves. Allowing "
+                                "more risk makes them smaller."));
+  content.notes.insert(content.notes.end(), taken.begin(), taken.end());
+}
+
 void add_understood(const std::vector<std::string>& understood, ReportContent& content) {
   for (std::size_t k = 0; k < understood.size(); ++k)
     content.notes.push_back((k == 0 ? "" : "  - ") + understood[k]);
@@ -294,6 +303,9 @@ ReportContent content(const SamplesSummary& summary) {
             grouped(row.samples_total), at_most(row.epsilon.value_or(1)),
             at_most(row.share.value_or(1)), scope(row.bound));
   }
+  if (!summary.withheld.empty())
+    result.notes.push_back(
+        result.lead.emplace_back("Those at hand count as none. " + summary.withheld));
   add_understood(summary.understood, result);
   if (summary.condition_39 && summary.condition_40 && summary.agents > 1 &&
       summary.answer.bound == Bound::kPaper) {
@@ -334,6 +346,7 @@ std::string to_json(const SamplesSummary& summary) {
       {{"target_epsilon", or_null(summary.target)},
        {"target_share", or_null(summary.target_share)},
        {"more_samples", summary.more_samples ? report::whole(*summary.more_samples) : Json()},
+       {"withheld", summary.withheld.empty() ? Json() : report::to_entry(summary.withheld)},
        {"understood", report::to_list(summary.understood)},
        {"beta", summary.beta},
        {"datasets", report::name(summary.datasets)},

@@ -26,6 +26,8 @@ Rows agent_table(const Certificate& certificate, std::size_t most);
 void describe(const Certificate& certificate, ReportContent& content,
               std::string_view failure = "this plan fails");
 
+// Says that its precautions may be why there is no plan, if it takes any.
+void describe_without_plan(const Certificate& certificate, ReportContent& content);
 void add_understood(const std::vector<std::string>& understood, ReportContent& content);
 
 Rows level_table(const Certificate& certificate);

@@ -263,6 +263,17 @@ void Evidence::refuse_related_samples(std::span<const std::optional<Testimony>> 
   }
 }
 
+std::string Evidence::refutation(std::vector<certify::Facts> counts) {
+  const std::vector<std::optional<Testimony>> heard = testify(std::move(counts), false);
+  std::vector<const Testimony*> witnesses;
+  for (const std::optional<Testimony>& testimony : heard) {
+    if (testimony) witnesses.push_back(&*testimony);
+  }
+  Certificate certificate;
+  judge_independence(witnesses, certificate);
+  return certificate.withheld.value_or(Withheld{}).reason;
+}
+
 Certificate Evidence::certify(const CertificateOptions& options, const Plan* plan) {
   if (options.bound == Bound::kHoldout && !plan) {
     fail("", "the bound \"holdout\" judges a finished plan. Use `covey certify` with --holdout.");

@@ -30,6 +30,9 @@ class Evidence {
   // the plan that it judges.
   std::vector<certify::Facts> facts(const CertificateOptions& options, const Plan* plan = nullptr);
 
+  // Why the samples cannot be independent draws; empty if they may be. In one process.
+  std::string refutation(std::vector<certify::Facts> counts);
+
   // Every rank calls it once, and the leader gets the certificate. It also drops the samples that
   // the certificate discards, and adds its margins. Every uncertain agent needs samples.
   Certificate certify(const CertificateOptions& options, const Plan* plan = nullptr);

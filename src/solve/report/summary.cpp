@@ -102,6 +102,7 @@ ReportContent content(const SolveSummary& summary) {
   if (summary.seconds >= kWorthExplaining) add(result, "time", in_words(summary.phases));
   if (summary.pooled) add(result, "pooled", "yes: models were put in one place");
   if (summary.objective) describe(summary.certificate, result);
+  if (!summary.objective) describe_without_plan(summary.certificate, result);
   add_understood(summary.certificate.understood, result);
   return result;
 }

@@ -199,6 +199,8 @@ def test_a_limit_is_certified_on_the_sums_of_common_days(covey):
     assert "with the certificate's margins and reserves" in covey.run("solve", file).stdout
     covey.edit("limits.csv", ",1", "9,10")
     assert "leaves no room" in covey.refusal("solve", file)
+    covey.write("agents/b.csv", table(load=[1, 2]))
+    assert "b.csv: uncertain shares and limits are added up" in covey.refusal("solve", file)
 
 
 def test_an_uncertain_coefficient_of_a_share_is_judged_by_held_out_samples(covey):

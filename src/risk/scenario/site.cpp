@@ -15,10 +15,12 @@ namespace {
 struct Census {
   std::vector<double> moved;  // 1 for each limit with an uncertain share. Empty if there is none.
   std::int64_t sources = 0;
-  std::uint64_t fewest = UINT64_MAX;  // Of samples.
-  std::uint64_t most = 0;
+  // Numbers of samples, each with a file that has so many.
+  std::pair<std::uint64_t, std::string> fewest{UINT64_MAX, ""}, most{};
 
-  void count(std::uint64_t samples) { merge({{}, 1, samples, samples}); }
+  void count(const Table& samples) {
+    merge({{}, 1, {samples.rows, samples.source}, {samples.rows, samples.source}});
+  }
   void merge(const Census& other) {
     moved.resize(std::max(moved.size(), other.moved.size()));
     for (std::size_t j = 0; j < other.moved.size(); ++j)
@@ -36,7 +38,7 @@ Census take_census(const Fleet& fleet, std::span<const SampledRows> agents, bool
   Census census;
   for (const SampledRows& agent : agents) {
     if (agent.shares().empty()) continue;
-    census.count(agent.samples().rows);
+    census.count(agent.samples());
     census.moved.resize(fleet.limits.size());
     for (const SampledRows::Entry& share : agent.shares()) {
       const int limit = agent.agent().shares[share.row].limit;
@@ -82,23 +84,25 @@ std::unique_ptr<SampledLimits> SampledLimits::find(const Fleet& fleet, const Tab
   Census census = take_census(fleet, agents, plan != nullptr);
   communicator.reduce("uncertain shares", census,
                       [](Census& own, const Census& other) { own.merge(other); });
-  if (!fleet.site.uncertain.empty()) census.count(samples.rows);
+  if (!fleet.site.uncertain.empty()) census.count(samples);
   if (census.sources == 0) return nullptr;
   if (census.sources > 1 && fleet.certificate.datasets != Datasets::kCommon) {
     fail("",
          "uncertain shares and limits are added up line by line, so the same line of every file of "
          "samples must be the same day. If it is, set datasets = \"common\".");
   }
-  if (census.fewest > 0 && census.fewest != census.most) {
-    fail("",
-         "uncertain shares and limits are added up line by line, but their files have from {} to "
-         "{} samples. Give each one line for every draw.",
-         census.fewest, census.most);
+  const std::size_t days = census.fewest.first;
+  if (days > 0 && days != census.most.first) {
+    fail(census.fewest.second,
+         "uncertain shares and limits are added up line by line, but there are {} samples here and "
+         "{} in {}. Give each file one line for every day.",
+         days, census.most.first,
+         census.most.second.empty() ? "another table" : census.most.second);
   }
   std::unique_ptr<SampledLimits> site(new SampledLimits(fleet));
   site->agent_ = {.name = "site", .model = {}, .formulas = fleet.site.formulas};
-  if (census.fewest > 0 && !fleet.site.uncertain.empty()) site->agent_.samples = samples;
-  site->agent_.samples.rows = census.fewest;
+  if (days > 0 && !fleet.site.uncertain.empty()) site->agent_.samples = samples;
+  site->agent_.samples.rows = days;
   if (site->agent_.samples.source.empty()) site->agent_.samples.source = "the agents' samples";
   site->add_sums(agents, census.moved, plan, communicator, workers);
   site->add_rows();

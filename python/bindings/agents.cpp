@@ -80,18 +80,18 @@ Model make_model(const Agents& kind, std::size_t i) {
 void mark_uncertain(const Agents& kind, Agent& agent) {
   agent.formulas = kind.uncertain.formulas;
   for (int k = 0; k < std::ssize(kind.marks); ++k) {
-    const auto [rows, variables] = kind.marks[k];
-    const std::size_t before = agent.uncertain.size();
+    const auto [rows, variables, shared] = kind.marks[k];
+    std::vector<Uncertain>& numbers = shared ? agent.uncertain_shares : agent.uncertain;
+    const std::size_t before = numbers.size();
     for (std::size_t r = rows.first; r < rows.first + rows.size; ++r) {
       const int row = static_cast<int>(r);
-      if (variables.size == 0) agent.uncertain.push_back({row, Uncertain::kRightSide, k});
-      const std::vector<Term>& terms = agent.model.rows[r].terms;
+      if (variables.size == 0) numbers.push_back({row, Uncertain::kRightSide, k});
+      const std::vector<Term>& terms = shared ? agent.shares[r].terms : agent.model.rows[r].terms;
       for (int t = 0; t < std::ssize(terms); ++t) {
-        if (terms[t].index - variables.first < variables.size)
-          agent.uncertain.push_back({row, t, k});
+        if (terms[t].index - variables.first < variables.size) numbers.push_back({row, t, k});
       }
     }
-    if (agent.uncertain.size() > before) continue;
+    if (numbers.size() > before) continue;
     fail(agent.formulas[k].origin,
          "all these coefficients of agent {} are zero, and so none is set. Give them a nominal "
          "value.",
@@ -184,15 +184,18 @@ class Assembly {
     if (!kind.samples.empty()) agent.samples = kind.samples[i];
     if (from_file) return agent;
 
-    mark_uncertain(kind, agent);
+    // Marks count every member of a share, so the empty ones then stay.
+    const bool every_share = std::ranges::any_of(kind.marks, &Mark::shared);
     agent.shares.reserve(total_size(kind.shares));
     for (const RowGroup& group : kind.shares) {
       const std::vector<int>& limits = places_.at({group.name, group.matrix.rows});
       for (std::size_t r = 0; r < limits.size(); ++r) {
         std::vector<Term> terms = terms_of(group.matrix, i, r);
-        if (!terms.empty()) agent.shares.push_back({limits[r], std::move(terms)});
+        if (every_share || !terms.empty()) agent.shares.push_back({limits[r], std::move(terms)});
       }
     }
+    mark_uncertain(kind, agent);
+    io::mark_states("the agents", kind.uncertain, agent);
     return agent;
   }
 
@@ -245,7 +248,13 @@ void find_marks(Agents& agents) {
   for (std::size_t k = 0; k < agents.uncertain.rules.size(); ++k) {
     const auto& [rows, variables] = agents.uncertain.rules[k];
     const std::string& origin = agents.uncertain.formulas[k].origin;
-    agents.marks.push_back({find_range(agents.rows, rows, origin, "rows"), {}});
+    const auto holds = [&](const RowGroup& group) {
+      return rows == group.name || rows.starts_with(group.name + '[');
+    };
+    const bool shared =
+        std::ranges::none_of(agents.rows, holds) && std::ranges::any_of(agents.shares, holds);
+    agents.marks.push_back(
+        {find_range(shared ? agents.shares : agents.rows, rows, origin, "rows"), {}, shared});
     if (!variables.empty())
       agents.marks.back().variables = find_range(agents.variables, variables, origin, "variables");
   }

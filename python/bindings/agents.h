@@ -51,7 +51,8 @@ struct Mark {
     std::size_t size = 0;
   };
   Range rows;
-  Range variables;  // Empty for the right sides.
+  Range variables;      // Empty for the right sides.
+  bool shared = false;  // Whether the rows are among the shares.
 };
 
 struct Agents {

@@ -46,6 +46,16 @@ struct Buckets {
   std::vector<std::size_t> ends, order;
 };
 
+// A name or a pattern, or a list of those.
+std::vector<Formula> describe_states(const Given& states) {
+  std::vector<Formula> patterns;
+  if (!states) return patterns;
+  for (const Given& name :
+       nb::isinstance<nb::str>(states.value()) ? std::vector{states} : states.items())
+    patterns.push_back({name.text(), "states"});
+  return patterns;
+}
+
 class Reader {
  public:
   explicit Reader(bool single) : single_(single) {
@@ -56,6 +66,7 @@ class Reader {
     if (const Given count = arguments["count"]) agree(count.integer(1, kMost), count);
     read_names(arguments[single_ ? "name" : "names"]);
     read_rules(arguments["rhs"], arguments["coefficients"]);
+    agents_.uncertain.states = describe_states(arguments["states"]);
     if (const Given samples = arguments["samples"]) {
       agents_.samples = single_ ? std::vector<Table>(1) : samples.tables();
       if (single_) agents_.samples[0] = samples.table(false);
@@ -179,8 +190,11 @@ class Reader {
     if (const Given sense = arguments["sense"])
       agents_.sense = static_cast<Sense>(sense.choice({"minimize", "maximize"}));
     for (const auto& [name, list] : lists_) {
-      const auto rows = std::ranges::find(agents_.rows, name, &RowGroup::name);
-      if (rows != agents_.rows.end() && rows->matrix.rows != nb::len(list.value())) {
+      const auto& groups = std::ranges::count(agents_.rows, name, &RowGroup::name) > 0
+                               ? agents_.rows
+                               : agents_.shares;
+      const auto rows = std::ranges::find(groups, name, &RowGroup::name);
+      if (rows != groups.end() && rows->matrix.rows != nb::len(list.value())) {
         fail(list.place(), "there are {} formulas for {} rows. Give one, or one for each.",
              nb::len(list.value()), rows->matrix.rows);
       }

@@ -39,9 +39,15 @@ FleetInput make_fleet(const nb::tuple& agents, const nb::dict& given) {
   const std::vector<LimitGroup> coupling = describe_limits(options["coupling"]);
   const CertificateOptions certificate = certificate_of(options);
   const int threads = threads_of(options);
+  const io::SettingsFile settings = settings_of({options["settings"].value(), ""});
+  const Given samples = options["site_samples"];
+  Table site_samples = samples ? Given(samples.value(), "site['samples']").table(false) : Table();
   FleetInput input;
   unlocked([&] {
     input = assemble(kinds, coupling, threads);
+    input.fleet.site = io::read_site(settings.root()["site"], input.fleet.limits);
+    if (!site_samples.source.empty()) input.files.emplace_back(site_samples.source);
+    input.fleet.site.samples = std::move(site_samples);
     input.fleet.certificate = certificate;
     make_absolute(input.files);
   });

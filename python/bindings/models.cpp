@@ -115,18 +115,19 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
     agents.shares.push_back({name, {.rows = nb::len(labels.value())}});
     own -= agents.shares.back().matrix.rows;
   }
+  for (const Given& entry : arrays["uncertain"].items()) {
+    const auto part = [&](int k) { return Given(nb::object(entry.value()[k]), entry.place()); };
+    Uncertain number{static_cast<int>(part(0).number()), static_cast<int>(part(1).number()),
+                     static_cast<int>(agent.formulas.size())};
+    agent.formulas.push_back({part(2).text(), "uncertain"});
+    forget_nominal(number, rows);
+    const bool shared = number.row >= static_cast<int>(own);
+    if (shared) number.row -= static_cast<int>(own);
+    (shared ? agent.uncertain_shares : agent.uncertain).push_back(number);
+  }
   for (std::size_t r = own; r < rows.size(); ++r)
     agent.shares.push_back({.terms = std::move(rows[r].terms), .constant = 0 - rows[r].upper});
   rows.resize(own);
-
-  for (const Given& entry : arrays["uncertain"].items()) {
-    const auto part = [&](int k) { return Given(nb::object(entry.value()[k]), entry.place()); };
-    agent.uncertain.push_back({static_cast<int>(part(0).number()),
-                               static_cast<int>(part(1).number()),
-                               static_cast<int>(agent.formulas.size())});
-    agent.formulas.push_back({part(2).text(), "uncertain"});
-    forget_nominal(agent.uncertain.back(), rows);
-  }
   if (const Given states = options["states"])
     agent.states = Numbers(states).positions(agent.model.variables.size());
   return agents;

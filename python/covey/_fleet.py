@@ -51,7 +51,10 @@ class Agents:
             They are read when a `Fleet` is made. A row named after a limit is the share of it.
         rhs: `{rows: formula}` makes the rows' one finite side a formula of the samples' columns.
             A list gives each row of a group its own. For files, the keys are patterns.
+            A share is its matrix less a right side of 0, so `{"site": "-load"}` adds a load to it.
         coefficients: `{rows: {variables: formula}}` does the same for coefficients that are not 0.
+        states: The variables that equalities with an uncertain right side determine: the name of
+            a group, a pattern, or a list of those.
         samples: A dict of columns of shape (agents, samples), or a list of tables, one an agent.
             A last axis makes the columns `name_0`, `name_1`, ... For `models` the default is the
             CSV or Parquet file beside each.
@@ -73,6 +76,7 @@ class Agents:
         models: Path | Iterable[Path] | None = None,
         rhs: Formulas | None = None,
         coefficients: Mapping[str, Formulas] | None = None,
+        states: str | Sequence[str] | None = None,
         samples: Mapping[str, ArrayLike] | Sequence[Table] | None = None,
         names: Iterable[object] | None = None,
         count: int | None = None,
@@ -122,10 +126,8 @@ class Agent(Agents):
     ) -> None:
         if translator_of(model):
             self._core, self._translation = translate_agent(dict(locals()))
-        elif uncertain is not None or states is not None:
-            raise InputError(
-                "`uncertain` and `states` are for a modelling tool's model. Drop them."
-            )
+        elif uncertain is not None:
+            raise InputError("`uncertain` is for a modelling tool's model. Use `rhs` here.")
         else:
             self._core = _core.Agents(locals(), True)
 
@@ -182,7 +184,10 @@ class Fleet:
             Such a model's share of a limit is its expression or variable of the same name.
         coupling: The limits, `{name: dict(min=, max=)}`, with one number or one for each row of
             the shares of that name; or a table with the columns row, min and max.
-        certificate: `dict(epsilon=, beta=, tolerance=, bound=, datasets=, discard=)`, all optional.
+        certificate: `dict(epsilon=, share=, beta=, datasets=, discard=, levels=, tolerance=,
+            bound=)`, all optional.
+        site: Uncertain limits, as `dict(samples=table, max={"feeder[*]": "nominal - base_{}"})`,
+            or with `min`.
         threads: For building it. The default is all.
     """
 
@@ -195,12 +200,14 @@ class Fleet:
         coupling: Groups | Table | None = None,
         certificate: Mapping[str, Any] | None = None,
         *,
+        site: Mapping[str, Any] | None = None,
         threads: int | None = None,
     ) -> None:
         agents, self._sources = _with_models(agents, coupling)
         cores = cores_of(agents, "agents")
         options = {
-            "settings": {"certificate": certificate},
+            "settings": {"certificate": certificate, "site": site and {**site, "samples": None}},
+            "site_samples": site and site.get("samples"),
             "coupling": _limits(coupling),
             "threads": threads,
         }

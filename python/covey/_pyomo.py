@@ -172,8 +172,12 @@ class PyomoTranslation(Translation):
             members = _members(name, share)
             self.shares[name] = list(members)
             for member in members.values():
-                quantities.refuse_in(member, f"the share {name!r}")
-                rows.add_share(name, *self._linear(member, f"the share {name!r}"))
+                place = f"the share {name!r}"
+                if uncertain and quantities.names_in(own := quantities.substituted(member)):
+                    terms = self._read_sampled(own, place, name, len(rows.names), quantities)
+                else:
+                    terms = self._linear(member, place)
+                rows.add_share(name, *terms)
         self.append(rows)
         self._read_variables(*self._read_objective(quantities))
         for x in self._variables if uncertain else ():
@@ -214,13 +218,21 @@ class PyomoTranslation(Translation):
             if any(isinstance(side, float) and np.isinf(side) for side in (left, right)):
                 continue
             place, row = f"the constraint {name!r}", len(rows.names)
-            columns, values, constant = self._linear(left - right, place, numbers=False)
-            for term, value in [*enumerate(values), (RIGHT_SIDE, -constant)]:
-                if quantities.names_in(value):
-                    self.uncertain.append(Uncertain(row, term, quantities.formula(value, name)))
-            side = -pyo.value(constant)
-            rows.add(name, columns, map(pyo.value, values), lower + side, side)
+            columns, values, constant = self._read_sampled(
+                left - right, place, name, row, quantities
+            )
+            rows.add(name, columns, values, lower - constant, -constant)
         return True
+
+    def _read_sampled(
+        self, expression: Any, place: str, name: str, row: int, quantities: Quantities
+    ) -> tuple[Any, Any, Any]:
+        """As `_linear`, with nominal values. Notes the formulas of those that are uncertain."""
+        columns, values, constant = self._linear(expression, place, numbers=False)
+        for term, value in [*enumerate(values), (RIGHT_SIDE, -constant)]:
+            if quantities.names_in(value):
+                self.uncertain.append(Uncertain(row, term, quantities.formula(value, name)))
+        return columns, [pyo.value(value) for value in values], pyo.value(constant)
 
     def _read_objective(self, quantities: Quantities) -> tuple[Any, Any]:
         objectives = list(self.model.component_data_objects(pyo.Objective, active=True))

@@ -230,9 +230,9 @@ class CertifyResult(PlainResult["_core.CertifySummary"]):
 
     status: str
     message: str
-    objective: float
+    objective: float | None
+    backtest: list[Record]
     certificate: Certificate | None
-    backtest: Record | None
 
 
 class SamplesResult(PlainResult["_core.SamplesSummary"]):
@@ -242,7 +242,12 @@ class SamplesResult(PlainResult["_core.SamplesSummary"]):
     samples_per_agent: int
     samples_total: int
     epsilon: float | None
+    share: float | None
     target_epsilon: float | None
+    target_share: float | None
+    more_samples: int | None
+    withheld: str | None
+    understood: list[str]
     beta: float
     datasets: str
     condition_39: float | None

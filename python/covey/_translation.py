@@ -148,13 +148,10 @@ class Translation:
         for k in stand_ins:
             if self.cost[k]:
                 refuse_uncertain(self.variables[k], "the objective")
-        own_rows = len(self.rows) - sum(map(len, self.shares.values()))
         kept = decided[self.columns]
         formulas: dict[int, str] = {}
         for at in np.flatnonzero(~kept):
             r, k = int(np.searchsorted(self.starts, at, "right")) - 1, int(self.columns[at])
-            if r >= own_rows:
-                refuse_uncertain(self.variables[k], f"the share {self.rows[r]!r}")
             fixed = float(self.lower[k]) if self.lower[k] == self.upper[k] else None
             if fixed is None:
                 self.valueless.append(self.variables[k])

@@ -356,7 +356,7 @@ def sampled(samples, rows="own"):
         ({"sense": "maximise"}, "Did you mean 'maximize'"),
         ({"samples": {"kwh": NEEDS}}, "nothing is uncertain"),
         (sampled({"kwh": NEEDS}, "onw"), "rhs.onw: 'onw' is none of the agent's own rows"),
-        (sampled({"kwh": NEEDS}, "site"), "none of the agent's own rows"),
+        (sampled({"kwh": NEEDS}, "site"), 'set datasets = "common"'),
         (sampled({"kw": NEEDS}), "has no column 'kwh', which rhs.own uses"),
         (sampled({"kwh": NEEDS[0]}), r"\(agents, samples\)"),
         (sampled({"kwh": NEEDS, "other": NEEDS[:, 1:]}), "Give all columns the same number"),

@@ -299,7 +299,6 @@ def listed(*models):
             "other indices",
         ),
         (lambda m: planned(m, m.charge), "no constraint holds 'need'"),
-        (lambda m: planned(m, m.charge + m.need), "is in the share"),
         (lambda m: planned(m, m.charge, uncertain={"ned": "kwh"}), "Did you mean 'need'"),
         (lambda m: planned(m, m.charge, rhs={"need": "kwh"}), "may swap"),
         (lambda m: planned(pyomo_van(pyo.Param(initialize=20)), 0), "mutable=True"),

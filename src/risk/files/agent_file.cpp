@@ -142,13 +142,18 @@ void mark_uncertain(const std::string& source, const Kind& kind, const NameIndex
   }
 }
 
+}  // namespace
+
 void mark_states(const std::string& source, const Kind& kind, Agent& agent) {
   const std::vector<Variable>& variables = agent.model.variables;
   std::set<int> states;
   for (const Formula& pattern : kind.states) {
     bool any = false;
     for (int k = 0; k < std::ssize(variables); ++k) {
-      if (!matches(pattern.text, variables[k].name)) continue;
+      // A group's name stands for its members, such as temp[3] or temp(3).
+      const std::string_view name = variables[k].name;
+      if (!matches(pattern.text, name) && pattern.text != name.substr(0, name.find_first_of("[(")))
+        continue;
       states.insert(k);
       any = true;
     }
@@ -160,8 +165,6 @@ void mark_states(const std::string& source, const Kind& kind, Agent& agent) {
   }
   agent.states.assign(states.begin(), states.end());
 }
-
-}  // namespace
 
 bool matches(std::string_view pattern, std::string_view name) {
   std::size_t p = 0;
@@ -212,7 +215,8 @@ Table read_samples(const std::filesystem::path& folder, const std::string& name,
 }
 
 Table read_site_samples(const std::filesystem::path& folder, const UncertainSite& site) {
-  return read_table(folder / std::filesystem::path(site.samples.source).filename());
+  const std::filesystem::path own = site.samples.source;
+  return read_table(folder / (own.empty() ? "site.csv" : own.filename()));
 }
 
 std::string agent_name(const std::filesystem::path& model) {

@@ -30,10 +30,13 @@ Formula formula_for(Formula formula, std::string_view pattern, std::string_view 
 Agent read_agent(const std::filesystem::path& file, const Kind& kind,
                  const NameIndex<Limit>& limits);
 
+// Sets the agent's states from the kind's patterns. `source` names its model in messages.
+void mark_states(const std::string& source, const Kind& kind, Agent& agent);
+
 // Reads NAME.csv or NAME.parquet from the folder. Unless it is required, it may be absent.
 Table read_samples(const std::filesystem::path& folder, const std::string& name, bool required);
 
-// The file in the folder that is named as the site's own.
+// The file in the folder that is named as the site's own, or site.csv if that is no file.
 Table read_site_samples(const std::filesystem::path& folder, const UncertainSite& site);
 
 std::string agent_name(const std::filesystem::path& model);

@@ -17,6 +17,32 @@ constexpr std::size_t kLeastOnCap = 4;
 // A cap gives way only at this scale, or at twice the largest score of the fit if that is more.
 constexpr double kLeastWait = 16;
 
+// Samples count as skewed if their skewness is this many standard errors, √(6/n), from 0.
+constexpr double kSkewed = 3;
+// A normal law's upper quartile, and its mean excess over that, in standard deviations.
+constexpr double kNormalQuartile = 0.674;
+constexpr double kNormalExcess = 0.597;
+
+struct Moments {
+  explicit Moments(std::span<const double> values) {
+    const auto count = static_cast<double>(values.size());
+    for (const double value : values) mean += value / count;
+    double second = 0;
+    double third = 0;
+    for (const double value : values) {
+      const double distance = value - mean;
+      second += distance * distance / count;
+      third += distance * distance * distance / count;
+    }
+    deviation = std::sqrt(second);
+    skewed = !(std::abs(third) < kSkewed * std::sqrt(6 / count) * second * deviation);
+  }
+
+  double mean = 0;
+  double deviation = 0;
+  bool skewed = false;
+};
+
 bool is_fitted(std::size_t sample) { return sample % certify::kFitEvery == certify::kFitEvery - 1; }
 
 // How far each sample tightens the row, up to a constant.
@@ -33,8 +59,9 @@ std::vector<double> tightness(const SampledRows& sampled, std::size_t row) {
 
 }  // namespace
 
-// An exponential tail: a high quantile, and the mean excess over it. Unlike a mean and a standard
-// deviation, these give the short side of a skewed error a short margin.
+// An exponential tail: a high quantile, and the mean excess over it. These give the short side of a
+// skewed error a short margin. Without skew they are taken from the mean and the standard
+// deviation, which are less noisy: the scale must cover the row whose spread was most underrated.
 Profile::Level Profile::fit(std::size_t row, std::span<const double> tightness) {
   std::vector<double> values;
   for (std::size_t j = 0; j < tightness.size(); ++j) {
@@ -47,6 +74,10 @@ Profile::Level Profile::fit(std::size_t row, std::span<const double> tightness) 
   const std::size_t on_cap = std::ranges::count(values, most);
   if (most == base || on_cap >= std::max(kLeastOnCap, values.size() / 10))
     return {row, most, (most - least) / 4, true};
+  if (const Moments moments(values); !moments.skewed) {
+    return {row, moments.mean + kNormalQuartile * moments.deviation,
+            kNormalExcess * moments.deviation, false};
+  }
   double excess = 0;
   double above = 0;
   for (const double value : values) {

@@ -37,7 +37,7 @@ def from_pyomo():
 def from_pulp():
     m = pulp.LpProblem()
     heat, room = m.add_variable("heat", 0, 50), m.add_variable("room", 0, 30)
-    outdoor, load = m.add_variable("outdoor", 1, 1), m.add_variable("load")
+    outdoor, load = m.add_variable("outdoor", 1, 1), m.add_variable("load", 0, 0)
     m += -heat
     m += room - 2 * heat == outdoor, "building"
     uncertain = {"outdoor": "outdoor", "load": "load"}

@@ -1,7 +1,10 @@
 """What a fleet file declares uncertain, and how a model's rows may be misread."""
 
+import json
 import math
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -275,3 +278,15 @@ def test_a_backtest_sets_promised_against_observed(covey):
     assert all(period["broken"] and period["withheld"] for period in drifting["backtest"])
     assert "Promised against observed" in (covey.folder / "out/report.html").read_text()
     assert "Give a `plan`" in covey.refusal("certify", growing)
+
+
+def test_the_homes_keep_their_certified_risk_on_fresh_days(covey):
+    def script(*arguments):
+        command = [sys.executable, "examples/homes/homes.py", *arguments]
+        return subprocess.run(command, cwd=covey.folder, capture_output=True, check=True).stdout
+
+    script("write", "out", "--homes=30")
+    covey.json("solve", "out/fleet.toml", "--out", "out/results", "--gap", 0.01)
+    fresh = json.loads(script("check", "out", "--days=10000"))
+    assert 0 < fresh["observed_risk"] <= fresh["certified_risk"] <= 0.05
+    assert fresh["mean_reserve_kw"] < fresh["sum_of_own_worst_days_kw"] / 2

@@ -193,6 +193,7 @@ void Costs::compile_limits(const TrackingProblem& problem, Symbols& symbols,
   Vector sides = join(Vector(m, all.constant(-kInfinity)), Vector(m, all.constant(kInfinity)));
   formulas.limited.resize(m);
   std::vector<std::string> names;
+  names.reserve(kind.aggregates.size());
   for (const Definition& aggregate : kind.aggregates) names.push_back(aggregate.name);
   for (const auto& [name, min, max] : problem.limits) {
     limit_origin_ = min.value_or(max.value_or(Formula{})).origin;

@@ -154,16 +154,16 @@ void complete(const Context& kind, Statement& statement, LocalProblem& local) {
 
 void compile(const Costs& costs, std::span<const std::size_t> limited, Statement statement,
              LocalProblem& local) {
-  local.free.emplace(statement);
+  local.free = std::make_unique<newton::Minimizer>(statement);
   statement.passive.resize(statement.prices);
   for (const std::size_t component : limited)
     statement.rows.push_back(costs.formulas.shares[component]);
-  if (!limited.empty()) local.guarded.emplace(statement);
+  if (!limited.empty()) local.guarded = std::make_unique<newton::Minimizer>(statement);
   Writer writer(statement);
   statement.objective = statement.all.constant(0);
   for (std::size_t k = 0; k < costs.n; ++k)
     writer.add(writer.half_square(statement.variables[k], costs.formulas.start[k]));
-  local.nearest.emplace(std::move(statement));
+  local.nearest = std::make_unique<newton::Minimizer>(std::move(statement));
 }
 
 std::uint64_t hash_of(const Expressions& all) {
@@ -238,7 +238,7 @@ Coupling::Coupling(std::span<const Context> kinds, bool unlike)
   layout.needs = layout.range + m;
   layout.width = sides.empty() ? layout.stake : layout.needs + 2 * sides.size();
   fingerprint = hash_of(clearing.all) + layout.width;
-  market.emplace(std::move(clearing));
+  market = std::make_unique<newton::Minimizer>(std::move(clearing));
 }
 
 void Coupling::find_sides(const Costs& costs) {
@@ -257,7 +257,7 @@ void Coupling::find_groups(bool unlike) {
   for (const bool rows_join : {true, false}) {
     boost::disjoint_sets_with_storage<> sets(m);
     for (const LocalProblem& local : locals) {
-      const std::vector<std::size_t> firsts = local.free.value().components(rows_join);
+      const std::vector<std::size_t> firsts = local.free->components(rows_join);
       for (std::size_t p = 0; p < passive; ++p) sets.union_set(p % m, unlike ? 0 : firsts[p] % m);
     }
     std::map<std::size_t, std::size_t> numbers;
@@ -295,9 +295,11 @@ COVEY_WIDE void Coupling::add_product(const newton::LaneArray& bend, std::size_t
                                       std::size_t lanes, newton::LaneArray& sum) const {
   for (std::size_t e = first_row; const newton::Entry at : entries) {
     const double* entry = bend[e++];
-    newton::each(lanes, [&](auto j) { sum[at.row][j] += factor * entry[j] * point[at.column][j]; });
+    newton::each(lanes,
+                 [&](std::size_t j) { sum[at.row][j] += factor * entry[j] * point[at.column][j]; });
     if (at.row == at.column) continue;
-    newton::each(lanes, [&](auto j) { sum[at.column][j] += factor * entry[j] * point[at.row][j]; });
+    newton::each(lanes,
+                 [&](std::size_t j) { sum[at.column][j] += factor * entry[j] * point[at.row][j]; });
   }
 }
 

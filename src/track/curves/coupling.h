@@ -10,7 +10,7 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -35,10 +35,10 @@ struct LocalProblem {
   std::size_t wish = 0;  // ...and the value that they prefer, with its stiffness after it.
   std::size_t cuts = 0;  // Rows for a sampled set. They follow the stated rows.
 
-  std::optional<newton::Minimizer> free{};
+  std::unique_ptr<newton::Minimizer> free{};
   // These have a last row for each limited component of the aggregate.
-  std::optional<newton::Minimizer> guarded{}, nearest{};  // The latter minimizes ‖x − start‖.
-  formula::Program weights{};                             // Of this kind's terms in g.
+  std::unique_ptr<newton::Minimizer> guarded{}, nearest{};  // The latter minimizes ‖x − start‖.
+  formula::Program weights{};                               // Of this kind's terms in g.
   std::size_t first_weight = 0;
 };
 
@@ -84,7 +84,7 @@ class Coupling {
 
   // Minimizes g(s) + qᵀd + ½ dᵀQ d with d = s − s₀. Its inputs are s, the shared ones, the weights,
   // s₀, q, and each group's lower triangle of Q.
-  std::optional<newton::Minimizer> market;
+  std::unique_ptr<newton::Minimizer> market;
   std::vector<Shared> shared;
   std::uint64_t fingerprint = 0;  // Of g and the layout, on which neighbours must agree.
 

@@ -67,7 +67,7 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
     : Block(context),
       coupling_(fleet.coupling),
       local_(coupling_.locals[kind]),
-      batch_(std::clamp(kBatchNumbers / (local_.free.value().size() + coupling_.layout.width) /
+      batch_(std::clamp(kBatchNumbers / (local_.free->size() + coupling_.layout.width) /
                             kLeastBatch * kLeastBatch,
                         kLeastBatch, kLargestBatch)),
       pace_(fleet.roughness.pace),
@@ -105,11 +105,11 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
   start();
 }
 
-void CurveBlock::take_over(Block& other) {
+void CurveBlock::succeed(Block& other) {
   const Lanes last = other.lanes({0, count_});
   std::copy_n(last.s, m_ * count_, point_[m_]);
   std::copy_n(last.r, m_ * count_, point_[0]);
-  Block::take_over(other);
+  take_over(other);
   start();
 }
 
@@ -125,13 +125,13 @@ void CurveBlock::find_start(Tile tile, Workspace& work) {
   copy_out(point_, tile, work.curves.market.point);
   prepare(tile, coupling_.limited.size(), work);
   solver.task.proximal = false;
-  solver.solve(local_.nearest.value());
+  solver.solve(*local_.nearest);
   for (std::size_t j = 0; j < tile.count; ++j) {
     if (solver.task.solved[j] == 0) solver.rescue(j);
   }
   copy_in(solver.task.x, n_, tile, wanted_);
   work.curves.holdings.assign(coupling_.sides.size(), tile.count, 0);
-  guard(tile, local_.nearest.value(), work);
+  guard(tile, *local_.nearest, work);
 }
 
 // Draws the first curves, for the first messages.
@@ -174,7 +174,7 @@ void CurveBlock::advance(Messages /*inbox*/, Tile tile, Workspace& work) {
   open(tile, work);
   const auto finish = [&](Tile batch) {
     send(batch, work);
-    guard(batch, coupling_.sides.empty() ? local_.free.value() : local_.guarded.value(), work);
+    guard(batch, coupling_.sides.empty() ? *local_.free : *local_.guarded, work);
   };
   in_batches(tile, [&](Tile batch) {
     for (std::size_t lane = batch.first; lane < batch.first + batch.count; ++lane) {
@@ -233,7 +233,7 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
     work.curves.upper = task.upper;
     terms_.confine(tile, task);
   }
-  solver.solve(local_.free.value());
+  solver.solve(*local_.free);
   // An agent's own cost may be undefined at the new aggregate, or its set may have left the part
   // of its box that its learner trusts.
   const int retreats = coupling_.cross && occasion == Occasion::kNewPoint ? kMostRetreats : 0;
@@ -248,7 +248,7 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
         task.upper[k][j] = work.curves.upper[k][j];
       }
     }
-    solver.solve(local_.free.value());
+    solver.solve(*local_.free);
   }
   for (std::size_t j = 0; j < tile.count; ++j) {
     if (task.undefined[j] != 0) {
@@ -262,7 +262,7 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
 void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
   solve(tile, occasion, work);
-  local_.free.value().differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
+  local_.free->differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
   measure_reach(tile, work);
   if (occasion == Occasion::kNewPoint) compare_with_curve(tile, work);
   redraw_curve(tile, occasion, work);
@@ -282,19 +282,18 @@ COVEY_WIDE void CurveBlock::measure_reach(Tile tile, Workspace& work) {
   const LaneArray& lower = confined ? work.curves.lower : task.lower;
   const LaneArray& upper = confined ? work.curves.upper : task.upper;
   reach.assign(limited ? 3 * m_ : m_, tile.count, 0);
-  local_.free.value().for_each_price_slope(
-      task, [&](std::size_t p, std::size_t k, const double* slope) {
-        each(tile.count, [&](auto j) { reach[p][j] += std::abs(slope[j]) * task.width[k][j]; });
-        if (!limited) return;
-        each(tile.count, [&](auto j) {
-          const double to_lower = slope[j] != 0 ? slope[j] * (lower[k][j] - task.x[k][j]) : 0;
-          const double to_upper = slope[j] != 0 ? slope[j] * (upper[k][j] - task.x[k][j]) : 0;
-          reach[m_ + p][j] -= lesser(to_lower, to_upper);
-          reach[2 * m_ + p][j] += greater(to_lower, to_upper);
-        });
-      });
+  local_.free->for_each_price_slope(task, [&](std::size_t p, std::size_t k, const double* slope) {
+    each(tile.count, [&](std::size_t j) { reach[p][j] += std::abs(slope[j]) * task.width[k][j]; });
+    if (!limited) return;
+    each(tile.count, [&](std::size_t j) {
+      const double to_lower = slope[j] != 0 ? slope[j] * (lower[k][j] - task.x[k][j]) : 0;
+      const double to_upper = slope[j] != 0 ? slope[j] * (upper[k][j] - task.x[k][j]) : 0;
+      reach[m_ + p][j] -= lesser(to_lower, to_upper);
+      reach[2 * m_ + p][j] += greater(to_lower, to_upper);
+    });
+  });
   for (std::size_t p = 0; !context_.costs.formulas.linear_shares && p < m_; ++p) {
-    each(tile.count, [&](auto j) { reach[p][j] += std::abs(task.slope[p][j]); });
+    each(tile.count, [&](std::size_t j) { reach[p][j] += std::abs(task.slope[p][j]); });
     for (std::size_t row = m_ + p; row < reach.rows(); row += m_)
       std::fill_n(reach[row], tile.count, kInfinity);
   }
@@ -322,7 +321,7 @@ COVEY_WIDE void CurveBlock::compare_with_curve(Tile tile, Workspace& work) {
   double* missed = change[coupling_.passive + 1];
   double* residual = numbers_[kResidual] + tile.first;
   for (std::size_t p = 0; p < m_; ++p) {
-    each(lanes, [&](auto j) {
+    each(lanes, [&](std::size_t j) {
       const double error = task.slope[p][j] - said[p][j];
       expected[j] -= move[p][j] * change[p][j];
       missed[j] -= move[p][j] * error;
@@ -336,8 +335,9 @@ COVEY_WIDE void CurveBlock::compare_with_curve(Tile tile, Workspace& work) {
   // A flat variable also moves with its centre, and its prices must not fall behind that.
   double* flat = change[0];
   std::fill_n(flat, lanes, 0);
-  for (std::size_t k = 0; k < n_; ++k) each(lanes, [&](auto j) { flat[j] += task.pull[k][j]; });
-  each(lanes, [&](auto j) {
+  for (std::size_t k = 0; k < n_; ++k)
+    each(lanes, [&](std::size_t j) { flat[j] += task.pull[k][j]; });
+  each(lanes, [&](std::size_t j) {
     const double error = expected[j] > 0 ? missed[j] / expected[j] : 0;
     const double springs =
         lesser(1, softness[j] * lesser(kFastestSoftening, 1 + greater(0, error)));
@@ -355,7 +355,7 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   for (std::size_t e = 0; e < coupling_.blocks.entries; ++e) {
     const double* softness = numbers_[kSoftness] + tile.first;
     if (coupling_.entries[e].row < m_)
-      each(lanes, [&](auto j) { task.bend[e][j] *= greater(1, softness[j]); });
+      each(lanes, [&](std::size_t j) { task.bend[e][j] *= greater(1, softness[j]); });
   }
   std::vector<double>& share = work.curves.sum;
   share.assign(lanes, 1);
@@ -363,10 +363,10 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   std::vector<double>& slow = work.curves.over;
   slow.assign(lanes, occasion == Occasion::kNewPoint ? kRelaxation : 1);
   for (std::size_t c = 0; occasion == Occasion::kNewCost && c < task.qp.multiplier.rows(); ++c)
-    each(lanes, [&](auto j) { slow[j] = task.qp.multiplier[c][j] != 0 ? 0 : slow[j]; });
+    each(lanes, [&](std::size_t j) { slow[j] = task.qp.multiplier[c][j] != 0 ? 0 : slow[j]; });
   for (std::size_t p = 0; occasion != Occasion::kFirst && p < m_; ++p) {
     const std::size_t e = coupling_.blocks.at(p, p);
-    each(lanes, [&](auto j) {
+    each(lanes, [&](std::size_t j) {
       const bool remade = occasion == Occasion::kNewCost && task.bend[e][j] > kRemade * last(e)[j];
       slow[j] = remade ? 1 : slow[j];
       share[j] = task.bend[e][j] <= kSuddenChange * last(e)[j] ? share[j] : slow[j];
@@ -374,7 +374,7 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   }
   for (std::size_t e = 0; e < coupling_.blocks.entries; ++e) {
     double* kept = last(e);
-    each(lanes, [&](auto j) {
+    each(lanes, [&](std::size_t j) {
       const double fresh = share[j] * task.bend[e][j] + (1 - share[j]) * kept[j];
       task.bend[e][j] = kept[j] = newton::finite(fresh) ? fresh : kept[j];
     });
@@ -385,7 +385,7 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   // A lane that was not solved keeps its last curve's constant.
   for (std::size_t p = 0; p < coupling_.passive; ++p) {
     double* kept = vector_[coupling_.layout.slope + p] + tile.first;
-    each(lanes, [&](auto j) { kept[j] = task.solved[j] != 0 ? constant[p][j] : kept[j]; });
+    each(lanes, [&](std::size_t j) { kept[j] = task.solved[j] != 0 ? constant[p][j] : kept[j]; });
   }
 }
 
@@ -406,7 +406,7 @@ COVEY_WIDE void CurveBlock::adopt(Tile tile, Occasion occasion, Workspace& work)
   for (std::size_t k = 0; k < n_; ++k) {
     double* wanted = wanted_[k] + tile.first;
     double* centre = centre_[k] + tile.first;
-    each(tile.count, [&](auto j) {
+    each(tile.count, [&](std::size_t j) {
       const double x = task.x[k][j];
       const double lag = task.pull[k][j] > 0 ? x - centre[j] : 0;
       const double change = greater(counts * std::abs(x - wanted[j]), std::abs(lag));
@@ -428,7 +428,7 @@ void CurveBlock::state_needs(Tile tile, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
   const LaneArray& reach = work.curves.reach;
   const Coupling::Layout& layout = coupling_.layout;
-  local_.free.value().measure_stake(task, vector_[layout.stake] + tile.first);
+  local_.free->measure_stake(task, vector_[layout.stake] + tile.first);
   copy_in(reach, m_, tile, vector_, layout.range);
   for (std::size_t k = 0; const Coupling::Side side : coupling_.sides) {
     const double scale = unit(side) > 0 ? 1 / unit(side) : 0;
@@ -438,7 +438,7 @@ void CurveBlock::state_needs(Tile tile, Workspace& work) {
     double* excess = vector_[layout.needs + k] + tile.first;
     double* room = vector_[layout.needs + coupling_.sides.size() + k] + tile.first;
     double* floor = floors_[k++] + tile.first;
-    each(tile.count, [&](auto j) {
+    each(tile.count, [&](std::size_t j) {
       // A use that is positive is taken to stop at zero, as rows that are not seen here may say.
       const double furthest = side.sign > 0 && most > 0 && share[j] > -kLeastSoftness * most
                                   ? greater(0, share[j])
@@ -498,11 +498,11 @@ void CurveBlock::solve_within_holdings(const newton::Minimizer& problem, Workspa
   LocalSolver& solver = work.curves.solver;
   newton::Task& task = solver.task;
   solver.solve(problem);
-  if (std::ranges::count(task.solved, 0.0) == 0 || &problem == &local_.nearest.value()) return;
+  if (std::ranges::count(task.solved, 0.0) == 0 || &problem == local_.nearest.get()) return;
   const LaneArray best = task.x;
   const newton::LaneValues found = task.solved;
   task.proximal = false;
-  solver.solve(local_.nearest.value());
+  solver.solve(*local_.nearest);
   for (std::size_t j = 0; j < task.lanes; ++j) {
     for (std::size_t k = 0; found[j] != 0 && k < n_; ++k) task.x[k][j] = best[k][j];
     task.solved[j] = greater(task.solved[j], found[j]);
@@ -518,7 +518,7 @@ void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& w
   if (!coupling_.sides.empty()) {
     copy_out(point_, tile, work.curves.market.point);
     prepare(tile, coupling_.limited.size(), work);
-    solver.task.proximal = &problem != &local_.nearest.value();
+    solver.task.proximal = &problem != local_.nearest.get();
     allow(work.curves.holdings, tile, work);
     context_.costs.run(Output::kShare, {step_, tile, count_, wanted_[0] + tile.first}, work.results,
                        work.costs);

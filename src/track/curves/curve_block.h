@@ -26,7 +26,7 @@ class CurveBlock final : public Block {
   };
   CurveBlock(const Context& context, std::size_t kind, const Fleet& fleet);
   // Goes on from another method's decisions and estimates, with what it has learned.
-  void take_over(Block& other);
+  void succeed(Block& other);
 
   void compose(std::size_t lane, std::size_t link, std::span<double> message) const override;
   void begin(const Round& round) override;

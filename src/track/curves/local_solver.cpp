@@ -35,7 +35,7 @@ void LocalSolver::prepare(const Context& context, const LocalProblem& local, con
   costs.run(Output::kStart, {0, at.agents}, sides_, costs_);
   for (std::size_t k = 0; k < n; ++k) {
     std::copy_n(at.x + k * at.stride, lanes, start_[k]);
-    newton::each(lanes, [&](auto j) {
+    newton::each(lanes, [&](std::size_t j) {
       const double box = task.upper[k][j] - task.lower[k][j];
       const double size = newton::greater(
           std::abs(start_[k][j]), sides_[k * lanes + j] != 0 ? std::abs(sides_[k * lanes + j]) : 1);

@@ -65,7 +65,7 @@ class Market {
     }
     for (int attempt = 0; attempt <= kMostStarts; ++attempt) {
       task_.x = work_.start;
-      coupling_.market.value().solve(task_);
+      coupling_.market->solve(task_);
       if (!newton::any(task_.undefined)) return;
       const double shift =
           std::ldexp(attempt % 2 == 0 ? -kNearestStart : kNearestStart, attempt / 2);
@@ -80,20 +80,22 @@ class Market {
     for (std::size_t square = 0; const Group& group : coupling_.groups) {
       for (const std::size_t a : group) {
         double* price = work_.point[a];
-        each(lanes_, [&](auto j) { price[j] += work_.product[a][j]; });
+        each(lanes_, [&](std::size_t j) { price[j] += work_.product[a][j]; });
         for (const std::size_t b : group) {
           const double* response = work_.response[square++];
-          each(lanes_,
-               [&](auto j) { price[j] -= response[j] * (task_.x[b][j] - work_.point[m_ + b][j]); });
+          each(lanes_, [&](std::size_t j) {
+            price[j] -= response[j] * (task_.x[b][j] - work_.point[m_ + b][j]);
+          });
         }
       }
     }
     for (std::size_t k = 0; k < m_; ++k)
-      each(lanes_,
-           [&](auto j) { work_.point[m_ + k][j] = task_.undefined[j] != 0 ? NAN : task_.x[k][j]; });
+      each(lanes_, [&](std::size_t j) {
+        work_.point[m_ + k][j] = task_.undefined[j] != 0 ? NAN : task_.x[k][j];
+      });
     work_.stuck.assign(lanes_, 0);
     for (const std::size_t k : coupling_.limited) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double stake = work_.means[coupling_.layout.stake][j];
         const double most =
             kHighestPrice * (stake > 0 ? stake : 1) / work_.means[coupling_.layout.range + k][j];
@@ -120,24 +122,26 @@ class Market {
     for (std::size_t at = 0; at < size * size; ++at) {
       const double* entry = bend(group[at / size], group[at % size]);
       const double scale = at / size == at % size ? -1 - kRegularization : -1;
-      each(lanes_, [&](auto j) { inverse[at][j] = scale * entry[j]; });
+      each(lanes_, [&](std::size_t j) { inverse[at][j] = scale * entry[j]; });
     }
     for (std::size_t k = 0; k < size; ++k) {
       double* pivot = inverse[k * size + k];
       const double* diagonal = bend(group[k], group[k]);
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double size_of_pivot = greater(pivot[j], -kRegularization * diagonal[j]);
         factor[j] = 1 / (size_of_pivot > 0 ? size_of_pivot : 1);
         pivot[j] = 1;
       });
       for (std::size_t b = 0; b < size; ++b)
-        each(lanes_, [&](auto j) { inverse[k * size + b][j] *= factor[j]; });
+        each(lanes_, [&](std::size_t j) { inverse[k * size + b][j] *= factor[j]; });
       for (std::size_t a = 0; a < size; ++a) {
         if (a == k) continue;
-        each(lanes_, [&](auto j) { factor[j] = std::exchange(inverse[a * size + k][j], 0); });
+        each(lanes_,
+             [&](std::size_t j) { factor[j] = std::exchange(inverse[a * size + k][j], 0); });
         for (std::size_t b = 0; b < size; ++b)
-          each(lanes_,
-               [&](auto j) { inverse[a * size + b][j] -= factor[j] * inverse[k * size + b][j]; });
+          each(lanes_, [&](std::size_t j) {
+            inverse[a * size + b][j] -= factor[j] * inverse[k * size + b][j];
+          });
       }
     }
   }
@@ -151,7 +155,7 @@ class Market {
       return work_.response[square + a * size + b];
     };
     const auto subtract = [&](double* from, const double* a, const double* b) {
-      each(lanes_, [&](auto j) { from[j] -= a[j] * b[j]; });
+      each(lanes_, [&](std::size_t j) { from[j] -= a[j] * b[j]; });
     };
     std::copy_n(work_.inverse[0], size * size * lanes_, response(0, 0));
     for (std::size_t a = 0; a < size; ++a) {
@@ -159,7 +163,7 @@ class Market {
       std::fill_n(product, lanes_, 0);
       for (std::size_t b = 0; b < size; ++b) {
         const double* inverse = work_.inverse[a * size + b];
-        each(lanes_, [&](auto j) {
+        each(lanes_, [&](std::size_t j) {
           product[j] += inverse[j] * (work_.slope[group[b]][j] - work_.point[m_ + group[b]][j]);
         });
         for (std::size_t c = 0; c < crossing; ++c)
@@ -169,17 +173,18 @@ class Market {
     for (std::size_t a = 0; a < size; ++a) {
       const std::size_t k = group[a];
       double* q = work_.quadratic[k];
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         q[j] = work_.slope[m_ + k][j] - work_.point[k][j] - work_.product[k][j];
       });
       for (std::size_t c = 0; c < crossing; ++c)
-        each(lanes_,
-             [&](auto j) { q[j] += bend(group[c], m_ + k)[j] * work_.product[group[c]][j]; });
+        each(lanes_, [&](std::size_t j) {
+          q[j] += bend(group[c], m_ + k)[j] * work_.product[group[c]][j];
+        });
       for (std::size_t b = 0; b <= a; ++b) {
         double* entry = work_.quadratic[triangle++];
         std::copy_n(response(a, b), lanes_, entry);
         if (coupling_.cross)
-          each(lanes_, [&](auto j) { entry[j] += bend(m_ + k, m_ + group[b])[j]; });
+          each(lanes_, [&](std::size_t j) { entry[j] += bend(m_ + k, m_ + group[b])[j]; });
         for (std::size_t c = 0; c < crossing; ++c)
           subtract(entry, bend(group[c], m_ + k), response(c, b));
       }

@@ -79,7 +79,10 @@ class Quadratic final : public Preference {
   void describe(std::span<const double> point, Shape& shape) override {
     shape.slopes.resize(d_);
     find_slopes(point, shape.slopes);
-    if (!informed()) return shape.slopes.clear();
+    if (!informed()) {
+      shape.slopes.clear();
+      return;
+    }
     Small bends = Small::Zero(coupled() ? d_ : 0, coupled() ? d_ : 0);
     shape.bends.clear();
     for_each_product([&](Index column, Index k, Index j) {

@@ -54,7 +54,7 @@ class QuadraticProgram::ActiveSet {
     double* changes = data_.numbers[kChanges];
     std::fill_n(changes, lanes_, 0);
     for (std::size_t c = 0; c < constraints_; ++c) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double activity = data_.activity[c][j];
         const double margin = broken * (data_.unit[c][j] + std::abs(activity));
         const double entering = activity - data_.upper[c][j] > margin
@@ -75,7 +75,7 @@ class QuadraticProgram::ActiveSet {
   void factor() {
     data_.weight.resize(constraints_, lanes_);
     for (std::size_t c = 0; c < constraints_; ++c) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         data_.weight[c][j] = std::abs(data_.sides[c][j]) * kStiffest * data_.cost_unit[j] /
                              (data_.unit[c][j] * data_.unit[c][j]);
       });
@@ -90,15 +90,16 @@ class QuadraticProgram::ActiveSet {
     LaneArray& change = data_.change;
     change.resize(constraints_, lanes_);
     for (std::size_t c = 0; c < constraints_; ++c) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double side = data_.sides[c][j];
         const double distance = (side > 0 ? data_.upper[c][j] : data_.lower[c][j]) - gap[c][j];
         change[c][j] = gap[c][j] = side != 0 ? distance : 0;
       });
     }
     for (std::size_t k = 0; k < n_; ++k)
-      each(lanes_,
-           [&](auto j) { change[k][j] = data_.weight[k][j] * gap[k][j] - data_.residual[k][j]; });
+      each(lanes_, [&](std::size_t j) {
+        change[k][j] = data_.weight[k][j] * gap[k][j] - data_.residual[k][j];
+      });
     shape_.system_.solve(data_.matrix, lanes_, change);
     double* last = data_.numbers[kLastStep];
     std::fill_n(last, lanes_, 0);
@@ -106,7 +107,7 @@ class QuadraticProgram::ActiveSet {
       value += data_.solved[j] != 0 ? 0 : term;
     };
     for (std::size_t k = 0; k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         add(data_.step[k][j], change[k][j], j);
         last[j] += std::abs(change[k][j]) / (data_.unit[k][j] + std::abs(data_.step[k][j]));
         change[k][j] = data_.weight[k][j] * (change[k][j] - gap[k][j]);
@@ -114,12 +115,12 @@ class QuadraticProgram::ActiveSet {
     }
     // Active constraints that contradict each other leave a gap that no step closes.
     for (std::size_t c = 0; c < constraints_; ++c) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         add(data_.multiplier[c][j], std::abs(data_.sides[c][j]) * change[c][j], j);
         last[j] += std::abs(gap[c][j]) / data_.unit[c][j];
       });
     }
-    each(lanes_, [&](auto j) { last[j] /= static_cast<double>(constraints_); });
+    each(lanes_, [&](std::size_t j) { last[j] /= static_cast<double>(constraints_); });
   }
 
   const QuadraticProgram& shape_;

@@ -35,7 +35,7 @@ class QuadraticProgram::InteriorPoint {
     for (int iteration = 0; measure(iteration); ++iteration) {
       weigh();
       shape_.factor(data_);
-      each(lanes_, [&](auto j) { number(kTarget)[j] = 0; });
+      each(lanes_, [&](std::size_t j) { number(kTarget)[j] = 0; });
       find_direction(0);
       aim();
       find_direction(1);
@@ -76,7 +76,7 @@ class QuadraticProgram::InteriorPoint {
                       at(kPush),
                       at(kSlackStep),
                       at(kDualStep)};
-      each(lanes_, [&](auto j) { work(side, j); });
+      each(lanes_, [&](std::size_t j) { work(side, j); });
     }
   }
 
@@ -89,8 +89,8 @@ class QuadraticProgram::InteriorPoint {
     data_.sides.assign(data_.live.size() * kFields, lanes_, 0);
     data_.numbers.assign(kNumbers, lanes_, 0);
     data_.step.assign(n_, lanes_, 0);
-    each(lanes_, [&](auto j) { number(kLeft)[j] = 1; });
-    each(lanes_, [&](auto j) { number(kOpen)[j] = 1 - data_.solved[j]; });
+    each(lanes_, [&](std::size_t j) { number(kLeft)[j] = 1; });
+    each(lanes_, [&](std::size_t j) { number(kOpen)[j] = 1 - data_.solved[j]; });
     each_side([&](const Side& side, auto j) {
       const double on = side.on[j] = flag(finite(side.bound[j]));
       const double slack =
@@ -106,7 +106,8 @@ class QuadraticProgram::InteriorPoint {
     shape_.measure_activity(data_);
     const LaneArray& activity = data_.activity;
     data_.multiplier.assign(constraints_, lanes_, 0);
-    each(lanes_, [&](auto j) { number(kMean)[j] = number(kWorst)[j] = number(kLargest)[j] = 0; });
+    each(lanes_,
+         [&](std::size_t j) { number(kMean)[j] = number(kWorst)[j] = number(kLargest)[j] = 0; });
     each_side([&](const Side& side, auto j) {
       const std::size_t c = side.constraint;
       const double error = side.sign * (activity[c][j] - side.bound[j]) - side.s[j];
@@ -155,14 +156,14 @@ class QuadraticProgram::InteriorPoint {
       push[side.constraint][j] += side.sign * side.push[j];
     });
     for (std::size_t k = 0; k < n_; ++k)
-      each(lanes_, [&](auto j) { change[k][j] = push[k][j] - data_.residual[k][j]; });
+      each(lanes_, [&](std::size_t j) { change[k][j] = push[k][j] - data_.residual[k][j]; });
     for (std::size_t c = n_; c < constraints_; ++c)
-      each(lanes_, [&](auto j) { change[c][j] = push[c][j] / data_.weight[c][j]; });
+      each(lanes_, [&](std::size_t j) { change[c][j] = push[c][j] / data_.weight[c][j]; });
     shape_.system_.solve(data_.matrix, lanes_, change);
     for (std::size_t c = n_; c < constraints_; ++c)
       each(lanes_,
-           [&](auto j) { change[c][j] = (change[c][j] + push[c][j]) / data_.weight[c][j]; });
-    each(lanes_, [&](auto j) { number(kReach)[j] = 0; });
+           [&](std::size_t j) { change[c][j] = (change[c][j] + push[c][j]) / data_.weight[c][j]; });
+    each(lanes_, [&](std::size_t j) { number(kReach)[j] = 0; });
     each_side([&](const Side& side, auto j) {
       const double y = side.y[j] + (1 - side.on[j]);
       const double share =
@@ -176,12 +177,12 @@ class QuadraticProgram::InteriorPoint {
 
   // The further the predictor gets, the less the corrector is pulled to the centre.
   void aim() {
-    each(lanes_, [&](auto j) { number(kReach)[j] = 1 / greater(1, number(kReach)[j]); });
+    each(lanes_, [&](std::size_t j) { number(kReach)[j] = 1 / greater(1, number(kReach)[j]); });
     each_side([&](const Side& side, auto j) {
       const double length = number(kReach)[j];
       number(kTarget)[j] += (side.s[j] + length * side.ds[j]) * (side.y[j] + length * side.dy[j]);
     });
-    each(lanes_, [&](auto j) {
+    each(lanes_, [&](std::size_t j) {
       const double mean = number(kMean)[j];
       const double share = lesser(1, number(kTarget)[j] / (number(kSides)[j] * mean));
       number(kTarget)[j] = share * share * share * mean;
@@ -193,7 +194,7 @@ class QuadraticProgram::InteriorPoint {
   void advance() {
     double* length = number(kReach);
     const double* open = number(kOpen);
-    each(lanes_, [&](auto j) {
+    each(lanes_, [&](std::size_t j) {
       length[j] = lesser(1, kNearest / length[j]);
       number(kLeft)[j] *= 1 - length[j];
     });
@@ -206,7 +207,7 @@ class QuadraticProgram::InteriorPoint {
       move(side.y[j], side.dy[j], j);
     });
     for (std::size_t k = 0; k < n_; ++k)
-      each(lanes_, [&](auto j) { move(data_.step[k][j], data_.change[k][j], j); });
+      each(lanes_, [&](std::size_t j) { move(data_.step[k][j], data_.change[k][j], j); });
   }
 
   const QuadraticProgram& shape_;

@@ -47,18 +47,18 @@ void Ldl::factor(LaneArray& matrix, std::size_t lanes, LaneArray& column, Adjust
   for (std::size_t c = 0; c < size; ++c) {
     const bool updated = !updates_[c].empty();
     for (std::size_t p = starts_[c]; updated && p < starts_[c + 1]; ++p)
-      each(lanes, [&](auto j) { column[rows_[p]][j] = matrix[p][j]; });
+      each(lanes, [&](std::size_t j) { column[rows_[p]][j] = matrix[p][j]; });
     for (const Update update : updates_[c]) {
       const double* inverse = matrix[starts_[update.column]];
-      each(lanes, [&](auto j) { ratio[j] = matrix[update.slot][j] * inverse[j]; });
+      each(lanes, [&](std::size_t j) { ratio[j] = matrix[update.slot][j] * inverse[j]; });
       for (std::size_t p = update.slot; p < starts_[update.column + 1]; ++p)
-        each(lanes, [&](auto j) { column[rows_[p]][j] -= matrix[p][j] * ratio[j]; });
+        each(lanes, [&](std::size_t j) { column[rows_[p]][j] -= matrix[p][j] * ratio[j]; });
     }
     for (std::size_t p = starts_[c]; updated && p < starts_[c + 1]; ++p)
-      each(lanes, [&](auto j) { matrix[p][j] = column[rows_[p]][j]; });
+      each(lanes, [&](std::size_t j) { matrix[p][j] = column[rows_[p]][j]; });
     double* pivots = matrix[starts_[c]];
     adjust(rows_[starts_[c]], pivots);
-    each(lanes, [&](auto j) { pivots[j] = 1 / pivots[j]; });
+    each(lanes, [&](std::size_t j) { pivots[j] = 1 / pivots[j]; });
   }
 }
 

@@ -96,9 +96,9 @@ class Minimizer::Search {
     task_.concave.assign(lanes_, 0);
     for (std::size_t r = 0; r < shape_.rows_; ++r)
       task_.inputs[shape_.dual_inputs_[r]] = {task_.duals[r]};
-    each(lanes_, [&](auto j) { number(kOpen)[j] = 1; });
+    each(lanes_, [&](std::size_t j) { number(kOpen)[j] = 1; });
     for (std::size_t k = 0; k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         task_.point[k][j] = task_.x[k][j] =
             lesser(greater(task_.x[k][j], task_.lower[k][j]), task_.upper[k][j]);
       });
@@ -110,14 +110,14 @@ class Minimizer::Search {
     evaluate(shape_.values_, task_.point, task_.values);
     std::copy_n(task_.values[kKinks], (variables_ - n_) * lanes_, task_.point[n_]);
     evaluate(shape_.first_, task_.point, task_.first);
-    each(lanes_, [&](auto j) {
+    each(lanes_, [&](std::size_t j) {
       number(kCost)[j] = task_.values[kObjective][j] + task_.values[kSteepness][j];
     });
     qp_.gradient.resize(variables_, lanes_);
     std::copy_n(task_.first[0], variables_ * lanes_, qp_.gradient[0]);
     qp_.jacobian.resize(jacobian().size(), lanes_);
     std::copy_n(slope(0), jacobian().size() * lanes_, qp_.jacobian[0]);
-    each(lanes_, [&](auto j) { task_.undefined[j] = flag(!finite(number(kCost)[j])); });
+    each(lanes_, [&](std::size_t j) { task_.undefined[j] = flag(!finite(number(kCost)[j])); });
     weigh_kinks();
     evaluate(shape_.second_, task_.point, task_.second);
     // A norm has no second derivative at zero.
@@ -137,7 +137,7 @@ class Minimizer::Search {
     std::size_t e = jacobian().size();
     for (std::size_t kink = shape_.signs_.size(); kink-- > 0;) {
       const std::size_t r = shape_.own_rows_ + 2 * kink;
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double dual = shape_.signs_[kink] * total[n_ + kink][j];
         const double share = row_value(r)[j] >= row_value(r + 1)[j] ? 1 - kIdleBranch : kIdleBranch;
         task_.duals[r][j] = share * dual;
@@ -145,8 +145,9 @@ class Minimizer::Search {
       });
       for (; e > 0 && jacobian()[e - 1].row >= r; --e) {
         const Entry at = jacobian()[e - 1];
-        each(lanes_,
-             [&](auto j) { total[at.column][j] += task_.duals[at.row][j] * slope(e - 1)[j]; });
+        each(lanes_, [&](std::size_t j) {
+          total[at.column][j] += task_.duals[at.row][j] * slope(e - 1)[j];
+        });
       }
     }
   }
@@ -158,7 +159,7 @@ class Minimizer::Search {
     const auto add_rows = [&](std::size_t end) {
       for (; e < jacobian().size() && jacobian()[e].row < end; ++e) {
         const Entry at = jacobian()[e];
-        each(lanes_, [&](auto j) {
+        each(lanes_, [&](std::size_t j) {
           sizes[variables_ + at.row][j] += std::abs(slope(e)[j]) * sizes[at.column][j];
         });
       }
@@ -169,7 +170,7 @@ class Minimizer::Search {
       add_rows(r + 2);
       double* a = sizes[variables_ + r];
       double* b = sizes[variables_ + r + 1];
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double size =
             greater(greater(a[j], b[j]), kLeastUnit * std::abs(task_.point[n_ + kink][j]));
         sizes[n_ + kink][j] = a[j] = b[j] = size > 0 ? size : 1;
@@ -186,12 +187,13 @@ class Minimizer::Search {
     for (std::size_t e = 0; const Entry at : jacobian()) {
       const double* entry = slope(e++);
       if (at.row < shape_.own_rows_) continue;
-      each(lanes_,
-           [&](auto j) { force[at.column][j] += std::abs(task_.duals[at.row][j] * entry[j]); });
+      each(lanes_, [&](std::size_t j) {
+        force[at.column][j] += std::abs(task_.duals[at.row][j] * entry[j]);
+      });
     }
     shape_.for_each_price_slope(task_, [&](std::size_t price, std::size_t k, const double* entry) {
       const double* prices = task_.inputs[shape_.passive_inputs_[price]].values;
-      each(lanes_, [&](auto j) { force[k][j] += std::abs(prices[j] * entry[j]); });
+      each(lanes_, [&](std::size_t j) { force[k][j] += std::abs(prices[j] * entry[j]); });
     });
     task_.span.resize(variables_ + shape_.rows_, lanes_);
     std::copy_n(task_.width[0], n_ * lanes_, task_.span[0]);
@@ -199,14 +201,14 @@ class Minimizer::Search {
     double* stake = number(kStake);
     std::fill_n(stake, lanes_, 0);
     for (std::size_t k = 0; k < variables_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double width = task_.span[k][j];
         const double size = lesser(width, std::abs(task_.point[k][j]) + kLeastUnit * width);
         stake[j] =
             greater(stake[j], force[k][j] * width + std::abs(qp_.hessian[k][j]) * size * size);
       });
     }
-    each(lanes_, [&](auto j) { stake[j] = stake[j] > 0 ? stake[j] : 1; });
+    each(lanes_, [&](std::size_t j) { stake[j] = stake[j] > 0 ? stake[j] : 1; });
   }
 
   // Modified Cholesky: raise(k, lane, pivot) gives each pivot's new value.
@@ -248,14 +250,14 @@ class Minimizer::Search {
   // Adds the pulls, and then whatever makes the Hessian positive definite.
   void convexify() {
     for (std::size_t k = 0; task_.proximal && k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         qp_.hessian[k][j] += task_.pull[k][j];
         qp_.gradient[k][j] += task_.pull[k][j] * (task_.point[k][j] - task_.centre[k][j]);
       });
     }
     std::fill_n(number(kDamped), lanes_, 0);
     factor_hessian([&](std::size_t k, double* pivot) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double least = least_curvature(k, j);
         const bool damped = vanishes(pivot[j], k, j);
         const double raised = damped ? greater(-pivot[j], least) : pivot[j];
@@ -274,7 +276,7 @@ class Minimizer::Search {
     qp_.upper.assign(constraints, lanes_, HUGE_VAL);
     qp_.unit.resize(constraints, lanes_);
     for (std::size_t k = 0; k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double x = task_.point[k][j];
         const double width = task_.width[k][j];
         qp_.lower[k][j] = task_.lower[k][j] - x;
@@ -289,14 +291,14 @@ class Minimizer::Search {
     qp_.cost_unit.assign(lanes_, 0);
     qp_.fine_unit.assign(lanes_, HUGE_VAL);
     for (std::size_t k = 0; k < variables_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double unit = qp_.unit[k][j];
         const double cost = unit * (std::abs(qp_.gradient[k][j]) + qp_.hessian[k][j] * unit);
         qp_.cost_unit[j] = greater(qp_.cost_unit[j], cost);
         qp_.fine_unit[j] = lesser(qp_.fine_unit[j], k < n_ ? cost : HUGE_VAL);
       });
     }
-    each(lanes_, [&](auto j) {
+    each(lanes_, [&](std::size_t j) {
       qp_.fine_unit[j] = greater(qp_.fine_unit[j], kLeastUnit * qp_.cost_unit[j]);
     });
     bound_rows();
@@ -307,7 +309,7 @@ class Minimizer::Search {
     std::fill_n(excess, lanes_, 0);
     for (std::size_t r = 0; r < shape_.own_rows_; ++r) {
       const std::size_t c = variables_ + r;
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         qp_.lower[c][j] = task_.lower[n_ + r][j] - row_value(r)[j];
         qp_.upper[c][j] = task_.upper[n_ + r][j] - row_value(r)[j];
         excess[j] = greater(excess[j], greater(qp_.lower[c][j], -qp_.upper[c][j]) / qp_.unit[c][j]);
@@ -317,7 +319,7 @@ class Minimizer::Search {
     for (std::size_t r = shape_.own_rows_; r < shape_.rows_; ++r) {
       const std::size_t c = variables_ + r;
       const double* other = task_.duals[shape_.own_rows_ + ((r - shape_.own_rows_) ^ 1)];
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double dual = task_.duals[r][j];
         const bool held = dual < 0 && dual < other[j];
         qp_.upper[c][j] = dual < 0 && !held ? HUGE_VAL : -row_value(r)[j];
@@ -329,7 +331,7 @@ class Minimizer::Search {
 
   void try_step() {
     for (std::size_t k = 0; k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double x = task_.point[k][j] + number(kLength)[j] * qp_.step[k][j];
         const double near = kOnBound * qp_.unit[k][j];
         const double low = task_.lower[k][j];
@@ -343,7 +345,7 @@ class Minimizer::Search {
   void add_pulls(const LaneArray& at, const LaneArray& values, double* cost) {
     std::copy_n(values[kObjective], lanes_, cost);
     for (std::size_t k = 0; task_.proximal && k < n_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double offset = at[k][j] - task_.centre[k][j];
         cost[j] += task_.pull[k][j] * offset * offset / 2;
       });
@@ -354,7 +356,7 @@ class Minimizer::Search {
   void search_line() {
     for (const Number which : {kSize, kPromise}) std::fill_n(number(which), lanes_, 0);
     for (std::size_t k = 0; k < variables_; ++k) {
-      each(lanes_, [&](auto j) {
+      each(lanes_, [&](std::size_t j) {
         const double size = k < n_ ? std::abs(qp_.step[k][j]) / qp_.unit[k][j] : 0;
         number(kSize)[j] = greater(number(kSize)[j], size);
         number(kPromise)[j] += qp_.gradient[k][j] * qp_.step[k][j];
@@ -400,7 +402,7 @@ class Minimizer::Search {
   bool move() {
     double* open = number(kOpen);
     const auto take = [&](double* into, const double* from) {
-      each(lanes_, [&](auto j) { into[j] = open[j] != 0 ? from[j] : into[j]; });
+      each(lanes_, [&](std::size_t j) { into[j] = open[j] != 0 ? from[j] : into[j]; });
     };
     for (std::size_t k = 0; k < n_; ++k) take(task_.x[k], task_.trial[k]);
     for (std::size_t j = 0; j < lanes_; ++j) {

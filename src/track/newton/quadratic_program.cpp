@@ -12,7 +12,7 @@ constexpr double kDigits = 1e14;    // A pivot so far below its diagonal is roun
 
 COVEY_WIDE void clip_each(std::size_t variables, QuadraticProgram::Data& data) {
   for (std::size_t k = 0; k < variables; ++k) {
-    each(data.lanes, [&](auto j) {
+    each(data.lanes, [&](std::size_t j) {
       const double free = -data.gradient[k][j] / data.hessian[k][j];
       const double step = lesser(greater(free, data.lower[k][j]), data.upper[k][j]);
       data.step[k][j] = step;
@@ -41,11 +41,11 @@ COVEY_WIDE void QuadraticProgram::factor(Data& data) const {
   matrix.assign(system_.slots(), lanes, 0);
   for (std::size_t k = 0; k < variables_; ++k) {
     double* pivot = matrix[system_.diagonal(k)];
-    each(lanes, [&](auto j) { pivot[j] = data.hessian[k][j] + data.weight[k][j]; });
+    each(lanes, [&](std::size_t j) { pivot[j] = data.hessian[k][j] + data.weight[k][j]; });
   }
   for (std::size_t c = variables_; c < variables_ + rows_; ++c) {
     double* pivot = matrix[system_.diagonal(c)];
-    each(lanes, [&](auto j) {
+    each(lanes, [&](std::size_t j) {
       data.weight[c][j] += kLoosest * data.cost_unit[j] / (data.unit[c][j] * data.unit[c][j]);
       pivot[j] = -1 / data.weight[c][j];
     });
@@ -58,9 +58,9 @@ COVEY_WIDE void QuadraticProgram::factor(Data& data) const {
   system_.factor(matrix, lanes, data.column, [&](std::size_t node, double* pivot) {
     const double* weight = data.weight[node];
     if (node >= variables_) {
-      each(lanes, [&](auto j) { pivot[j] = lesser(pivot[j], -1 / weight[j]); });
+      each(lanes, [&](std::size_t j) { pivot[j] = lesser(pivot[j], -1 / weight[j]); });
     } else {
-      each(lanes, [&](auto j) {
+      each(lanes, [&](std::size_t j) {
         pivot[j] = greater(std::abs(pivot[j]), weight[j] + data.hessian[node][j] / kDigits);
       });
     }
@@ -73,8 +73,9 @@ COVEY_WIDE void QuadraticProgram::measure_activity(Data& data) const {
   std::copy_n(data.step[0], variables_ * data.lanes, activity[0]);
   for (std::size_t e = 0; const Entry at : jacobian_) {
     const double* entry = data.jacobian[e++];
-    each(data.lanes,
-         [&](auto j) { activity[variables_ + at.row][j] += entry[j] * activity[at.column][j]; });
+    each(data.lanes, [&](std::size_t j) {
+      activity[variables_ + at.row][j] += entry[j] * activity[at.column][j];
+    });
   }
 }
 
@@ -83,20 +84,20 @@ COVEY_WIDE void QuadraticProgram::measure_stationarity(Data& data) const {
   const LaneArray& d = data.step;
   residual.resize(variables_, data.lanes);
   for (std::size_t k = 0; k < variables_; ++k) {
-    each(data.lanes, [&](auto j) {
+    each(data.lanes, [&](std::size_t j) {
       residual[k][j] = data.hessian[k][j] * d[k][j] + data.gradient[k][j] + data.multiplier[k][j];
     });
   }
   for (std::size_t e = variables_; const Entry at : hessian_) {
     const double* entry = data.hessian[e++];
-    each(data.lanes, [&](auto j) {
+    each(data.lanes, [&](std::size_t j) {
       residual[at.row][j] += entry[j] * d[at.column][j];
       residual[at.column][j] += entry[j] * d[at.row][j];
     });
   }
   for (std::size_t e = 0; const Entry at : jacobian_) {
     const double* entry = data.jacobian[e++];
-    each(data.lanes, [&](auto j) {
+    each(data.lanes, [&](std::size_t j) {
       residual[at.column][j] += entry[j] * data.multiplier[variables_ + at.row][j];
     });
   }
@@ -119,7 +120,7 @@ void QuadraticProgram::solve(Data& data) const {
   const auto restore = [&](LaneArray& into, const LaneArray& from) {
     for (std::size_t k = 0; k < into.rows(); ++k)
       each(data.lanes,
-           [&](auto j) { into[k][j] = data.guessed[j] != 0 ? from[k][j] : into[k][j]; });
+           [&](std::size_t j) { into[k][j] = data.guessed[j] != 0 ? from[k][j] : into[k][j]; });
   };
   restore(data.step, data.guessed_step);
   restore(data.multiplier, data.guessed_multiplier);

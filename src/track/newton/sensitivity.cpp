@@ -23,13 +23,13 @@ COVEY_WIDE void Minimizer::differentiate(Task& task, const Blocks& blocks,
   std::copy_n(task.first[variables_], passive_ * lanes, task.slope[0]);
   for_each_coupling([&](std::size_t p, std::size_t node, const double* entry) {
     const double* change = node < variables_ ? qp.step[node] : qp.multiplier[node];
-    each(lanes, [&](auto j) { task.slope[p][j] += entry[j] * change[j]; });
+    each(lanes, [&](std::size_t j) { task.slope[p][j] += entry[j] * change[j]; });
   });
 
   qp.weight.assign(variables_ + rows_, lanes, 0);
   for (std::size_t c = 0; c < variables_ + rows_; ++c) {
     if (!blocks.rows_join && c >= variables_ && c < variables_ + own_rows_) continue;
-    each(lanes, [&](auto j) {
+    each(lanes, [&](std::size_t j) {
       const double range = lesser(task.span[c][j], qp.upper[c][j] - qp.lower[c][j]);
       const double rigid =
           QuadraticProgram::kStiffest * qp.cost_unit[j] / (qp.unit[c][j] * qp.unit[c][j]);
@@ -47,13 +47,13 @@ COVEY_WIDE void Minimizer::differentiate(Task& task, const Blocks& blocks,
     qp.change.assign(variables_ + rows_, lanes, 0);
     for_each_coupling([&](std::size_t p, std::size_t node, const double* entry) {
       if (blocks.places[p].rank == rank)
-        each(lanes, [&](auto j) { qp.change[node][j] += entry[j]; });
+        each(lanes, [&](std::size_t j) { qp.change[node][j] += entry[j]; });
     });
     qp_.system().solve(qp.matrix, lanes, qp.change);
     for_each_coupling([&](std::size_t p, std::size_t node, const double* entry) {
       if (blocks.places[p].rank < rank) return;
       double* bend = task.bend[blocks.places[p].start + rank];
-      each(lanes, [&](auto j) { bend[j] -= entry[j] * qp.change[node][j]; });
+      each(lanes, [&](std::size_t j) { bend[j] -= entry[j] * qp.change[node][j]; });
     });
   }
 }
@@ -64,12 +64,12 @@ void Minimizer::measure_stake(const Task& task, double* stakes) const {
   std::copy_n(task.first[0], variables_ * task.lanes, own[0]);
   for_each_price_slope(task, [&](std::size_t price, std::size_t k, const double* entry) {
     const double* prices = task.inputs[passive_inputs_[price]].values;
-    each(task.lanes, [&](auto j) { own[k][j] -= prices[j] * entry[j]; });
+    each(task.lanes, [&](std::size_t j) { own[k][j] -= prices[j] * entry[j]; });
   });
   std::fill_n(stakes, task.lanes, 0);
   for (std::size_t k = 0; k < variables_; ++k) {
     const double* width = task.span[k];
-    each(task.lanes, [&](auto j) {
+    each(task.lanes, [&](std::size_t j) {
       stakes[j] += width[j] * (std::abs(own[k][j]) + std::abs(task.second[k][j]) * width[j]);
     });
   }

@@ -296,8 +296,11 @@ void NetworkRun::log_messages() const {
         kind.block->compose(lane, link, values);
         const std::string from = communicator_.name(sender);
         const std::string to = communicator_.name(receiver);
-        if (coupling_) return communicator_.log(from, to, "curves", SentCurves{values, *coupling_});
-        communicator_.log(from, to, "trackers", Sent{values, kind.costs.m});
+        if (coupling_) {
+          communicator_.log(from, to, "curves", SentCurves{values, *coupling_});
+        } else {
+          communicator_.log(from, to, "trackers", Sent{values, kind.costs.m});
+        }
       };
       if (!links) {
         for (const int receiver : graph_.neighbours(sender)) log(receiver, 0);
@@ -487,7 +490,7 @@ void NetworkRun::take_over_format_1(Archive& archive) {
     stored.keep(archive, 1);
     archive("sets", kinds_[k].sets);
     archive.expect(stored.lanes({}).step == taken_);
-    dynamic_cast<tracking::CurveBlock&>(*kinds_[k].block).take_over(stored);
+    dynamic_cast<tracking::CurveBlock&>(*kinds_[k].block).succeed(stored);
   }
   if (router_) MessageRouter::skip(archive);
   stepping_ = {};

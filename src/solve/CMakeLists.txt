@@ -34,6 +34,8 @@ covey_library(solve
     presolve/propagator.cpp
     presolve/scaling.cpp
     pricing/bidder.cpp
+    pricing/chain.cpp
+    pricing/chain_pricer.cpp
     pricing/conflict.cpp
     pricing/diagram.cpp
     pricing/diagram_pricer.cpp
@@ -41,6 +43,7 @@ covey_library(solve
     pricing/knapsack_pricer.cpp
     pricing/lattice.cpp
     pricing/path_pricer.cpp
+    pricing/piecewise.cpp
     pricing/pricer.cpp
     pricing/proposal_book.cpp
     pricing/simplex_pricer.cpp

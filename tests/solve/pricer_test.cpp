@@ -170,6 +170,38 @@ TEST_CASE("The path pricer matches enumeration, with arcs forced and barred") {
   check_pricer(fleet::make_path_pricer, draw, 200, enumerate);
 }
 
+TEST_CASE("The chain pricer matches HiGHS on stocks and stores, in any order") {
+  const auto draw = [](Dice& dice) {
+    constexpr int kSteps = 7;
+    Model model{std::vector<Variable>(4 * kSteps)};
+    const double kept = dice.chance(0.5) ? 1 : 0.9;
+    for (int t = 0, last = -1; t < kSteps; ++t) {
+      const int level = 4 * ((3 * t + 2) % kSteps);
+      const int fill = level + 1;
+      const int drain = level + 2;
+      const int on = level + 3;
+      model.variables[level] = {"level" + std::to_string(t), 0, 1.0 * dice.roll(4, 9)};
+      model.variables[fill] = {"fill" + std::to_string(t), 0, 5};
+      model.variables[drain] = {"drain" + std::to_string(t), 0, 1.0 * dice.roll(0, 2)};
+      model.variables[on] = {"on" + std::to_string(t), 0, 1, 0, true};
+      const double need = dice.roll(0, 2);
+      Row balance{
+          "", {{level, -1}, {fill, 0.95}, {drain, -1}}, need, need + (dice.chance(0.2) ? 1 : 0)};
+      if (last >= 0) balance.terms.push_back({last, kept});
+      if (dice.chance(0.3)) balance.terms.push_back({on, -0.5});
+      model.rows.insert(model.rows.begin(), balance);
+      model.rows.push_back({"", {{fill, 1}, {on, -5}}, -kInfinity, 0});
+      model.rows.push_back({"", {{fill, 1}, {on, -1.0 * dice.roll(0, 5)}}, 0});
+      model.rows.push_back({"", {{drain, 1}, {on, 2}}, -kInfinity, 2});
+      last = level;
+    }
+    for (std::size_t r = 0; r < model.rows.size(); ++r)
+      model.rows[r].name = "r" + std::to_string(r);
+    return model;
+  };
+  check_pricer(fleet::make_chain_pricer, draw, 80, highs_optimum);
+}
+
 TEST_CASE("A quick answer is a point, and its bound holds") {
   for (int seed = 0; seed < 10; ++seed) {
     Dice dice(seed);

@@ -117,6 +117,7 @@ def test_large_agents_and_many_limits_are_planned_without_pooling(covey, script)
     ("name", "pricer"),
     [
         ("pmed_01", "knapsack"),
+        ("lot_X11117A", "chain"),
         ("cap93", "simplex"),
         ("bin_u120_00", "knapsack"),
         ("pm_wt010_016_2", "path"),

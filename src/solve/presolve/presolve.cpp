@@ -217,13 +217,14 @@ class Presolver {
     const bool pair = terms.size() == 2;
     const auto idle = [&](Term term) { return present(term.index) && busy_[term.index] == 0; };
     if (terms.size() < 2 || (pair && !std::ranges::all_of(terms, idle))) return;
+    const auto reach = [&](int k) { return 2 * entries_[k] + shared_[k]; };
     const Term* pivot = nullptr;
     for (const Term& term : terms) {
       const int k = term.index;
       // A cost cannot move to a variable that has gone.
       if (!present(k) && !result_.formulas_[formula_of_[k]].empty()) return;
       if (!idle(term) || !(pair || (entries_[k] == 1 && shared_[k] == 0))) continue;
-      if ((!pivot || entries_[k] < entries_[pivot->index]) && can_set(row, term)) pivot = &term;
+      if ((!pivot || reach(k) < reach(pivot->index)) && can_set(row, term)) pivot = &term;
     }
     if (!pivot) return;
     const auto [k, a] = *pivot;

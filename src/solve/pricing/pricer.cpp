@@ -19,7 +19,8 @@ class BoundsPricer final : public Pricer {
 
 std::unique_ptr<Pricer> make_pricer(const Program& program, const PricerOptions& options) {
   if (program.rows.size() == 0) return std::make_unique<BoundsPricer>();
-  for (const auto make : {make_knapsack_pricer, make_path_pricer, make_diagram_pricer}) {
+  for (const auto make :
+       {make_knapsack_pricer, make_path_pricer, make_diagram_pricer, make_chain_pricer}) {
     if (auto pricer = make(program, options)) return pricer;
   }
   return make_simplex_pricer(program, options);

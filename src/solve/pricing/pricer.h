@@ -46,6 +46,9 @@ std::unique_ptr<Pricer> make_path_pricer(const Program& program, const PricerOpt
 // diagram fits its budget.
 std::unique_ptr<Pricer> make_diagram_pricer(const Program& program, const PricerOptions& options);
 
+// Null unless one continuous quantity joins small stages: see chain.h.
+std::unique_ptr<Pricer> make_chain_pricer(const Program& program, const PricerOptions& options);
+
 std::unique_ptr<Pricer> make_simplex_pricer(const Program& program, const PricerOptions& options);
 
 std::unique_ptr<Pricer> make_highs_pricer(const Program& program, const PricerOptions& options);

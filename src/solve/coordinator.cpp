@@ -37,7 +37,10 @@ constexpr double kCutGain = 0.03;  // The part of the open gap that a round of c
 constexpr double kRootTurn = 0.5 * kSecond;
 constexpr double kRootTurnPerEntry = 3000;
 constexpr double kLeastTurn = 0.002 * kSecond;
-constexpr double kLongestDive = 4;  // In turns.
+constexpr double kLongestDive = 12;  // In turns.
+constexpr double kFirstResponses = 8;  // In turns.
+constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
+constexpr int kTiny = 16;  // The search starts with that in a fleet of at most so many agents.
 constexpr double kTurnGrowth = 1.3;
 
 int count_kinds(const ColumnPool& pool) {
@@ -80,10 +83,16 @@ void Coordinator::start_root() {
   turn_ = kRootTurn;
   for (const int agent : pool_.everyone())
     turn_ += kRootTurnPerEntry * pool_.profile(agent).entries;
-  if (pool_.limits() > kManyLimits && !pool_.is_smooth() && !setting_.is_neighbourhood) {
-    pool_.channel().report_phase("rounding");
-    respond_in_turn(pool_, root_, random_, pool_.work() + 4 * turn_);
-  }
+  if (pool_.limits() > kManyLimits) respond(kFirstResponses * turn_);
+  if (pool_.agents() <= kTiny) search_share_ = kMostShare;
+}
+
+// Each run is slower than the last, and so tends to find a better plan.
+bool Coordinator::respond(double work) {
+  if (pool_.is_smooth() || has_offers(pool_) || setting_.is_neighbourhood) return false;
+  pool_.channel().report_phase("rounding");
+  const double pace = 2.0 / (2 + responses_++);
+  return respond_in_turn(pool_, root_, {.pace = pace, .until = pool_.work() + work}, random_);
 }
 
 // False if the master has no mixtures to give.
@@ -192,11 +201,7 @@ void Coordinator::find_first_plan(double work) {
   const Relaxation& root = tight_root();
   const int attempt = attempts_++;
   const bool lumpy = !pool.is_smooth();
-  if (lumpy && !has_offers(pool) && !setting_.is_neighbourhood && (attempt > 0 || !root_solved_)) {
-    pool.channel().report_phase("rounding");
-    respond_in_turn(pool, root, random_, pool.work() + work / 2);
-    if (pool.has_plan() || pool.done()) return;
-  }
+  if (!pool_.has_plan() && (attempt > 0 || !root_solved_) && (respond(work / 2) || pool.done())) return;
   if (root.plan.empty() || (!root_solved_ && !generation_->master().feasible())) return;
   pool.channel().report_phase("dive");
   using enum DiveStyle::Rule;
@@ -237,7 +242,7 @@ void Coordinator::improve(double work) {
   ColumnPool& pool = tight_pool();
   const auto gap = [&] { return pool_.best_cost() - pool_.bound(); };
   const bool branches =
-      root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || attempts_ > 3);
+      root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || idle_turns_ > 2);
   double by_neighbourhoods = 0;
   if (pool_.has_plan() && !setting_.is_neighbourhood && pool.agents() > 2) {
     pool.channel().report_phase("neighbourhoods");
@@ -253,7 +258,7 @@ void Coordinator::improve(double work) {
     const double share = branches ? 1 - search_share_ : 1;
     neighbourhoods_->run(pool.work() + share * work);
     by_neighbourhoods = (before - gap()) / share;
-    if (by_neighbourhoods == 0 && !branches) ++attempts_;
+    if (by_neighbourhoods == 0 && !branches) ++idle_turns_;
     if (tightened_) tightened_->follow_plan();
   }
   if (!branches || pool_.done()) return;
@@ -263,7 +268,7 @@ void Coordinator::improve(double work) {
   search_->run(pool.work() + search_share_ * work);
   const double by_search = (before - gap()) / search_share_;
   if (std::isfinite(by_search) && by_search != by_neighbourhoods)
-    search_share_ = std::lerp(search_share_, by_search > by_neighbourhoods ? 0.9 : 0.1, 0.5);
+    search_share_ = std::lerp(search_share_, by_search > by_neighbourhoods ? kMostShare : 1 - kMostShare, 0.5);
   exhausted_ = search_->exhausted();
 }
 
@@ -275,8 +280,14 @@ void Coordinator::run(double until) {
     if (exhausted_ || pool_.done()) return;
     if (tightened_) tight_pool().set_deadline(pool_.deadline());
     // The first dive is worth it even beside a plan from rounding.
-    if (!pool_.has_plan() || (root_solved_ && attempts_ == 0)) find_first_plan(turn_);
-    if (!root_solved_) attempts_ = 0;
+    if (!pool_.has_plan() || (root_solved_ && !dived_)) {
+      find_first_plan(turn_);
+      dived_ = root_solved_;
+      if (!dived_) attempts_ = 0;
+      if (pool_.work() >= until && pool_.has_plan()) return;
+    } else if (!root_solved_ && pool_.limits() > kManyLimits && pool_.agents() < pool_.limits() / 2) {
+      respond(turn_);
+    }
     if (pool_.done()) return;
     improve(turn_);
     turn_ *= kTurnGrowth;

@@ -30,6 +30,7 @@ class Coordinator {
   // Works until the pool's total of work is about this. Another run goes on.
   void run(double until);
 
+  bool is_opening() const { return !dived_; }  // It has yet to finish its first dive.
   bool exhausted() const { return exhausted_; }  // More work would not help.
   bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.
   const std::vector<double>& prices() const {
@@ -42,6 +43,7 @@ class Coordinator {
   bool read_root();
   void round_root();
   void add_cuts();
+  bool respond(double work);
   void find_first_plan(double work);
   void improve(double work);
   // The problem with its cuts, once it has any, and that problem's relaxation.
@@ -59,7 +61,10 @@ class Coordinator {
   Relaxation tight_root_;
   std::optional<Neighbourhoods> neighbourhoods_;
   std::optional<Search> search_;
-  int attempts_ = 0;
+  bool dived_ = false;
+  int attempts_ = 0;   // At a first plan.
+  int responses_ = 0;  // Runs of best responses.
+  int idle_turns_ = 0;  // In which neighbourhoods gained nothing.
   double turn_ = 0;
   double search_share_ = 0.5;
   bool exhausted_ = false;

@@ -91,7 +91,7 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices,
   setting.work_before = pool.work();
   Coordinator coordinator(pool, std::move(setting));
   std::optional<CentralAssist> assist;
-  if (options.may_pool) assist.emplace(pool, options.seconds_left);
+  if (options.may_pool) assist.emplace(pool, options.seconds_left, [&] { return coordinator.is_opening(); });
   Patience patience(options);
   const auto work = [&] { return pool.work() + (assist ? assist->search().work() : 0); };
   // One agent has nothing to coordinate.

@@ -188,7 +188,7 @@ TEST_CASE("Best responses find a plan, and neighbourhoods take it to the optimum
   Bench bench(vans(3, 6, 4, 5));
   const fleet::Relaxation root = bench.relax();
   Dice dice(0);
-  REQUIRE(fleet::respond_in_turn(bench.pool, {std::vector<double>(20)}, dice, kInfinity));
+  REQUIRE(fleet::respond_in_turn(bench.pool, {std::vector<double>(20)}, {}, dice));
   const double best = optimum(bench.problem);
   REQUIRE(bench.pool.best_cost() > best * 1.002);
   const auto by_prices = [](fleet::ColumnPool& part, const fleet::Relaxation& start) {

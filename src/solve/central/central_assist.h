@@ -5,10 +5,11 @@
 namespace covey::fleet {
 
 // While it lives, HiGHS takes turns with whatever else works on the pool. Decomposition has a head
-// start, and after that the one that has lately closed more of the gap gets the longer turns.
+// start. After that, the one that has the better bound or is closing the gap gets the longer turns.
 class CentralAssist {
  public:
-  CentralAssist(ColumnPool& pool, std::function<double()> seconds);
+  // `is_opening` tells whether decomposition has yet to finish its first dive.
+  CentralAssist(ColumnPool& pool, std::function<double()> seconds, std::function<bool()> is_opening);
   ~CentralAssist();
   CentralAssist(const CentralAssist&) = delete;
   CentralAssist& operator=(const CentralAssist&) = delete;
@@ -16,14 +17,16 @@ class CentralAssist {
   CentralSearch& search() { return search_; }
 
  private:
+  double choose_ratio() const;
   void take_turn();
 
   ColumnPool& pool_;
   CentralSearch search_;
+  std::function<bool()> is_opening_;
   double turn_;       // Of decomposition.
-  double ratio_ = 2;  // Of HiGHS's turn to that.
+  double ratio_ = 1;  // Of HiGHS's turn to that.
   int turns_ = 0;
-  double gap_ = kInfinity;
+  double gap_ = kInfinity;  // After HiGHS's last turn.
 };
 
 }  // namespace covey::fleet

@@ -150,7 +150,8 @@ void CentralSearch::advance(double work) {
       finished_ = true;
       return;
     }
-    pool_.raise_bound(progress.bound);
+    bound_ = std::max(bound_, progress.bound);
+    pool_.raise_bound(bound_);
     if (progress.bound >= wanted && !pool_.solved() && !progress.finished) work_ += 1e5;
     if (grew) search_.reset();
     finished_ = progress.finished && !grew;

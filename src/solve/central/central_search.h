@@ -38,6 +38,7 @@ class CentralSearch {
   // counts.
   void allow_heuristics(bool allowed) { heuristics_ = allowed; }
   double work() const { return earlier_work_ + work_; }
+  double bound() const { return bound_; }  // Its own.
   bool finished() const { return finished_; }
 
  private:
@@ -53,6 +54,7 @@ class CentralSearch {
   std::unique_ptr<HighsSearch> search_;
   double told_ = kInfinity;  // The cost of the best plan that HiGHS knows.
   double earlier_work_ = 0, work_ = 0;
+  double bound_ = -kInfinity;
   bool heuristics_ = true;
   bool finished_ = false;
 };

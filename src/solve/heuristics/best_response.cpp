@@ -8,8 +8,9 @@ namespace covey::fleet {
 namespace {
 
 constexpr double kFirstPenalty = 0.002;  // As a part of the price's scale.
-constexpr double kGrowth = 1.05;         // In each sweep, of a broken limit's penalty...
-constexpr double kCommonGrowth = 1.01;   // ...and of all.
+constexpr double kGrowth = 0.05;         // In each sweep, of a broken limit's penalty...
+constexpr double kCommonGrowth = 0.01;   // ...and of all.
+constexpr std::size_t kMostWoken = 200;  // Of the agents that use a broken limit, in each sweep.
 constexpr double kMostPenalty = 1e6;
 
 class Responses {
@@ -35,16 +36,16 @@ class Responses {
     }
   }
 
-  bool run(double until) {
+  bool run(const ResponseStyle& style) {
     std::vector<int> order = pool_.everyone();
-    while (pool_.work() < until && !pool_.done()) {
+    while (pool_.work() < style.until && !pool_.done()) {
       for (std::size_t k = order.size(); k > 1; --k)
         std::swap(order[k - 1],
                   order[static_cast<std::size_t>(random_.uniform() * static_cast<double>(k))]);
       for (const int agent : order) {
         if (std::exchange(due_[agent], 0) != 0 && !respond(agent, true)) return false;
       }
-      if (!raise_penalties()) return pool_.offer(plan_) && polish(order);
+      if (!raise_penalties(style.pace)) return pool_.offer(plan_) && polish(order);
     }
     return false;
   }
@@ -102,17 +103,19 @@ class Responses {
   }
 
   // Returns whether any limit is broken.
-  bool raise_penalties() {
+  bool raise_penalties(double pace) {
     bool broken = false;
     for (int j = 0; j < pool_.limits(); ++j) {
-      penalties_[j] = std::min(penalties_[j] * kCommonGrowth, kMostPenalty * scales_[j]);
+      penalties_[j] = std::min(penalties_[j] * (1 + pace * kCommonGrowth), kMostPenalty * scales_[j]);
       if (excess(j, use_[j]) == 0) continue;
       broken = true;
       const double push = (use_[j] > pool_.whole().max[j] ? 1 : -1) * random_.uniform();
       prices_[j] = admissible_price(pool_.whole(), j, prices_[j] + push * penalties_[j]);
       penalties_[j] =
-          std::min(penalties_[j] * random_.uniform(1, 2 * kGrowth - 1), kMostPenalty * scales_[j]);
-      for (const int agent : users_[j]) due_[agent] = 1;
+          std::min(penalties_[j] * (1 + pace * random_.uniform(0, 2 * kGrowth)), kMostPenalty * scales_[j]);
+      const std::size_t stride = 1 + users_[j].size() / kMostWoken;
+      for (auto k = static_cast<std::size_t>(random_.uniform() * static_cast<double>(stride)); k < users_[j].size(); k += stride)
+        due_[users_[j][k]] = 1;
       pool_.spend(static_cast<double>(users_[j].size()));
     }
     pool_.spend(5.0 * pool_.limits() + 15.0 * pool_.agents());
@@ -123,7 +126,7 @@ class Responses {
   bool polish(const std::vector<int>& order) {
     for (int j = 0; j < pool_.limits(); ++j) penalties_[j] = 1e3 * scales_[j];
     if (std::ranges::all_of(order, [&](int agent) { return respond(agent, false); }) &&
-        !raise_penalties())
+        !raise_penalties(0))
       pool_.offer(plan_);
     return true;
   }
@@ -139,8 +142,8 @@ class Responses {
 
 }  // namespace
 
-bool respond_in_turn(ColumnPool& pool, const Relaxation& start, Random& random, double until) {
-  return Responses(pool, start, random).run(until);
+bool respond_in_turn(ColumnPool& pool, const Relaxation& start, const ResponseStyle& style, Random& random) {
+  return Responses(pool, start, random).run(style);
 }
 
 }  // namespace covey::fleet

@@ -5,9 +5,14 @@
 
 namespace covey::fleet {
 
+struct ResponseStyle {
+  double pace = 1;           // At which penalties grow.
+  double until = kInfinity;  // The pool's total of work.
+};
+
 // Seeks a plan without the master. One agent at a time answers the prices and a penalty for each
 // limit that it would leave broken, given the others. The penalty of a limit that stays broken
-// grows. It suits limits whose uses come in lumps. `until` is the pool's total of work.
-bool respond_in_turn(ColumnPool& pool, const Relaxation& start, Random& random, double until);
+// grows. It suits limits whose uses come in lumps.
+bool respond_in_turn(ColumnPool& pool, const Relaxation& start, const ResponseStyle& style, Random& random);
 
 }  // namespace covey::fleet

@@ -220,7 +220,7 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   if (options.has_prices && !estimates.continuous) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
-  if (options.may_pool && estimates.responses > 2 * estimates.iteration)
+  if (options.may_pool && pool.is_smooth() && estimates.responses > 2 * estimates.iteration)
     return relax_pooled(pool, problem, estimates);
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;

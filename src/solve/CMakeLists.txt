@@ -25,6 +25,7 @@ covey_library(solve
     master/column_generation.cpp
     master/column_pool.cpp
     master/first_prices.cpp
+    master/knapsack_hull.cpp
     master/limit_cuts.cpp
     master/master.cpp
     master/subfleet.cpp

@@ -30,15 +30,16 @@ constexpr int kRootRounds = 5000;
 // As parts of the gap allowed. The coarse root is often enough for a large fleet.
 constexpr double kCoarse = 0.4;
 constexpr double kFine = 0.05;
-constexpr int kCutRounds = 8;
+constexpr int kCutRounds = 25;
 constexpr double kCutGain = 0.03;  // The part of the open gap that a round of cuts should close.
 
 // The root is solved in turns, between which a plan is sought if there is none.
 constexpr double kRootTurn = 0.5 * kSecond;
 constexpr double kRootTurnPerEntry = 3000;
 constexpr double kLeastTurn = 0.002 * kSecond;
-constexpr double kLongestDive = 12;  // In turns.
+constexpr double kLongestDive = 12;    // In turns.
 constexpr double kFirstResponses = 8;  // In turns.
+constexpr double kDiveShare = 0.25;
 constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
 constexpr int kTiny = 16;  // The search starts with that in a fleet of at most so many agents.
 constexpr double kTurnGrowth = 1.3;
@@ -156,7 +157,7 @@ void Coordinator::advance_root(double until) {
 void Coordinator::add_cuts() {
   if (is_large(pool_, count_kinds(pool_))) return;
   Relaxation relaxed = root_;
-  for (int round = 0; round < kCutRounds && !pool_.done(); ++round) {
+  for (int round = 0, idle = 0; round < kCutRounds && !pool_.done(); ++round) {
     std::vector<LimitCut> fresh = separate_cuts(pool_, relaxed.plan, pool_.limits());
     if (fresh.empty()) return;
     pool_.channel().report_phase("cuts");
@@ -186,22 +187,27 @@ void Coordinator::add_cuts() {
     if (std::ranges::any_of(plan, &Mixture::empty)) return;
     const double open = std::min(pool_.best_cost() - before, 10 * pool_.allowance(before));
     const bool gained = pool_.bound() - before > kCutGain * open;
+    idle = gained ? 0 : idle + 1;
     if (!gained && !tightened_) return;
     tight_root_ = {generation.prices(), std::move(plan)};
     tightened_ = std::move(next);
     relaxed.prices.assign(tight_root_.prices.begin(), tight_root_.prices.begin() + pool_.limits());
     tightened_->export_plan(tight_root_.plan, relaxed.plan);
-    if (!gained) return;
+    if (idle > (pool_.agents() <= kTiny ? 2 : 0)) return;
   }
 }
 
 // The methods take turns, each time with other random choices.
-void Coordinator::find_first_plan(double work) {
+void Coordinator::seek_plan(double work) {
   ColumnPool& pool = tight_pool();
   const Relaxation& root = tight_root();
   const int attempt = attempts_++;
   const bool lumpy = !pool.is_smooth();
-  if (!pool_.has_plan() && (attempt > 0 || !root_solved_) && (respond(work / 2) || pool.done())) return;
+  if (!pool_.has_plan() && (attempt > 0 || !root_solved_) && (respond(work / 2) || pool.done()))
+    return;
+  // Where each limit concerns only a few of many agents, neighbourhoods do the same far sooner.
+  if (pool_.has_plan() && pool_.limits() > kManyLimits && pool_.agents() > pool_.limits() / 2)
+    return;
   if (root.plan.empty() || (!root_solved_ && !generation_->master().feasible())) return;
   pool.channel().report_phase("dive");
   using enum DiveStyle::Rule;
@@ -268,7 +274,8 @@ void Coordinator::improve(double work) {
   search_->run(pool.work() + search_share_ * work);
   const double by_search = (before - gap()) / search_share_;
   if (std::isfinite(by_search) && by_search != by_neighbourhoods)
-    search_share_ = std::lerp(search_share_, by_search > by_neighbourhoods ? kMostShare : 1 - kMostShare, 0.5);
+    search_share_ =
+        std::lerp(search_share_, by_search > by_neighbourhoods ? kMostShare : 1 - kMostShare, 0.5);
   exhausted_ = search_->exhausted();
 }
 
@@ -279,17 +286,23 @@ void Coordinator::run(double until) {
     if (!root_solved_) advance_root(pool_.work() + turn_);
     if (exhausted_ || pool_.done()) return;
     if (tightened_) tight_pool().set_deadline(pool_.deadline());
-    // The first dive is worth it even beside a plan from rounding.
-    if (!pool_.has_plan() || (root_solved_ && !dived_)) {
-      find_first_plan(turn_);
+    // The first dive is worth it even beside a plan from rounding, and more get a share of the
+    // work.
+    if (!pool_.has_plan() ||
+        (root_solved_ && (!dived_ || dive_work_ < kDiveShare * improve_work_))) {
+      const double before = pool_.work();
+      seek_plan(turn_);
+      dive_work_ += pool_.work() - before;
       dived_ = root_solved_;
       if (!dived_) attempts_ = 0;
       if (pool_.work() >= until && pool_.has_plan()) return;
-    } else if (!root_solved_ && pool_.limits() > kManyLimits && pool_.agents() < pool_.limits() / 2) {
+    } else if (!root_solved_ && pool_.limits() > kManyLimits &&
+               pool_.agents() < pool_.limits() / 2) {
       respond(turn_);
     }
     if (pool_.done()) return;
     improve(turn_);
+    improve_work_ += turn_;
     turn_ *= kTurnGrowth;
   }
 }

@@ -30,7 +30,7 @@ class Coordinator {
   // Works until the pool's total of work is about this. Another run goes on.
   void run(double until);
 
-  bool is_opening() const { return !dived_; }  // It has yet to finish its first dive.
+  bool is_opening() const { return !dived_; }    // It has yet to finish its first dive.
   bool exhausted() const { return exhausted_; }  // More work would not help.
   bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.
   const std::vector<double>& prices() const {
@@ -44,7 +44,7 @@ class Coordinator {
   void round_root();
   void add_cuts();
   bool respond(double work);
-  void find_first_plan(double work);
+  void seek_plan(double work);
   void improve(double work);
   // The problem with its cuts, once it has any, and that problem's relaxation.
   ColumnPool& tight_pool() { return tightened_ ? tightened_->pool() : pool_; }
@@ -62,10 +62,11 @@ class Coordinator {
   std::optional<Neighbourhoods> neighbourhoods_;
   std::optional<Search> search_;
   bool dived_ = false;
-  int attempts_ = 0;   // At a first plan.
-  int responses_ = 0;  // Runs of best responses.
+  int attempts_ = 0;    // Of seek_plan().
+  int responses_ = 0;   // Runs of best responses.
   int idle_turns_ = 0;  // In which neighbourhoods gained nothing.
   double turn_ = 0;
+  double dive_work_ = 0, improve_work_ = 0;
   double search_share_ = 0.5;
   bool exhausted_ = false;
   bool unbounded_ = false;

@@ -21,6 +21,7 @@ constexpr double kPatienceWithoutPlan = 120 * kSecond;
 constexpr double kPatienceWithHighs = 60 * kSecond;
 
 constexpr double kFirstTurn = 0.002 * kSecond;  // Of each independent part.
+constexpr int kFewIntegers = 30;
 constexpr double kLeastHighsTurn = 0.2 * kSecond;
 // How far off given prices may be, as a part of their size.
 constexpr double kReach = 0.005;
@@ -47,7 +48,8 @@ class Patience {
   bool planned_ = false;
 };
 
-// Agents in no limit go with the first part, where they cost nothing.
+// An agent in no limit is a part of its own. A small one goes with the first, where it costs
+// nothing.
 std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
   std::vector<int> parents(pool.limits());
   std::iota(parents.begin(), parents.end(), 0);
@@ -74,7 +76,14 @@ std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
   }
   for (const int agent : pool.everyone()) {
     const auto& uses = pool.profile(agent).uses;
-    parts[uses.empty() ? 0 : numbers[root(uses[0].limit)]].agents.push_back(agent);
+    const bool alone =
+        uses.empty() && pool.profile(agent).integers > kFewIntegers && pool.twins(agent) == 1;
+    if (alone) parts.push_back({Subfleet::Role::kComponent, {agent}});
+    if (!alone) parts[uses.empty() ? 0 : numbers[root(uses[0].limit)]].agents.push_back(agent);
+  }
+  if (parts[0].agents.empty() && parts.size() > 1) {  // It has only limits that nobody uses.
+    parts[0].agents = std::move(parts.back().agents);
+    parts.pop_back();
   }
   return parts;
 }
@@ -91,7 +100,8 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices,
   setting.work_before = pool.work();
   Coordinator coordinator(pool, std::move(setting));
   std::optional<CentralAssist> assist;
-  if (options.may_pool) assist.emplace(pool, options.seconds_left, [&] { return coordinator.is_opening(); });
+  if (options.may_pool)
+    assist.emplace(pool, options.seconds_left, [&] { return coordinator.is_opening(); });
   Patience patience(options);
   const auto work = [&] { return pool.work() + (assist ? assist->search().work() : 0); };
   // One agent has nothing to coordinate.
@@ -178,11 +188,14 @@ class Parts {
 
   void take_turn(Member& member, double turn) {
     ColumnPool& own = member.fleet->pool();
-    member.coordinator->run(pool_.work() + turn);
+    // One agent has nothing to coordinate, once it has a plan.
+    const bool alone =
+        options_.may_pool && own.limits() == 0 && own.has_plan() && !member.central_finished;
+    if (!alone) member.coordinator->run(pool_.work() + turn);
     verdict_.unbounded = member.coordinator->unbounded();
     // A paused search for each part would need too many threads, so HiGHS starts anew each turn.
     if (options_.may_pool && !member.central_finished && !own.done() &&
-        (turn >= kLeastHighsTurn || member.coordinator->exhausted())) {
+        (alone || turn >= kLeastHighsTurn || member.coordinator->exhausted())) {
       pool_.channel().report_phase("HiGHS");
       CentralSearch search(own, options_.seconds_left);
       search.advance(4 * std::max(turn, kLeastHighsTurn));
@@ -212,8 +225,8 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
   std::vector<Subfleet::Part> parts = find_independent_parts(pool);
   std::vector<double> prices = options.prices;
   if (!pool.done()) {
-    std::vector<double> relaxed =
-        relax_and_round(pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
+    std::vector<double> relaxed = relax_and_round(
+        pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
     if (!relaxed.empty()) prices = std::move(relaxed);
   }
   if (pool.done()) return {false, prices};

@@ -9,16 +9,17 @@ namespace {
 constexpr double kLeastHeadStart = 0.03 * kSecond;
 constexpr double kHeadStartPerEntry = 15e3;
 constexpr double kTurnGrowth = 1.2;
-constexpr int kOpeningTurns = 10;  // An opening that takes more has no claim to the longer ones.
+constexpr int kOpeningTurns = 5;  // An opening that takes more has no claim to the longer ones.
 constexpr double kLeastRatio = 0.25;
 constexpr double kMostRatio = 6;
 constexpr double kRatioStep = 2;
 constexpr double kProgress = 0.9;  // A turn that leaves less than this part of the gap has helped.
-constexpr double kHeuristicsAfter = 2 * kSecond;
+constexpr double kLevel = 0.1;     // A bound within this part of the gap is as good as the best.
 
 }  // namespace
 
-CentralAssist::CentralAssist(ColumnPool& pool, std::function<double()> seconds, std::function<bool()> is_opening)
+CentralAssist::CentralAssist(ColumnPool& pool, std::function<double()> seconds,
+                             std::function<bool()> is_opening)
     : pool_(pool), search_(pool, std::move(seconds)), is_opening_(std::move(is_opening)) {
   double head_start = kLeastHeadStart;
   for (const int agent : pool.everyone()) {
@@ -38,17 +39,19 @@ CentralAssist::~CentralAssist() {
 // With an even share, the two together take at most twice as long as HiGHS alone.
 double CentralAssist::choose_ratio() const {
   if (turns_ < kOpeningTurns && is_opening_()) return kLeastRatio;
-  const bool leads = search_.bound() > -kInfinity && pool_.strengthen(search_.bound()) >= pool_.bound();
-  const bool helped = pool_.best_cost() - pool_.bound() < kProgress * gap_;
+  const double gap = pool_.best_cost() - pool_.bound();
+  const bool leads = search_.bound() > -kInfinity &&
+                     pool_.strengthen(search_.bound()) >= pool_.bound() - kLevel * gap;
+  const bool helped = gap < kProgress * gap_;
   if (helped) return leads ? 1 : std::clamp(ratio_ / kRatioStep, kLeastRatio, 1.0);
-  return std::min(ratio_ * kRatioStep, leads || !pool_.has_plan() ? kMostRatio : 1);
+  return std::min(ratio_ * kRatioStep, leads ? kMostRatio : 1);
 }
 
 void CentralAssist::take_turn() {
   ratio_ = choose_ratio();
   ++turns_;
-  // Decomposition has its own ways to find plans. HiGHS adds its own once those have dried up.
-  search_.allow_heuristics(ratio_ >= kMostRatio && search_.work() > kHeuristicsAfter);
+  // Decomposition has its own ways to find plans. HiGHS adds its own once it has the lead.
+  search_.allow_heuristics(ratio_ > 1);
   const std::string phase = pool_.channel().report_phase("HiGHS");
   const double owed = search_.work() + ratio_ * turn_;
   search_.advance(ratio_ * turn_);

@@ -9,7 +9,8 @@ namespace covey::fleet {
 class CentralAssist {
  public:
   // `is_opening` tells whether decomposition has yet to finish its first dive.
-  CentralAssist(ColumnPool& pool, std::function<double()> seconds, std::function<bool()> is_opening);
+  CentralAssist(ColumnPool& pool, std::function<double()> seconds,
+                std::function<bool()> is_opening);
   ~CentralAssist();
   CentralAssist(const CentralAssist&) = delete;
   CentralAssist& operator=(const CentralAssist&) = delete;

@@ -93,7 +93,7 @@ class Solver final : public Highs {
     if (!integer_) return 2e5 + 300 * size_ + count * (3000 + size_ / 2);
     if (first_iterations_ == 0) first_iterations_ = count;
     if (nodes <= 1) root_iterations_ = count - first_iterations_;
-    return 3e6 + 8000 * size_ + (count + 6 * root_iterations_) * 300 * std::sqrt(size_ + 1000);
+    return 3e6 + 8000 * size_ + (count + 4 * root_iterations_) * 450 * std::sqrt(size_ + 1000);
   }
 
  private:

@@ -106,15 +106,17 @@ class Responses {
   bool raise_penalties(double pace) {
     bool broken = false;
     for (int j = 0; j < pool_.limits(); ++j) {
-      penalties_[j] = std::min(penalties_[j] * (1 + pace * kCommonGrowth), kMostPenalty * scales_[j]);
+      penalties_[j] =
+          std::min(penalties_[j] * (1 + pace * kCommonGrowth), kMostPenalty * scales_[j]);
       if (excess(j, use_[j]) == 0) continue;
       broken = true;
       const double push = (use_[j] > pool_.whole().max[j] ? 1 : -1) * random_.uniform();
       prices_[j] = admissible_price(pool_.whole(), j, prices_[j] + push * penalties_[j]);
-      penalties_[j] =
-          std::min(penalties_[j] * (1 + pace * random_.uniform(0, 2 * kGrowth)), kMostPenalty * scales_[j]);
+      penalties_[j] = std::min(penalties_[j] * (1 + pace * random_.uniform(0, 2 * kGrowth)),
+                               kMostPenalty * scales_[j]);
       const std::size_t stride = 1 + users_[j].size() / kMostWoken;
-      for (auto k = static_cast<std::size_t>(random_.uniform() * static_cast<double>(stride)); k < users_[j].size(); k += stride)
+      for (auto k = static_cast<std::size_t>(random_.uniform() * static_cast<double>(stride));
+           k < users_[j].size(); k += stride)
         due_[users_[j][k]] = 1;
       pool_.spend(static_cast<double>(users_[j].size()));
     }
@@ -142,7 +144,8 @@ class Responses {
 
 }  // namespace
 
-bool respond_in_turn(ColumnPool& pool, const Relaxation& start, const ResponseStyle& style, Random& random) {
+bool respond_in_turn(ColumnPool& pool, const Relaxation& start, const ResponseStyle& style,
+                     Random& random) {
   return Responses(pool, start, random).run(style);
 }
 

@@ -4,11 +4,15 @@
 #include <cmath>
 #include <utility>
 
+#include "solve/master/knapsack_hull.h"
+
 namespace covey::fleet {
 namespace {
 
 constexpr double kLeastDepth = 0.01;      // The distance by which a cut must pass the mixture.
 constexpr double kLeastFraction = 0.002;  // Of the right side; any less makes huge coefficients.
+constexpr double kDeep = 0.1;
+constexpr int kMostLumps = 24;  // Items, and steps of each, for which the hull is enumerated.
 constexpr std::size_t kMostDivisors = 8;
 // The lumps of so many agents fill a limit almost exactly anyway.
 constexpr std::size_t kMostUsers = 200;
@@ -90,6 +94,29 @@ Rounded deepest_cut(std::vector<Item>& items, double room) {
   return best;
 }
 
+// For a few items, where rounding has found nothing deep.
+Rounded hull_cut(ColumnPool& pool, const std::vector<Item>& items, double room) {
+  std::vector<KnapsackItem> lumps;
+  bool whole = true;
+  for (const Item& item : items) {
+    const double most = item.count() * item.most;
+    if (most > kMostLumps || room < 0) return {};
+    lumps.push_back({item.step, static_cast<int>(most), item.count() * item.value});
+    whole = whole && std::abs(lumps.back().value - std::round(lumps.back().value)) < 1e-6;
+  }
+  if (whole) return {};
+  KnapsackCut cut = separate_from_hull(lumps, room);
+  pool.spend(cut.work);
+  double squares = 0;
+  double activity = 0;
+  for (std::size_t k = 0; k < cut.coefficients.size(); ++k) {
+    activity += cut.coefficients[k] * lumps[k].value;
+    squares += items[k].count() * cut.coefficients[k] * cut.coefficients[k];
+  }
+  return {std::move(cut.coefficients), cut.side,
+          squares > 0 ? (activity - cut.side) / std::sqrt(squares) : 0};
+}
+
 struct User {
   int agent;
   const Profile::Use* use;
@@ -125,7 +152,12 @@ std::optional<LimitCut> separate(ColumnPool& pool, std::span<const User> users, 
   if (!std::isfinite(room) || items.empty() || slack > pool.use_unit(j)) return std::nullopt;
   pool.spend(400.0 * static_cast<double>(items.size()));
   // A plan may pass the limit by its tolerance, and must not be cut off for that.
-  const Rounded rounded = deepest_cut(items, room + 4 * pool.slack(j) + 1e-12 * std::abs(room));
+  room += 4 * pool.slack(j) + 1e-12 * std::abs(room);
+  Rounded rounded = deepest_cut(items, room);
+  if (rounded.depth < kDeep && items.size() <= kMostLumps) {
+    Rounded exact = hull_cut(pool, items, room);
+    if (exact.depth > rounded.depth) rounded = std::move(exact);
+  }
   if (rounded.depth < kLeastDepth) return std::nullopt;
   LimitCut cut{j, {}, rounded.side + 1e-13 * std::abs(rounded.side)};
   for (std::size_t k = 0; k < items.size(); ++k) {

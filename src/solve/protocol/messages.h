@@ -115,7 +115,15 @@ struct PriceRequest {
   std::span<const double> allocations{};
 };
 
-enum class PricerKind : std::uint8_t { kBounds, kKnapsack, kPath, kDiagram, kChain, kSimplex, kHighs };
+enum class PricerKind : std::uint8_t {
+  kBounds,
+  kKnapsack,
+  kPath,
+  kDiagram,
+  kChain,
+  kSimplex,
+  kHighs
+};
 
 // The answer to: minimize cost + prices·use.
 struct Bid {

@@ -157,6 +157,8 @@ class SolveResult(Result[_core.SolveSummary]):
     gap: float | None
     rounds: int
     pooled: bool
+    phases: list[str]
+    pricers: Record
     split: Record | None
     seconds: float
     certificate: Certificate

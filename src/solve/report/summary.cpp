@@ -13,10 +13,13 @@ std::string answer(const SolveSummary& summary) {
   if (summary.status == SolveStatus::kInfeasible) return "No plan exists. " + summary.message;
   if (!summary.objective) return "No plan was found. " + summary.message;
   const std::string plan = fmt::format("A plan with objective {:.8g}", *summary.objective);
-  const std::string quality =
-      summary.gap
-          ? ", proven within " + rounded_up(std::max(100 * *summary.gap, 1e-6)) + "% of the best"
-          : "";
+  constexpr double kRounding = 1e-9;  // A smaller gap is only that.
+  std::string quality;
+  if (summary.gap) {
+    quality = *summary.gap < kRounding
+                  ? ", the best possible"
+                  : ", proven within " + rounded_up(100 * *summary.gap) + "% of the best possible";
+  }
   const bool certified = summary.status != SolveStatus::kUncertified;
   return plan + quality + (certified ? "." : ", but not certified to the requested risk.");
 }

@@ -62,7 +62,7 @@ inline std::vector<std::string> table_seeds() {
                   "2\0",
                   16),
       "a,b\nx,1\ny,3\nTotal,4\nMean kWh,2.0\nMax,3\n",
-      "a,t\n1,13.02.2024 06:00 PM+01\n2\n",
+      "a,t\n1,13.02.2024 06:00 PM+01\n2,\n",
       "need_kwh\n1,5\n\"\"\n"};
 }
 

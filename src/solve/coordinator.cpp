@@ -247,8 +247,8 @@ void Coordinator::improve(double work) {
   if (tightened_) tightened_->follow_plan();
   ColumnPool& pool = tight_pool();
   const auto gap = [&] { return pool_.best_cost() - pool_.bound(); };
-  const bool branches =
-      root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() || idle_turns_ > 2);
+  const bool branches = root_solved_ && (!is_large(pool, pool.agents() / 4) || !pool.has_plan() ||
+                                         idle_turns_ > 2 || setting_.is_neighbourhood);
   double by_neighbourhoods = 0;
   if (pool_.has_plan() && !setting_.is_neighbourhood && pool.agents() > 2) {
     pool.channel().report_phase("neighbourhoods");

@@ -107,7 +107,7 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices,
   // One agent has nothing to coordinate.
   const bool alone = assist && pool.agents() == 1 && pool.limits() == 0;
   while (!pool.done() && !coordinator.unbounded() && !patience.is_over(pool, work())) {
-    if (!coordinator.exhausted() && !alone) {
+    if (!coordinator.exhausted() && (!alone || assist->search().finished())) {
       coordinator.run(pool.work() + kPatience / 8);
     } else if (assist && !assist->search().finished()) {
       pool.channel().report_phase("HiGHS");

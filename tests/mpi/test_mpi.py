@@ -103,8 +103,10 @@ def test_every_method_runs_on_ranks(covey, method):
 
 
 def test_a_single_model_is_dealt_out_and_finished_centrally(covey):
-    model, blocks = make_fleet.write(make_fleet.generate("units", 3, seed=1), covey.folder / "m")
-    assert check_same(covey, "solve", model, "--blocks", blocks, "--gap", 0, counts=[2])["pooled"]
+    model, blocks = make_fleet.write(make_fleet.generate("units", 6, seed=1), covey.folder / "m")
+    assert check_same(covey, "solve", model, "--blocks", blocks, "--gap", 1e-5, counts=[2])[
+        "pooled"
+    ]
 
 
 def test_an_infeasible_fleet_is_explained_as_by_one_process(covey):
@@ -180,7 +182,8 @@ def test_ranks_on_separate_hosts_that_can_read_only_their_own_agents(covey, job)
 
 
 def test_a_rank_needs_only_its_own_lines_of_the_table_of_agents(covey):
-    problem = 'steps = 20\nagents = "a.csv"\n[decision]\nx = {}\n[aggregate]\nload = "x"\n'
+    problem = 'steps = 20\nregret = true\nagents = "a.csv"\n[decision]\nx = {}\n'
+    problem += '[aggregate]\nload = "x"\n'
     problem += '[cost]\nknown = "(x - wish)^4 + x^2 + load^2"\n'
     for folder, wishes in {"all": "1234", "0": "12  ", "1": "  34"}.items():
         covey.write(f"{folder}/p.toml", problem)

@@ -116,7 +116,7 @@ def test_both_fronts_and_the_manual_have_each_option(program, name):
 
 def test_signatures_show_the_real_defaults():
     assert inspect.signature(covey.solve).parameters["gap"].default == 1e-3
-    assert inspect.signature(covey.charge.plan).parameters["power"].default == 7.2
+    assert inspect.signature(covey.charge.plan).parameters["epsilon"].default == 0.05
 
 
 @pytest.mark.parametrize("module", [covey, covey.charge])

@@ -332,6 +332,42 @@ TEST_CASE("An unbounded fleet is a status with a reason") {
   CHECK_THAT(endless.message, ContainsSubstring("without end"));
 }
 
+TEST_CASE("An unbounded model without limits says so, also where HiGHS may have it") {
+  const Model model{{{"x", 0, kInfinity, -1}, {"y", 0, kInfinity, -1}},
+                    {{"r", {{0, 1}, {1, -1}}, -kInfinity, 1}}};
+  CHECK_THAT(solve({.agents = {{"a", model}}, .may_pool = true}).message,
+             ContainsSubstring("without end"));
+}
+
+TEST_CASE("A huge bound that stands in for infinity changes nothing") {
+  for (const double huge : {1e6, 1e9, 1e12, 1e15, 1e19}) {
+    for (const double side : {5e-6, 5e-3, 5.1}) {
+      CAPTURE(huge, side);
+      const Model model{{{"x", -huge, huge, -1}, {"y", 0, side / 4, -0.5}},
+                        {{"r", {{0, 1}, {1, 1}}, -kInfinity, side}}};
+      const SolveSummary summary =
+          solve({{{"a", model, {{0, {{1, 1}}}}}}, {{"l", -kInfinity, side}}});
+      CHECK_THAT(value_of(summary.objective), WithinRel(-side, 1e-9));
+      CHECK_THAT(value_of(summary.bound), WithinRel(-side, 1e-3));
+    }
+  }
+}
+
+TEST_CASE("A late sample binds an agent whose first samples are all slack") {
+  Dice dice(0);
+  Agent agent{"a",
+              {std::vector<Variable>(3, {"x", -1, 1, -1}),
+               {{"r", {{0, 1}, {1, 1}, {2, 1}}, -kInfinity, 3}}},
+              {{0, {{0, 1}}}},
+              {{0, 0, 0}, {0, 1, 1}, {0, 2, 2}},
+              {{"p"}, {"q"}, {"s"}},
+              {5000, {{"p", {}}, {"q", {}}, {"s", {}}}}};
+  for (Column& column : agent.samples.columns) {
+    for (int j = 0; j < 5000; ++j) column.values.push_back(j == 4321 ? 2 : dice.uniform(0.1, 0.9));
+  }
+  CHECK_THAT(value_of(solve({{agent}, {{"l", -kInfinity, 5}}}).objective), WithinRel(-1.5, 1e-6));
+}
+
 TEST_CASE("A time limit or an interrupt is a status") {
   const Fleet fleet = sampled_fleet(2, 20, true);
   SolveOptions options;

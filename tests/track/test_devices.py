@@ -49,7 +49,8 @@ def read_log(covey):
 def test_the_log_of_a_solve_explains_its_objective_and_holds_no_model_or_sample(covey):
     summary = covey.json("solve", "examples/depot/fleet.toml", "--log-messages", "log")
     log = read_log(covey)
-    assert {line["kind"] for line in log} == {"counts", "profile", "prices", "recheck", "adopt"}
+    kinds = {"counts", "profile", "prepare", "prices", "recheck", "adopt"}
+    assert {line["kind"] for line in log} == kinds
     costs = {
         line["from"]: line["body"]["cost"]
         for line in log
@@ -59,14 +60,16 @@ def test_the_log_of_a_solve_explains_its_objective_and_holds_no_model_or_sample(
     assert "agent florist" in costs
     assert max(line["round"] for line in log) == summary["rounds"]
     assert "on_" not in (covey.folder / "log").read_text()
+    assert "row_lower" not in (covey.folder / "log").read_text()
     covey.json("solve", "examples/depot/fleet.toml", "--log-messages", "log", "--method", "central")
-    assert "on_" in (covey.folder / "log").read_text()
+    assert "row_lower" in (covey.folder / "log").read_text()
 
 
 def test_the_log_of_a_track_has_each_edge_each_round(covey):
     problem = (
         'steps = 5\nagents = 4\n[decision]\nx = { start = "agent" }\n[aggregate]\nload = "x"\n'
     )
+    problem = 'method = "gradient"\n' + problem
     covey.write("p.toml", problem + '[cost]\nknown = "(x - 7)^2 + load^2"\n')
     covey.json("track", "p.toml", "--log-messages", "log", "--out", "out")
     log = read_log(covey)

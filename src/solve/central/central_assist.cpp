@@ -5,11 +5,8 @@
 namespace covey::fleet {
 namespace {
 
-// The head start is about what HiGHS needs to get through its first node.
-constexpr double kLeastHeadStart = 0.03 * kSecond;
-constexpr double kHeadStartPerEntry = 15e3;
 constexpr double kTurnGrowth = 1.2;
-constexpr int kOpeningTurns = 5;  // An opening that takes more has no claim to the longer ones.
+constexpr int kOpeningTurns = 4;  // An opening that takes more has no claim to the longer ones.
 constexpr double kLeastRatio = 0.25;
 constexpr double kMostRatio = 6;
 constexpr double kRatioStep = 2;
@@ -21,12 +18,8 @@ constexpr double kLevel = 0.1;     // A bound within this part of the gap is as 
 CentralAssist::CentralAssist(ColumnPool& pool, std::function<double()> seconds,
                              std::function<bool()> is_opening)
     : pool_(pool), search_(pool, std::move(seconds)), is_opening_(std::move(is_opening)) {
-  double head_start = kLeastHeadStart;
-  for (const int agent : pool.everyone()) {
-    const Profile& profile = pool.profile(agent);
-    head_start += kHeadStartPerEntry * (profile.entries + static_cast<double>(profile.uses.size()));
-  }
-  turn_ = head_start / 3;
+  const double head_start = expected_root_work(pool);
+  turn_ = head_start / 4;
   pool.clock().next_turn = pool.work() + head_start;
   pool.clock().turn = [this] { take_turn(); };
 }

@@ -74,6 +74,17 @@ bool PooledModel::offer(std::span<const double> x, bool* grew) const {
   return !plan.empty() && pool_.offer(plan);
 }
 
+// Fitted to its times, which grow faster than the model.
+double expected_root_work(const ColumnPool& pool) {
+  constexpr double kLeast = 0.03 * kSecond;
+  constexpr double kPerEntry = 15e3;
+  constexpr double kSmall = 25e3;  // Entries, up to which that holds.
+  double entries = 0;
+  for (const int agent : pool.everyone())
+    entries += pool.profile(agent).entries + static_cast<double>(pool.profile(agent).uses.size());
+  return kLeast + kPerEntry * entries * std::max(1.0, std::sqrt(entries / kSmall));
+}
+
 CentralSearch::CentralSearch(ColumnPool& pool, std::function<double()> seconds, int nodes)
     : pool_(pool),
       seconds_(std::move(seconds)),

@@ -25,6 +25,9 @@ class PooledModel {
   std::vector<int> sizes_;
 };
 
+// About the work before which HiGHS is seldom of use on the pooled model.
+double expected_root_work(const ColumnPool& pool);
+
 // HiGHS on the pooled model. It hears of the pool's plans, and gives the pool its own and its
 // bound.
 class CentralSearch {

@@ -30,15 +30,15 @@ constexpr double kFading = 0.8;
 Neighbourhoods::Neighbourhoods(ColumnPool& pool, const Relaxation& root, Solvers solvers)
     : pool_(pool), root_(root), solvers_(std::move(solvers)) {
   const double size = std::clamp(pool.agents() / 2.0, kLeastSize, kFirstSize);
+  const double handicap = solvers_.seconds ? kHighsHandicap + expected_root_work(pool) / 8 : 0;
   for (const bool pooled : {false, true}) {
     if (pooled && !solvers_.seconds) break;
     arms_.push_back({.agreement = true,
                      .pooled = pooled,
                      .size = pooled ? 8 * size : 2 * size,
-                     .spent = pooled ? kHighsHandicap : 0});
-    arms_.push_back({.pooled = pooled,
-                     .size = pooled ? 2 * size : size,
-                     .spent = pooled ? 2 * kHighsHandicap : 0});
+                     .spent = pooled ? handicap : 0});
+    arms_.push_back(
+        {.pooled = pooled, .size = pooled ? 2 * size : size, .spent = pooled ? 2 * handicap : 0});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "solve/master/column_generation.h"
 #include "solve/master/twins.h"
@@ -57,15 +58,20 @@ void round_mixtures(const ColumnPool& pool, std::vector<Mixture>& plan) {
 std::vector<int> most_flexible(const ColumnPool& pool, const std::vector<Mixture>& plan,
                                std::span<const double> prices, int count) {
   std::vector<std::pair<double, int>> losses;
+  std::map<std::pair<int, int>, double> by_choice;  // For twins with the same proposal.
   for (int agent = 0; agent < pool.agents(); ++agent) {
     const std::vector<Proposal>& proposals = pool.proposals(agent);
     const Proposal& own = proposals[plan[agent][0].index];
-    double least = kInfinity;
-    for (const Proposal& other : proposals) {
-      if (&other == &own) continue;
-      least =
-          std::min(least, priced_cost(other, prices) - (other.ray ? 0 : priced_cost(own, prices)));
+    const auto [known, fresh] =
+        by_choice.try_emplace({pool.kind(agent), plan[agent][0].index}, kInfinity);
+    const double own_cost = priced_cost(own, prices);
+    for (const Proposal& other : fresh ? std::span(proposals) : std::span<const Proposal>()) {
+      if (&other != &own)
+        known->second =
+            std::min(known->second, priced_cost(other, prices) - (other.ray ? 0 : own_cost));
     }
+    const double least = known->second;
+    if (pool.twins(agent) == 1) by_choice.erase(known);
     losses.emplace_back(
         pool.is_pure(agent, plan[agent]) && !own.ray && pool.profile(agent).entries > 0
             ? least

@@ -75,27 +75,31 @@ void Propagator::narrow(int variable, double lower, double upper) {
   }
 }
 
+Propagator::Room Propagator::room_in(int row, double sign, double side, int left_out) const {
+  Room room{side, std::abs(side)};
+  for (const auto [k, coefficient] : program_.rows[row]) {
+    if (k == left_out) continue;
+    const double a = sign * coefficient;
+    const double least = a * (a > 0 ? lower_[k] : upper_[k]);
+    room.widest = std::max(room.widest, std::abs(a) * (upper_[k] - lower_[k]));
+    if (least == -kInfinity) {
+      ++room.open;
+    } else {
+      room.value -= least;
+      room.size += std::abs(least);
+    }
+  }
+  return room;
+}
+
 // From sign × terms ≤ side: each term is at most the side, less the least of the others.
 bool Propagator::narrow_by(int row, double sign, double side) {
   if (side == kInfinity) return true;
-  double room = side;
-  double size = std::abs(side);
-  double widest = 0;
-  int open = 0;  // Terms with no least value.
-  for (const auto [k, coefficient] : program_.rows[row]) {
-    const double a = sign * coefficient;
-    const double least = a * (a > 0 ? lower_[k] : upper_[k]);
-    widest = std::max(widest, std::abs(a) * (upper_[k] - lower_[k]));
-    if (least == -kInfinity) {
-      ++open;
-    } else {
-      room -= least;
-      size += std::abs(least);
-    }
-  }
-  if (open > 1 || widest <= room) return true;
-  if (open == 0 && room < -kConflict * size) return false;
-  if (open == 0 && room < kRounding * size) room = 0;
+  const Room all = room_in(row, sign, side, -1);
+  const int open = all.open;
+  if (open > 1 || all.widest <= all.value) return true;
+  if (open == 0 && all.value < -kConflict * all.size) return false;
+  const double room = open == 0 && all.value < kRounding * all.size ? 0 : all.value;
   for (const auto [k, coefficient] : program_.rows[row]) {
     // In terms of y = ±x, whose coefficient is positive.
     const double a = std::abs(coefficient);
@@ -104,6 +108,13 @@ bool Propagator::narrow_by(int row, double sign, double side) {
     const double high = plain ? upper_[k] : -lower_[k];
     if (open == 1 ? low > -kInfinity : a * (high - low) <= room) continue;
     double limit = (open == 1 ? 0 : low) + room / a;
+    double size = all.size;
+    // A far bound of its own would swallow the rest. Only one term of a row can be that large.
+    if (open == 0 && a * std::abs(low) > size / 2) {
+      const Room others = room_in(row, sign, side, k);
+      limit = std::max(low, others.value / a);
+      size = others.size;
+    }
     if (program_.integer[k] != 0) {
       limit = std::floor(limit + kAlmostWhole + kRounding * size / a);
       if (limit >= high) continue;

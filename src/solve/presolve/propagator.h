@@ -27,6 +27,14 @@ class Propagator {
     double lower, upper;
   };
 
+  struct Room {
+    double value = 0;   // The side, less the terms' least values.
+    double size = 0;    // The sum of the sizes of those.
+    double widest = 0;  // The largest range of a term.
+    int open = 0;       // Terms with no least value, which are not counted.
+  };
+
+  Room room_in(int row, double sign, double side, int left_out) const;
   bool run();
   bool narrow_by(int row, double sign, double side);
   void narrow(int variable, double lower, double upper);

@@ -9,6 +9,8 @@ namespace {
 // A range up to this many times the sizes that a variable's rows suggest is believed. Beyond, it
 // may be a stand-in for infinity, and the unit is a geometric mean of the two.
 constexpr double kBelievable = 100;
+constexpr double kHuge =
+    1e6;  // A bound from here on is taken for such a stand-in, if sides are less.
 // A row is scaled for its continuous terms, which carry the rounding, unless that would make a big
 // M larger than this.
 constexpr double kLargestEntry = 1e4;
@@ -50,6 +52,12 @@ void spread_sizes(const Program& program, std::vector<double>& sizes) {
   }
 }
 
+double believable_size(double size, double hint) {
+  if (size >= kHuge && hint > 1 / kHuge) return std::min(size, kBelievable * kBelievable * hint);
+  if (hint < size / (kHuge * kHuge)) return size;  // The hint is from a side that is dust.
+  return std::min(size, std::sqrt(kBelievable * size * hint));
+}
+
 }  // namespace
 
 std::vector<double> scale(Program& program, std::span<const Limit> limits) {
@@ -62,7 +70,7 @@ std::vector<double> scale(Program& program, std::span<const Limit> limits) {
     } else if (!std::isfinite(program.most(k) - program.least(k))) {
       units[k] = std::max(size, hint);
     } else {
-      units[k] = hint > 0 ? std::min(size, std::sqrt(kBelievable * size * hint)) : size;
+      units[k] = believable_size(size, hint);
     }
   }
   spread_sizes(program, units);

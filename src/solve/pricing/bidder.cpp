@@ -81,8 +81,8 @@ Profile Bidder::profile() const {
                   .entries = static_cast<int>(program_.rows.terms.size()),
                   .rigid = rigid_,
                   .fingerprint = fingerprint_};
-  // An empty row is left only if it cannot hold.
-  if (program_.rows.size() > 0) profile.entries = std::max(profile.entries, 1);
+  // It has rows if one is empty, and so cannot hold, or if samples may yet add some.
+  if (program_.rows.size() > 0 || fingerprint_ == 0) profile.entries = std::max(profile.entries, 1);
   const auto step_of = [&](double step, int k, double coefficient) {
     return program_.integer[k] != 0 ? common_step(step, coefficient) : std::nan("");
   };

@@ -21,6 +21,7 @@ class HighsPricer final : public Pricer {
     const HighsGoal goal{.gap = 1e-7,
                          .absolute_gap = question.effort.slack,
                          .nodes = question.effort.thorough ? kMostNodes : 1,
+                         .heuristics = false,
                          .cost_size = cost_size(program_, question.cost)};
     HighsProgress found = solve_with_highs(priced, goal, options_.stop);
     if (!found.point.empty() && round_integers(priced, found.point) > 1e-13)

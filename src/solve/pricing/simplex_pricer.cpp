@@ -146,7 +146,8 @@ class SimplexPricer final : public Pricer {
     const Interval bounds = simplex_.bounds(k);
     const double value = simplex_.values()[k];
     const double floor = std::floor(value);
-    if (floor < bounds.lower || floor >= bounds.upper || depth > kDeepest || work_ > budget_) {
+    if (floor < bounds.lower || floor >= bounds.upper || depth > kDeepest || work_ > budget_ ||
+        (options_.stop && options_.stop())) {
       bound_ = -kInfinity;
       return false;
     }

@@ -75,8 +75,8 @@ void Coordinator::start_root() {
     start = ColumnGeneration::in_units(pool_, std::vector<double>(pool_.limits()), kFirstReach);
   }
   root_.prices = start.prices;
-  generation_.emplace(pool_, ColumnGeneration::Layout{pool_.everyone(), pool_.whole(), groups},
-                      std::move(start));
+  generation_ = std::make_unique<ColumnGeneration>(
+      pool_, ColumnGeneration::Layout{pool_.everyone(), pool_.whole(), groups}, std::move(start));
   if (groups == 0)
     generation_->seed(setting_.start.plan.empty() ? pool_.plan() : setting_.start.plan);
   if (groups == 0 && !setting_.start.plan.empty() && pool_.has_plan())

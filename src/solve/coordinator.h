@@ -53,8 +53,8 @@ class Coordinator {
   ColumnPool& pool_;
   Setting setting_;
   Random random_{0, Purpose::kSample, 2};
-  std::optional<ColumnGeneration> generation_;  // While the root is being solved.
-  double accuracy_ = kInfinity;                 // That it has come to.
+  std::unique_ptr<ColumnGeneration> generation_;  // While the root is being solved.
+  double accuracy_ = kInfinity;                   // That it has come to.
   bool root_solved_ = false;
   Relaxation root_;
   std::unique_ptr<Subfleet> tightened_;

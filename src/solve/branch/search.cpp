@@ -32,8 +32,8 @@ void Search::run(double until) {
     if (!plunge_) {
       // Most plunges end once they look unpromising, which raises the bound. A few follow the
       // mixture's lead all the way down, which finds plans.
-      greedy_ =
-          !pool_.has_plan() || std::has_single_bit(++plunges_) || plunges_ % kGreedyEvery == 0;
+      plunges_ += pool_.has_plan() ? 1 : 0;
+      greedy_ = !pool_.has_plan() || std::has_single_bit(plunges_) || plunges_ % kGreedyEvery == 0;
       plunge_ = std::move(open_.extract(open_.begin()).mapped());
       ceiling_ = greedy_ ? kInfinity
                          : plunge_->bound + kPlungeDepth * (pool_.best_cost() - plunge_->bound);
@@ -43,7 +43,8 @@ void Search::run(double until) {
     work_ += pool_.work() - before;
     if (plunge_ && plunge_->bound > ceiling_) {
       const double key = plunge_->bound;
-      open_.emplace(key, *std::exchange(plunge_, std::nullopt));
+      open_.emplace(key, *std::move(plunge_));
+      plunge_.reset();
     }
     while (open_.size() > kMostOpen)
       closed_ = std::min(closed_, open_.extract(std::prev(open_.end())).key());

@@ -93,7 +93,7 @@ CentralSearch::CentralSearch(ColumnPool& pool, std::function<double()> seconds, 
 
 void CentralSearch::start() {
   earlier_work_ += std::exchange(work_, 0);
-  model_.emplace(pool_);
+  model_ = std::make_unique<PooledModel>(pool_);
   // A little finer than asked, as HiGHS measures its gap on its own, looser plan.
   HighsGoal goal{.gap = 0.99 * pool_.accuracy().gap,
                  .absolute_gap = 0.99 * pool_.accuracy().absolute_gap,

@@ -53,7 +53,7 @@ class CentralSearch {
   std::function<double()> seconds_;
   int nodes_;
   Stop stop_;
-  std::optional<PooledModel> model_;
+  std::unique_ptr<PooledModel> model_;
   std::unique_ptr<HighsSearch> search_;
   double told_ = kInfinity;  // The cost of the best plan that HiGHS knows.
   double earlier_work_ = 0, work_ = 0;

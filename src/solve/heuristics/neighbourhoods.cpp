@@ -42,6 +42,25 @@ Neighbourhoods::Neighbourhoods(ColumnPool& pool, const Relaxation& root, Solvers
   }
 }
 
+// Returns what its plan loses at the prices, beside its mixture at the root.
+double Neighbourhoods::note_uses(int agent) {
+  double regret = 0;
+  for (const auto* plan : {&pool_.plan(), &root_.plan}) {
+    if (plan->empty()) continue;
+    for (const auto [number, weight] : (*plan)[agent]) {
+      const Proposal& proposal = pool_.proposals(agent)[number];
+      if (!root_.plan.empty())
+        regret += (plan == &root_.plan ? -weight : weight) * priced_cost(proposal, root_.prices);
+      for (const Term use : proposal.use) {
+        if (!users_[use.index].empty() && users_[use.index].back() == agent) continue;
+        users_[use.index].push_back(agent);
+        used_[agent].push_back(use.index);
+      }
+    }
+  }
+  return regret;
+}
+
 void Neighbourhoods::survey() {
   if (room_cost_ != pool_.best_cost()) {
     room_ = pool_.remainder(pool_.plan(), {});
@@ -58,20 +77,7 @@ void Neighbourhoods::survey() {
   used_.assign(pool_.agents(), {});
   regrets_.clear();
   for (const int agent : pool_.everyone()) {
-    double regret = 0;
-    for (const auto* plan : {&pool_.plan(), &root_.plan}) {
-      if (plan->empty()) continue;
-      for (const auto [number, weight] : (*plan)[agent]) {
-        const Proposal& proposal = pool_.proposals(agent)[number];
-        if (!root_.plan.empty())
-          regret += (plan == &root_.plan ? -weight : weight) * priced_cost(proposal, root_.prices);
-        for (const Term use : proposal.use) {
-          if (!users_[use.index].empty() && users_[use.index].back() == agent) continue;
-          users_[use.index].push_back(agent);
-          used_[agent].push_back(use.index);
-        }
-      }
-    }
+    const double regret = note_uses(agent);
     regrets_.push_back(std::max(regret, 0.0));
     pool_.spend(200 + 20.0 * static_cast<double>(used_[agent].size()));
   }
@@ -105,7 +111,7 @@ std::vector<int> Neighbourhoods::choose_related(std::size_t count) {
     const std::vector<int>& limits = used_[any_of(chosen)];
     int agent = 0;
     if (limits.empty() || tries > 10 * count ||
-        random_.uniform() < kStranger / static_cast<double>(1 + tries / count)) {
+        random_.uniform() < (tries < count ? kStranger : kStranger / 2)) {
       agent = draw(regrets_);
     } else {
       cumulative.clear();
@@ -124,8 +130,22 @@ std::vector<int> Neighbourhoods::choose_related(std::size_t count) {
   return chosen;
 }
 
+// First those whose continuous part is at a margin.
+void Neighbourhoods::add_held(std::size_t count, std::map<int, Freedom>& members) {
+  std::vector<std::pair<double, int>> ranked;
+  for (const int agent : pool_.everyone()) {
+    if (pool_.profile(agent).rigid || members.contains(agent)) continue;
+    const Mixture& own = pool_.plan()[agent];
+    const bool marginal = own.size() > 1 || (!root_.plan.empty() && root_.plan[agent].size() > 1);
+    const bool idle = own.size() == 1 && pool_.proposals(agent)[own[0].index].use.empty();
+    if (!idle) ranked.emplace_back(random_.uniform() - (marginal ? 1 : 0), agent);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), count));
+  for (const auto& [rank, agent] : ranked) members[agent] = Freedom::kHeld;
+}
+
 Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
-  enum class Freedom { kFree, kAgreed, kHeld };
   std::map<int, Freedom> members;
   const std::vector<Mixture>& plan = pool_.plan();
   const auto size = static_cast<std::size_t>(std::min<double>(arm.size, pool_.agents()));
@@ -140,27 +160,10 @@ Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
       if (members.size() < size && differs(agent)) members.try_emplace(agent, Freedom::kAgreed);
     }
   }
-  if (pool_.is_smooth()) {
-    // First those whose continuous part is at a margin.
-    std::vector<std::pair<double, int>> ranked;
-    for (const int agent : pool_.everyone()) {
-      if (pool_.profile(agent).entries == 0) members[agent] = Freedom::kFree;
-      if (pool_.profile(agent).rigid || members.contains(agent)) continue;
-      const bool marginal =
-          plan[agent].size() > 1 || (!root_.plan.empty() && root_.plan[agent].size() > 1);
-      const bool idle =
-          plan[agent].size() == 1 && pool_.proposals(agent)[plan[agent][0].index].use.empty();
-      if (!idle || pool_.agents() <= 2 * std::ssize(members))
-        ranked.emplace_back(random_.uniform() - (marginal ? 1 : 0), agent);
-    }
-    std::ranges::sort(ranked);
-    ranked.resize(std::min(ranked.size(), kMostHeld + size));
-    for (const auto& [rank, agent] : ranked) members[agent] = Freedom::kHeld;
-  } else {
-    for (const int agent : pool_.everyone()) {
-      if (pool_.profile(agent).entries == 0) members[agent] = Freedom::kFree;
-    }
+  for (const int agent : pool_.everyone()) {
+    if (pool_.profile(agent).entries == 0) members[agent] = Freedom::kFree;
   }
+  if (pool_.is_smooth()) add_held(kMostHeld + size, members);
   pool_.spend(10.0 * pool_.agents());
 
   Subfleet::Part part{.role = Subfleet::Role::kNeighbourhood};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "base/random.h"
@@ -34,6 +35,10 @@ class Neighbourhoods {
     double patience = 1;  // Multiplies the work that a part may take.
   };
 
+  enum class Freedom { kFree, kAgreed, kHeld };
+
+  double note_uses(int agent);
+  void add_held(std::size_t count, std::map<int, Freedom>& members);
   void pull(Arm& arm);
   void survey();
   std::vector<int> choose_related(std::size_t count);

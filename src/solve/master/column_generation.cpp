@@ -118,11 +118,10 @@ void ColumnGeneration::seed(const std::vector<Mixture>& plan) {
   }
 }
 
-void ColumnGeneration::restrict(const std::vector<BranchBounds>& bounds, Start start) {
-  const std::vector<Master::Slot>& slots = master_.slots();
-  const bool branches = slots.size() == agents_.size() && master_.groups() == std::ssize(slots);
+// Each twin goes with the first that has the same bounds.
+void ColumnGeneration::regroup_twins(const std::vector<BranchBounds>& bounds) {
   std::unordered_map<int, std::vector<int>> leaders;  // By kind.
-  for (int k = 0; branches && k < std::ssize(agents_); ++k) {
+  for (int k = 0; k < std::ssize(agents_); ++k) {
     if (pool_.twins(agents_[k]) == 1) continue;
     std::vector<int>& known = leaders[pool_.kind(agents_[k])];
     const auto same =
@@ -130,6 +129,12 @@ void ColumnGeneration::restrict(const std::vector<BranchBounds>& bounds, Start s
     slot_of_[k] = same == known.end() ? known.emplace_back(k) : *same;
   }
   if (!leaders.empty()) list_twins();
+}
+
+void ColumnGeneration::restrict(const std::vector<BranchBounds>& bounds, Start start) {
+  const std::vector<Master::Slot>& slots = master_.slots();
+  const bool branches = slots.size() == agents_.size() && master_.groups() == std::ssize(slots);
+  if (branches) regroup_twins(bounds);
   pool_.spend(20.0 * static_cast<double>(agents_.size()));
 
   const bool moved = start.prices != centre_ || !started_ || !unasked_.empty();
@@ -310,8 +315,7 @@ void ColumnGeneration::adapt_box(const std::vector<double>& from, const Round& r
   pushes_ = (stuck || kept > kWellKept) && !master_.feasible() ? pushes_ + 1 : 0;
   for (int j = 0; j < pool_.limits(); ++j) {
     const double price = master_.prices()[j];
-    const double side = price == 0 ? std::clamp(round.use[j], sides.min[j], sides.max[j])
-                                   : (price > 0 ? sides.max[j] : sides.min[j]);
+    const double side = side_in_play(sides, j, price, round.use[j]);
     const double slope = (price - from[j]) * (round.use[j] - side);
     if (master_.trades(j) && stuck) {
       reach_[j] *= kStuckGrowth;

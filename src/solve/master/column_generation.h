@@ -79,6 +79,7 @@ class ColumnGeneration {
   static std::vector<Master::Slot> make_slots(const ColumnPool& pool, const Layout& layout,
                                               std::vector<int>& slot_of);
   void list_twins();
+  void regroup_twins(const std::vector<BranchBounds>& bounds);
   bool add_columns(std::span<const int> slots, const std::vector<Bid>& bids);
   void scatter();
   std::optional<Round> ask(const std::vector<double>& prices, bool with_cost,

@@ -236,7 +236,7 @@ double ColumnPool::strengthen(double bound) const {
 void ColumnPool::raise_bound(double bound) {
   bound = strengthen(bound);
   // A rechecked plan refutes it. HiGHS can err so, and tolerances can add a hair.
-  if (bound > best_cost_) bound = best_cost_;
+  bound = std::min(bound, best_cost_);
   if (!(bound > bound_)) return;
   bound_ = bound;
   channel_.report_bound(bound_);
@@ -264,6 +264,11 @@ bool ColumnPool::done() {
 double admissible_price(const Remainder& remainder, int limit, double price) {
   return std::clamp(price, std::isfinite(remainder.min[limit]) ? -kInfinity : 0,
                     std::isfinite(remainder.max[limit]) ? kInfinity : 0);
+}
+
+double side_in_play(const Remainder& remainder, int limit, double price, double use) {
+  if (price == 0) return std::clamp(use, remainder.min[limit], remainder.max[limit]);
+  return price > 0 ? remainder.max[limit] : remainder.min[limit];
 }
 
 void add_limit_terms(const Remainder& remainder, std::span<const double> prices, Sum& sum) {

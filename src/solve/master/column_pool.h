@@ -147,6 +147,9 @@ class ColumnPool {
 // A price may push only against a side that exists, or the bound would be −∞.
 double admissible_price(const Remainder& remainder, int limit, double price);
 
+// The use less this is the Lagrangian's slope in the limit's price.
+double side_in_play(const Remainder& remainder, int limit, double price, double use);
+
 // Adds the limits' part of the Lagrangian: −max prices·u, over the uses u that they allow.
 void add_limit_terms(const Remainder& remainder, std::span<const double> prices, Sum& sum);
 

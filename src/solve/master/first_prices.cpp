@@ -90,8 +90,7 @@ ColumnGeneration::Start ascend_by_subgradients(ColumnPool& pool) {
        ++step) {
     double squares = 0;
     for (int j = 0; j < pool.limits(); ++j) {
-      const double side = centre[j] == 0 ? std::clamp(mean[j], whole.min[j], whole.max[j])
-                                         : (centre[j] > 0 ? whole.max[j] : whole.min[j]);
+      const double side = side_in_play(whole, j, centre[j], mean[j]);
       direction[j] = (mean[j] - side) / pool.use_unit(j);
       squares += direction[j] * direction[j];
     }

@@ -46,11 +46,12 @@ Subfleet::Subfleet(ColumnPool& parent, Part part, const Relaxation& relaxation)
     whole.min.push_back(-kInfinity);
     whole.max.push_back(cut.max);
   }
-  pool_.emplace(static_cast<Channel&>(*this), std::move(whole), parent.accuracy(), parent.clock());
+  pool_ = std::make_unique<ColumnPool>(static_cast<Channel&>(*this), std::move(whole),
+                                       parent.accuracy(), parent.clock());
   import_start(relaxation);
   const bool follows = part_.others.empty();
-  if (part_.role != Role::kComponent)
-    whole_plan_ = follows ? parent.plan() : std::move(part_.others);
+  whole_plan_ = std::move(part_.others);
+  if (follows && part_.role != Role::kComponent) whole_plan_ = parent.plan();
   pool_->spend(40.0 * static_cast<double>(whole_plan_.size()) + 2000.0 * pool_->agents());
   if (follows) follow_plan();
   if (part_.role == Role::kWhole) pool_->raise_bound(parent.bound());
@@ -190,6 +191,27 @@ std::span<const double> Subfleet::spread(std::span<const double> values) {
 }
 
 // The price of a cut reaches an agent as a toll on the limit that the cut is on.
+std::vector<Term> Subfleet::tolls_in_parent(int agent, std::span<const double> prices,
+                                            std::span<const Term> given) const {
+  std::vector<Term> tolls;
+  for (const auto [j, toll] : given) {
+    if (j < std::ssize(part_.limits)) tolls.push_back({part_.limits[j], toll});
+  }
+  for (const auto [limit, source, weight] : derived_[agent]) {
+    const double price = prices[limit] + coefficient_at(given, limit);
+    if (price != 0) tolls.push_back({source, weight * price});
+  }
+  if (!derived_[agent].empty()) merge_terms(tolls);
+  return tolls;
+}
+
+void Subfleet::import_offers(int agent, std::vector<Proposal>& fresh) {
+  const std::vector<Proposal>& proposals = parent_.proposals(part_.agents[agent]);
+  for (int ray = 0; pool_->profile(agent).entries == 0 && ray < std::ssize(proposals); ++ray) {
+    if (proposals[ray].ray) import(agent, ray, fresh);
+  }
+}
+
 bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
   const std::vector<int> agents = in_parent(request.agents);
   std::vector<BranchBounds> bounds;
@@ -200,17 +222,8 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
       bounds.push_back(
           in_parent(agent, request.bounds.empty() ? BranchBounds{} : request.bounds[k]));
     if (request.tolls.empty() && part_.cuts.empty()) continue;
-    std::vector<Term>& own = tolls.emplace_back();
-    const std::span<const Term> given =
-        request.tolls.empty() ? std::span<const Term>() : request.tolls[k];
-    for (const auto [j, toll] : given) {
-      if (j < std::ssize(part_.limits)) own.push_back({part_.limits[j], toll});
-    }
-    for (const auto [limit, source, weight] : derived_[agent]) {
-      const double price = request.prices[limit] + coefficient_at(given, limit);
-      if (price != 0) own.push_back({source, weight * price});
-    }
-    if (!derived_[agent].empty()) merge_terms(own);
+    tolls.push_back(tolls_in_parent(
+        agent, request.prices, request.tolls.empty() ? std::span<const Term>() : request.tolls[k]));
   }
   const std::vector<Bid>* answers = parent_.price(
       {spread(request.prices), request.with_cost, agents, bounds, tolls, request.effort});
@@ -223,11 +236,7 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
       if (*number >= 0) *number = import(agent, *number, bid.fresh);
     }
     // Its offers come with its first bid.
-    const std::vector<Proposal>& proposals = parent_.proposals(agents[k]);
-    if (pool_->profile(agent).entries > 0 || numbers_[pool_->kind(agent)].count > 1) continue;
-    for (int ray = 0; ray < std::ssize(proposals); ++ray) {
-      if (proposals[ray].ray) import(agent, ray, bid.fresh);
-    }
+    if (numbers_[pool_->kind(agent)].count <= 1) import_offers(agent, bid.fresh);
   }
   return true;
 }
@@ -305,11 +314,7 @@ std::vector<Learned> Subfleet::learn(std::span<const int> agents, Plan points) {
   std::vector<Learned> all = parent_.channel().learn(in_parent(agents), std::move(points));
   for (std::size_t k = 0; k < agents.size(); ++k) {
     parent_.file(part_.agents[agents[k]], all[k].fresh);
-    const std::vector<Proposal>& proposals = parent_.proposals(part_.agents[agents[k]]);
-    for (int ray = 0; pool_->profile(agents[k]).entries == 0 && ray < std::ssize(proposals);
-         ++ray) {
-      if (proposals[ray].ray) import(agents[k], ray, all[k].fresh);
-    }
+    import_offers(agents[k], all[k].fresh);
     for (Term& part : all[k].mixture) part.index = import(agents[k], part.index, all[k].fresh);
   }
   return all;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -84,6 +84,9 @@ class Subfleet final : private Channel {
   Mixture in_parent(int agent, Mixture mixture) const;
   BranchBounds in_parent(int agent, const BranchBounds& bounds) const;
   std::span<const double> spread(std::span<const double> values);
+  std::vector<Term> tolls_in_parent(int agent, std::span<const double> prices,
+                                    std::span<const Term> given) const;
+  void import_offers(int agent, std::vector<Proposal>& fresh);
   int import(int agent, int parents, std::vector<Proposal>& fresh);
   Mixture import(int agent, Mixture mixture);
   void import_start(const Relaxation& relaxation);
@@ -93,7 +96,7 @@ class Subfleet final : private Channel {
   bool all_limits_;
   std::vector<std::vector<Derived>> derived_;  // By agent.
   std::vector<Numbers> numbers_;               // By kind.
-  std::optional<ColumnPool> pool_;
+  std::unique_ptr<ColumnPool> pool_;
   Relaxation start_;
   std::vector<Mixture> whole_plan_;  // The parent's, with this part's own. Not for a component.
 };

@@ -92,6 +92,18 @@ Propagator::Room Propagator::room_in(int row, double sign, double side, int left
   return room;
 }
 
+// The new upper end of the range, rounded; or the old one, if the gain is too small.
+double Propagator::worthwhile(int variable, Interval range, double limit, double noise) const {
+  if (program_.integer[variable] != 0) return std::floor(limit + kAlmostWhole + noise);
+  if (std::abs(limit) < noise && range.lower <= 0) limit = 0;
+  if (range.upper == kInfinity) return limit;
+  const double width =
+      range.lower == -kInfinity ? std::abs(range.upper) : range.upper - range.lower;
+  return limit < range.upper - kLeastGain * std::min(width, std::abs(range.upper) + std::abs(limit))
+             ? limit
+             : range.upper;
+}
+
 // From sign × terms ≤ side: each term is at most the side, less the least of the others.
 bool Propagator::narrow_by(int row, double sign, double side) {
   if (side == kInfinity) return true;
@@ -115,14 +127,8 @@ bool Propagator::narrow_by(int row, double sign, double side) {
       limit = std::max(low, others.value / a);
       size = others.size;
     }
-    if (program_.integer[k] != 0) {
-      limit = std::floor(limit + kAlmostWhole + kRounding * size / a);
-      if (limit >= high) continue;
-    } else {
-      if (a * std::abs(limit) < kRounding * size && low <= 0) limit = 0;
-      const double width = open == 1 ? std::abs(high) : high - low;
-      if (high < kInfinity && !(limit < high - kLeastGain * width)) continue;
-    }
+    limit = worthwhile(k, {low, high}, limit, kRounding * size / a);
+    if (limit >= high) continue;
     narrow(k, plain ? low : -limit, plain ? limit : -low);
   }
   return true;

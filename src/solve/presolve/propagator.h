@@ -35,6 +35,7 @@ class Propagator {
   };
 
   Room room_in(int row, double sign, double side, int left_out) const;
+  double worthwhile(int variable, Interval range, double limit, double noise) const;
   bool run();
   bool narrow_by(int row, double sign, double side);
   void narrow(int variable, double lower, double upper);

@@ -113,6 +113,21 @@ bool sort_nodes(const std::vector<int>& heads, Network& network) {
   return true;
 }
 
+// False unless each of the row's variables can be an arc that starts or ends at its node.
+bool read_arcs(const Program& program, int row, double sign, Network& network,
+               std::vector<int>& heads) {
+  const int sink = program.rows.size();
+  for (const auto [k, a] : program.rows[row]) {
+    int& end = sign * a > 0 ? network.tails[k] : heads[k];
+    if (std::abs(a) != 1 || program.lower[k] != 0 || end != (sign * a > 0 ? kNone : sink))
+      return false;
+    // A path takes all of an arc or none.
+    if (program.upper[k] > 0 && program.upper[k] < 1) return false;
+    end = row;
+  }
+  return true;
+}
+
 // Reads each row as sign × terms = outflow − inflow.
 std::unique_ptr<Pricer> read_network(const Program& program, double sign) {
   const int sink = program.rows.size();
@@ -131,14 +146,7 @@ std::unique_ptr<Pricer> read_network(const Program& program, double sign) {
     }
     if (least != most && least > most - 1) return nullptr;
     network.absorbs.push_back(least < most || most == -1 ? 1 : 0);
-    for (const auto [k, a] : program.rows[row]) {
-      int& end = sign * a > 0 ? network.tails[k] : heads[k];
-      if (std::abs(a) != 1 || program.lower[k] != 0 || end != (sign * a > 0 ? kNone : sink))
-        return nullptr;
-      // A path takes all of an arc or none.
-      if (program.upper[k] > 0 && program.upper[k] < 1) return nullptr;
-      end = row;
-    }
+    if (!read_arcs(program, row, sign, network, heads)) return nullptr;
   }
   // A node that demands the flow must be the only place where it can end.
   auto exits = std::ranges::count(network.absorbs, 1);

@@ -21,10 +21,19 @@ std::vector<Split> greatest(std::vector<Split> splits) {
   return splits;
 }
 
+std::vector<Split> by_leaning(std::vector<Split> splits, int twins) {
+  for (Split& split : splits) {
+    const double total = twins * split.weight;
+    split.impact = fraction(total) < 1e-6 ? kWholeTotalDiscount : total - std::floor(total);
+    split.heavier = true;
+  }
+  return greatest(std::move(splits));
+}
+
 }  // namespace
 
 std::uint64_t hash_term(std::size_t position, double value) {
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(value + 0.0);
+  auto bits = std::bit_cast<std::uint64_t>(value + 0.0);
   bits = ((bits ^ (bits >> 32)) + (position + 1) * 0x9E3779B97F4A7C15) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ (bits >> 29)) * 0x94D049BB133111EB;
   return bits ^ (bits >> 32);
@@ -141,12 +150,7 @@ std::vector<Split> ProposalBook::split(const SplitRequest& request,
     splits.push_back({{k, std::floor(mean[k]), true}, mean[k] - std::floor(mean[k])});
   }
   if (request.leaning) {
-    for (Split& split : splits) {
-      const double total = request.twins * split.weight;
-      split.impact = fraction(total) < 1e-6 ? kWholeTotalDiscount : total - std::floor(total);
-      split.heavier = true;
-    }
-    return greatest(std::move(splits));
+    return by_leaning(std::move(splits), request.twins);
   }
   if (splits.empty()) return splits;
 

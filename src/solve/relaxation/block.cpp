@@ -26,7 +26,8 @@ Block::Block(const Program& program, const NewtonRequest& start, NewtonReply& re
       pattern.push_back({variables_ + row, indices_[k]});
   }
   right_.resize(variables_ + rows_.size());
-  ldl_.emplace(variables_ + rows_.size() + limits_, limits_, pattern, start.most_work);
+  ldl_ =
+      std::make_unique<Ldl>(variables_ + rows_.size() + limits_, limits_, pattern, start.most_work);
   reply.work = ldl_->work() + 30.0 * variables_ + limits_ * (limits_ / 2.0);
   reply.bounds = barrier_.bounds() + rows_.barrier().bounds();
   for (int j = 0; j < limits_; ++j)

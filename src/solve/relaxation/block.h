@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "solve/relaxation/ldl.h"
@@ -53,7 +53,7 @@ class Block {
 
   Barrier barrier_;
   SlackRows rows_;
-  std::optional<Ldl> ldl_;
+  std::unique_ptr<Ldl> ldl_;
   std::vector<double> right_;  // For the variables and the rows.
 };
 

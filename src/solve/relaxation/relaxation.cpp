@@ -161,26 +161,33 @@ std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem proble
   return prices;
 }
 
+// Takes half of the agents in doubt out of `free`. If there are none, or `all`, it takes everyone.
+std::vector<int> take_most_doubtful(NewtonChannel& channel, std::vector<int>& free, bool all) {
+  std::vector<std::pair<double, int>> doubts;
+  doubts.reserve(free.size());
+  for (const int agent : free) doubts.emplace_back(0, agent);
+  if (!all) {
+    for (std::size_t k = 0; const NewtonReply& reply : channel.newton({Stage::kMeasure}, free))
+      doubts[k++].first = reply.doubt;
+    std::ranges::sort(doubts);
+  }
+  const auto doubtful = std::ranges::count_if(doubts, [](auto& d) { return d.first > 0; });
+  const auto taken = doubtful > 2 ? (doubtful + 1) / 2 : 1;
+  const auto staying = doubtful == 0 ? 0 : std::ssize(doubts) - taken;
+  std::vector<int> held;
+  free.clear();
+  for (const auto& [doubt, agent] : doubts)
+    (std::ssize(free) < staying ? free : held).push_back(agent);
+  return held;
+}
+
 // Each stage rounds and holds the agents most in doubt. The others stay free to make up for that,
 // until the last stage.
 bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& method,
                      std::vector<int> free, int stages) {
   Relaxer relaxer(pool, method);
   for (int stage = 1; !free.empty(); ++stage) {
-    std::vector<std::pair<double, int>> doubts;
-    for (std::size_t k = 0; k < free.size(); ++k) doubts.emplace_back(0, free[k]);
-    if (stage < stages) {
-      for (std::size_t k = 0; const NewtonReply& reply : channel.newton({Stage::kMeasure}, free))
-        doubts[k++].first = reply.doubt;
-      std::ranges::sort(doubts);
-    }
-    const auto doubtful = std::ranges::count_if(doubts, [](auto& d) { return d.first > 0; });
-    const auto staying =
-        doubtful == 0 ? 0 : std::ssize(doubts) - (doubtful > 2 ? (doubtful + 1) / 2 : 1);
-    std::vector<int> held;
-    free.clear();
-    for (const auto& [doubt, agent] : doubts)
-      (std::ssize(free) < staying ? free : held).push_back(agent);
+    const std::vector<int> held = take_most_doubtful(channel, free, stage == stages);
     const double before = method.cost();
     const auto attempt = [&](double threshold, double cutoff) {
       for (const NewtonReply& reply :

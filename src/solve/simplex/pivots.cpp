@@ -296,6 +296,32 @@ void Simplex::perturb(bool primal) {
   stalls_ = 0;
 }
 
+// Only a verdict from fresh factors and values counts. Otherwise the caller looks again.
+Simplex::Status Simplex::conclude(Step step, bool primal, int pivots) {
+  if (step == Step::kDone) {
+    if (drift_ > kMostDrift) values_known_ = reduced_known_ = false;
+    return Status::kOptimal;
+  }
+  if (step == Step::kClearlyInfeasible && drift_ <= kMostDrift) return Status::kInfeasible;
+  if (factor_.exchanges() == 0 && pivots == 0) {
+    if (step == Step::kUnstable) return Status::kFailed;
+    return primal ? Status::kUnbounded : Status::kInfeasible;
+  }
+  refactor();
+  values_known_ = reduced_known_ = false;
+  return Status::kOptimal;
+}
+
+// Factoring moves variables to other places, and the dual weights must follow. False if the basis
+// was singular.
+bool Simplex::refactor_in_flight(bool primal, Scratch& scratch) {
+  std::vector<float> weights(primal ? 0 : variables(), 1.0F);
+  for (int i = 0; !primal && i < rows_; ++i) weights[basic_[i]] = scratch.weights[i];
+  refactor();
+  for (int i = 0; !primal && i < rows_; ++i) scratch.weights[i] = weights[basic_[i]];
+  return values_known_;
+}
+
 // kOptimal here only means that this method has no more to do.
 Simplex::Status Simplex::iterate(bool primal, const Effort& effort, Scratch& scratch) {
   scratch.weights.assign(primal ? variables() : rows_, 1.0F);
@@ -304,29 +330,10 @@ Simplex::Status Simplex::iterate(bool primal, const Effort& effort, Scratch& scr
   const int most_pivots = 1000 + 30 * variables();
   for (int pivots = 0; pivots < most_pivots; ++pivots) {
     const Step step = primal ? primal_step(scratch) : dual_step(scratch);
-    drift_ += step == Step::kPivoted ? 1 : 0;
-    if (step == Step::kDone && drift_ > kMostDrift) values_known_ = reduced_known_ = false;
-    if (step == Step::kDone) return Status::kOptimal;
-    if (step == Step::kClearlyInfeasible && drift_ <= kMostDrift) return Status::kInfeasible;
-    if (step != Step::kPivoted) {
-      // Only a verdict from fresh factors and values counts.
-      if (factor_.exchanges() == 0 && pivots == 0) {
-        if (step == Step::kUnstable) return Status::kFailed;
-        return primal ? Status::kUnbounded : Status::kInfeasible;
-      }
-      refactor();
-      values_known_ = reduced_known_ = false;
-      return Status::kOptimal;
-    }
+    if (step != Step::kPivoted) return conclude(step, primal, pivots);
+    ++drift_;
     if (stalls_ > kMostStalls) perturb(primal);
-    if (factor_.is_stale()) {
-      // Factoring moves variables to other places, and the dual weights must follow.
-      std::vector<float> weights(primal ? 0 : variables(), 1.0F);
-      for (int i = 0; !primal && i < rows_; ++i) weights[basic_[i]] = scratch.weights[i];
-      refactor();
-      if (!values_known_) return Status::kOptimal;  // The basis was singular.
-      for (int i = 0; !primal && i < rows_; ++i) scratch.weights[i] = weights[basic_[i]];
-    }
+    if (factor_.is_stale() && !refactor_in_flight(primal, scratch)) return Status::kOptimal;
     const bool polls = work_ > poll;
     if (polls) poll = work_ + kPollWork;
     if (work_ > effort.work || (polls && effort.stop && *effort.stop && (*effort.stop)())) {

@@ -78,6 +78,8 @@ class Simplex {
   void make_dual_feasible(bool flip);
 
   Status iterate(bool primal, const Effort& effort, Scratch& scratch);
+  Status conclude(Step step, bool primal, int pivots);
+  bool refactor_in_flight(bool primal, Scratch& scratch);
   Step primal_step(Scratch& scratch);
   Step dual_step(Scratch& scratch);
   int primal_ratio_test(int entering, double& step, Scratch& scratch) const;

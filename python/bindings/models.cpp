@@ -121,7 +121,7 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
                      static_cast<int>(agent.formulas.size())};
     agent.formulas.push_back({part(2).text(), "uncertain"});
     forget_nominal(number, rows);
-    const bool shared = number.row >= static_cast<int>(own);
+    const bool shared = std::cmp_greater_equal(number.row, own);
     if (shared) number.row -= static_cast<int>(own);
     (shared ? agent.uncertain_shares : agent.uncertain).push_back(number);
   }

@@ -13,7 +13,8 @@ const char* zoneinfo_dir_override() {
                                            "/usr/share/zoneinfo"};
   for (const char* const folder : folders) {
     std::error_code error;
-    if (folder && exists(std::filesystem::path(folder) / "tzdata.zi", error)) return folder;
+    if (folder != nullptr && exists(std::filesystem::path(folder) / "tzdata.zi", error))
+      return folder;
   }
   return nullptr;
 }

@@ -20,9 +20,9 @@ Time hours(double count) { return std::llround(count * kHour); }
 
 // 100 a MWh, but 20 from 02:00 to 05:00.
 std::vector<Price> cheap_nights(int days) {
-  std::vector<Price> prices;
+  std::vector<Price> prices(24L * days);
   for (int hour = 0; hour < 24 * days; ++hour)
-    prices.push_back({kMonday + hours(hour), hour % 24 >= 2 && hour % 24 < 5 ? 20.0 : 100.0});
+    prices[hour] = {kMonday + hours(hour), hour % 24 >= 2 && hour % 24 < 5 ? 20.0 : 100.0};
   return prices;
 }
 

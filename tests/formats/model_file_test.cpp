@@ -146,9 +146,10 @@ TEST_CASE("LP: a variable may be named as a section is") {
        " NAME\n z\nsemi\nend\n"},
       {"a person",
        "min\n 3 NAME + b + c + z\nst\n r: b + 2\nNAME\n >= 1\nbinary\n b\ngeneral\n z NAME\nend"}};
-  for (const auto& [writer, layout] : layouts) {
+  for (const auto& entry : layouts) {
+    const std::string writer = entry.first;
     const auto with = [&](const std::string& name) {
-      return lp(std::regex_replace(layout, std::regex("NAME"), name));
+      return lp(std::regex_replace(entry.second, std::regex("NAME"), name));
     };
     for (const std::string name :
          {"gen", "bin", "end", "End", "st", "max", "min", "bound", "bounds", "semi", "sos",

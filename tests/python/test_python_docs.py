@@ -21,8 +21,15 @@ def blocks(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def test_the_readme_solves_a_pyomo_model():
+    names = {}
+    exec(blocks("README.md")[0], names)
+    # The vans need 367.5 kWh, which fill the cheapest hours in turn.
+    assert names["m"].cost() == pytest.approx(100 * (0.11 + 0.12 + 0.15) + 67.5 * 0.21)
+
+
 def test_the_readme_solves_and_certifies_in_ten_lines(capsys):
-    code, names = blocks("README.md")[0], {}
+    code, names = blocks("README.md")[1], {}
     assert len(code.splitlines()) <= 10
     exec(code, names)
     assert capsys.readouterr().out.startswith(re.search(r"# (optimal .*)\.\.\.", code)[1])
@@ -33,7 +40,7 @@ def test_the_readme_solves_and_certifies_in_ten_lines(capsys):
 
 
 def test_the_readme_tracks_in_ten_lines():
-    code, names = blocks("README.md")[1], {}
+    code, names = blocks("README.md")[2], {}
     assert len(code.splitlines()) <= 10
     exec(code, names)
     result = names["result"]

@@ -10,7 +10,7 @@ namespace covey::fleet {
 struct RelaxationOptions {
   bool may_pool = false;
   bool has_prices = false;  // From which column generation could start.
-  int parts = 1;  // That share no limit.
+  int parts = 1;            // That share no limit.
 };
 
 // Solves the linear relaxation by the interior point method, if that promises to be quicker than

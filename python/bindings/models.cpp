@@ -1,4 +1,6 @@
 // Models from the modelling tools, as the arrays of covey._translation.Translation.
+#include <utility>
+
 #include "base/fail.h"
 #include "bind.h"
 #include "describe.h"

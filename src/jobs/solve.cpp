@@ -30,7 +30,7 @@ Options options_of(SolveRequest& request) {
       integer("rounds", "N", options.rounds, kFromOne, "Rounds of a published method"),
       number("step", "FACTOR", options.step, kNotNegative, "Scales a published method's steps"),
       path("graph", "GRAPH", request.graph,
-           "For a published method: ring, complete, grid or a file of edges")
+           "For a published method: ring, complete, grid, erdos-renyi or a file of edges")
           .otherwise("random"),
       log_messages_option(request.log_messages),
   };

@@ -172,6 +172,7 @@ bool Sets::find_broken_row(std::size_t agent, std::span<const double> point,
                            std::vector<double>& found) {
   auto& [reduction, components] = sampled_[agent];
   std::vector<double> values;
+  values.reserve(components.size());
   for (const std::size_t k : components) values.push_back(point[k]);
   reduction->add_broken_samples(values, tolerance_ / 2);
   const Row* worst = nullptr;

@@ -6,6 +6,7 @@
 #include "base/threads.h"
 #include "covey/certify.h"
 #include "covey/solve.h"
+#include "risk/certify/certificate.h"
 #include "risk/scenario/evidence.h"
 
 namespace covey {
@@ -32,7 +33,8 @@ Table parts_of(const Table& table, std::size_t from, std::size_t to) {
 // Whether a mean of so many independent days, each from 0 to 1, is too far above its promise for
 // chance: by Chernoff's bound, that happens in at most one backtest in a hundred.
 bool exceeds(double observed, double promised, double days) {
-  constexpr double kChance = 0.01 / (2 * (kParts - kFirstJudged));
+  constexpr std::size_t kPromises = 3;  // The risk, the share and the limits' risk.
+  constexpr double kChance = 0.01 / (kPromises * (kParts - kFirstJudged));
   if (observed <= promised) return false;
   const double held = 1 - observed;
   const double divergence = observed * std::log(observed / promised) +
@@ -40,8 +42,15 @@ bool exceeds(double observed, double promised, double days) {
   return days * divergence > -std::log(kChance);
 }
 
-void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& threads,
-           BacktestPeriod& period) {
+struct Trial {
+  BacktestPeriod period;
+  double promised_limits = 1;  // The chance that a shared limit is passed.
+  double observed_limits = 0;
+  bool limits_broken = false;
+};
+
+void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& threads, Trial& trial) {
+  BacktestPeriod& period = trial.period;
   std::vector<Table> later;
   later.reserve(fleet.agents.size() + 1);
   for (const Agent& agent : fleet.agents) later.push_back(parts_of(agent.samples, part, part + 1));
@@ -56,6 +65,12 @@ void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& thre
   for (std::size_t i = 0; i < agents; ++i)
     period.observed_share += rate(failures[i]) / static_cast<double>(agents);
   period.broken = exceeds(period.observed_share, period.promised_share, static_cast<double>(days));
+  if (evidence.site()) {
+    trial.observed_limits = rate(failures.back());
+    trial.limits_broken = exceeds(trial.observed_limits, trial.promised_limits,
+                                  static_cast<double>(failures.back().size()));
+    period.broken = period.broken || trial.limits_broken;
+  }
   if (fleet.certificate.datasets != Datasets::kCommon && failures.size() > 1) return;
   std::vector<std::uint8_t> any(days);
   for (const std::vector<std::uint8_t>& broken : failures) {
@@ -66,8 +81,18 @@ void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& thre
       period.broken || exceeds(rate(any), period.promised_epsilon, static_cast<double>(days));
 }
 
-BacktestPeriod test_part(const Fleet& fleet, std::size_t part, const SolveOptions& options,
-                         Threads& threads) {
+// The risk of the shared limits; or if it is withheld, what independent samples would have earned.
+double promise_of_limits(const Fleet& fleet, const Certificate& certificate, Threads& threads) {
+  if (!certificate.site) return 1;
+  if (!certificate.withheld) return certificate.site->epsilon;
+  const CertificateOptions& options = fleet.certificate;
+  const Certificate earned =
+      certify::certify(scenario::Evidence(fleet, threads).facts(options), options);
+  return earned.site ? earned.site->epsilon : 1;
+}
+
+Trial test_part(const Fleet& fleet, std::size_t part, const SolveOptions& options,
+                Threads& threads) {
   Fleet earlier = fleet;
   earlier.certificate.levels.clear();
   for (Agent& agent : earlier.agents) agent.samples = parts_of(agent.samples, 0, part);
@@ -76,14 +101,15 @@ BacktestPeriod test_part(const Fleet& fleet, std::size_t part, const SolveOption
   const Certificate& certificate = solved.certificate;
   const Withheld promise =
       certificate.withheld.value_or(Withheld{"", certificate.epsilon, certificate.share});
-  BacktestPeriod period{.from = static_cast<double>(part) / kParts,
-                        .to = static_cast<double>(part + 1) / kParts,
-                        .planned = solved.objective.has_value(),
-                        .withheld = certificate.withheld.has_value(),
-                        .promised_epsilon = promise.epsilon,
-                        .promised_share = promise.share};
-  if (period.planned) judge(fleet, part, solved.plan, threads, period);
-  return period;
+  const BacktestPeriod period{.from = static_cast<double>(part) / kParts,
+                              .to = static_cast<double>(part + 1) / kParts,
+                              .planned = solved.objective.has_value(),
+                              .withheld = certificate.withheld.has_value(),
+                              .promised_epsilon = promise.epsilon,
+                              .promised_share = promise.share};
+  Trial trial{period, promise_of_limits(earlier, certificate, threads)};
+  if (period.planned) judge(fleet, part, solved.plan, threads, trial);
+  return trial;
 }
 
 }  // namespace
@@ -103,11 +129,24 @@ CertifySummary backtest_certificate(const Fleet& fleet, const SolveOptions& opti
     if (agent.needs_samples()) require_lines(agent.samples);
   }
   if (!fleet.site.uncertain.empty()) require_lines(fleet.site.samples);
-  for (std::size_t part = kFirstJudged; part < kParts; ++part)
-    summary.backtest.push_back(test_part(fleet, part, options, threads));
+  std::string passed_limits;
+  for (std::size_t part = kFirstJudged; part < kParts; ++part) {
+    const Trial trial = test_part(fleet, part, options, threads);
+    summary.backtest.push_back(trial.period);
+    if (!trial.limits_broken) continue;
+    passed_limits = fmt::format(
+        ": from {:.0f}% to {:.0f}% of the lines, a shared limit was passed on {:.3g}% of the days, "
+        "against a promise of {:.3g}%",
+        100 * trial.period.from, 100 * trial.period.to, 100 * trial.observed_limits,
+        100 * trial.promised_limits);
+  }
 
   if (std::ranges::any_of(summary.backtest, &BacktestPeriod::broken)) {
-    summary.message = "more failed on the later days than the earlier days promised";
+    summary.message =
+        "more failed on the later days than the earlier days promised" + passed_limits;
+    if (!summary.certificate.withheld)
+      scenario::withhold("Plans from the earlier samples broke their promise on the later ones.",
+                         summary.certificate);
   } else if (!std::ranges::all_of(summary.backtest, &BacktestPeriod::planned)) {
     summary.message = "no plan was found for some of the dates";
   }

@@ -372,4 +372,24 @@ TEST_CASE("Seasons, memory and weeks lose the certificate") {
              ContainsSubstring("the spread of"));
 }
 
+TEST_CASE("A drift in any one of many columns is seen, and called a drift") {
+  Dice dice(9);
+  std::vector<Column> columns(50, Column{"steady", std::vector<double>(730)});
+  std::vector<const Column*> series;
+  for (Column& column : columns) {
+    std::ranges::generate(column.values, [&] { return dice.normal(); });
+    series.push_back(&column);
+  }
+  CHECK(scenario::bet_on_order(series).wealth < scenario::kRefutingWealth);
+  for (Column& column : columns) {
+    const Column steady = column;
+    column.name = "rising";
+    for (int day = 0; double& value : column.values) value += day++ / 20.0;
+    const scenario::OrderEvidence evidence = scenario::bet_on_order(series);
+    CHECK(evidence.wealth > scenario::kRefutingWealth);
+    CHECK(evidence.sign == "column 'rising' drifts or has seasons");
+    column = steady;
+  }
+}
+
 }  // namespace covey::test

@@ -280,6 +280,34 @@ def test_a_backtest_sets_promised_against_observed(covey):
     assert "Give a `plan`" in covey.refusal("certify", growing)
 
 
+@pytest.mark.parametrize("datasets", ["private", "common"])
+def test_a_backtest_judges_the_limits_and_takes_back_a_broken_promise(covey, datasets):
+    model = "max\n x\nst\n site: x <= 0\n cap: y <= 20\nend\n"
+    site = '[site]\nsamples = "base.csv"\nmax = { site = "nominal - load" }'
+    head = f'[certificate]\ndatasets = "{datasets}"\nbeta = 0.01\n{site}'
+    file = fleet(covey, model, 'rhs = { cap = "kwh" }', head=head)
+    covey.write("agents/a.csv", table(kwh=uniform(1, 600, 10, 30)))
+    load = uniform(2, 600, 0, 2)
+    covey.write("base.csv", table(load=load))
+    assert covey.json("certify", file, "--backtest")["status"] == "certified"
+
+    # The peaks of the last sixth grow too little for the lines' order to show it.
+    peak = max(load[:500])
+    load[500:] = [kw + 0.4 if kw > 1.6 else kw for kw in load[500:]]
+    covey.write("base.csv", table(load=load))
+    assert covey.json("solve", file)["certificate"]["withheld"] is None
+    summary = covey.json("certify", file, "--backtest", code=1)
+    assert [period["broken"] for period in summary["backtest"]] == [False, False, False, True]
+    assert f"limit was passed on {sum(kw > peak for kw in load)}% of" in summary["message"]
+    certificate = summary["certificate"]
+    assert certificate["epsilon"] == certificate["share"] == certificate["site"]["epsilon"] == 1
+    assert "The certificate is withheld" in covey.run("certify", file, "--backtest").stdout
+
+    covey.write("base.csv", table(load=[kw + day / 50 for day, kw in enumerate(load)]))
+    periods = covey.json("certify", file, "--backtest", code=1)["backtest"]
+    assert all(period["broken"] and period["withheld"] for period in periods)
+
+
 def test_the_homes_keep_their_certified_risk_on_fresh_days(covey):
     def script(*arguments):
         command = [sys.executable, "examples/homes/homes.py", *arguments]

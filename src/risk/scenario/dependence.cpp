@@ -82,6 +82,8 @@ struct Gambler {
     constexpr std::size_t kStride = 32;
     std::array<double, kSignals * kStakes.size()> wealth{};
     wealth.fill(1);
+    // The logarithm of each bet's winnings above the cap, which tells apart bets that reach it.
+    decltype(wealth) score{};
     double remaining = std::reduce(x.begin(), x.end());
     double season = 0;
     for (std::size_t j = 0; j < x.size(); ++j) {
@@ -92,31 +94,32 @@ struct Gambler {
                                j >= kWeekLength ? x[j - kWeekLength] : 0};
       for (std::size_t k = 0; k < wealth.size(); ++k)
         wealth[k] *= 1 + kStakes[k / kSignals] * signals[k % kSignals] * gain;
-      for (std::size_t k = 0; j % kStride == 0 && k < wealth.size(); ++k)
+      for (std::size_t k = 0; j % kStride == 0 && k < wealth.size(); ++k) {
+        if (wealth[k] > kMost) score[k] += std::log(wealth[k] / kMost);
         wealth[k] = std::clamp(wealth[k], kLeast, kMost);
+      }
       season += kSeasonRate * (x[j] - season);
       remaining -= x[j];
     }
     mean_wealth = std::reduce(wealth.begin(), wealth.end()) / static_cast<double>(wealth.size());
-    best = static_cast<Signal>((std::ranges::max_element(wealth) - wealth.begin()) % kSignals);
+    if (mean_wealth < kRefutingWealth) return;
+    for (std::size_t k = 0; k < wealth.size(); ++k) score[k] += std::log(wealth[k]);
+    best = static_cast<Signal>((std::ranges::max_element(score) - score.begin()) % kSignals);
   }
 
   double mean_wealth = 0;
-  Signal best = kMemory;
+  Signal best = kMemory;  // If the wealth refutes independence.
 };
 
 }  // namespace
 
 OrderEvidence bet_on_order(Series columns) {
-  constexpr std::size_t kMostColumns = 24;  // Evenly spaced. Neighbours mostly tell the same story.
   constexpr std::array kSigns{"follows the line before", "swings from one line to the next",
                               "drifts or has seasons", "repeats every seven lines"};
-  const std::size_t tested = std::min(kMostColumns, columns.size());
   OrderEvidence evidence;
   double best = kRefutingWealth;
-  for (std::size_t k = 0; k < tested; ++k) {
-    const Column& column = *columns[k * columns.size() / tested];
-    std::vector<double> x = clipped(column.values);
+  for (const Column* column : columns) {
+    std::vector<double> x = clipped(column->values);
     // A season may widen the values without moving them.
     for (const bool size : {false, true}) {
       if (size) {
@@ -125,12 +128,12 @@ OrderEvidence bet_on_order(Series columns) {
         for (double& value : x) value = (value - mean) / (1 + std::abs(mean));
       }
       const Gambler gambler(x);
-      evidence.wealth += gambler.mean_wealth / static_cast<double>(2 * tested);
+      evidence.wealth += gambler.mean_wealth / static_cast<double>(2 * columns.size());
       // The values' own order is the plainer sign, so it is named if it is enough.
       if (gambler.mean_wealth < best || (size && !evidence.sign.empty())) continue;
       best = gambler.mean_wealth;
       evidence.sign = fmt::format("{}column {} {}", size ? "the spread of " : "",
-                                  quote(column.name), kSigns[gambler.best]);
+                                  quote(column->name), kSigns[gambler.best]);
     }
   }
   return evidence;

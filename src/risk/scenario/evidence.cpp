@@ -94,14 +94,6 @@ Obeyed obey(SampledRows& sampled, Orders orders, bool discards) {
   return hold(profile, sampled, calibrate(profile.calibration_scores(), orders.discards), discards);
 }
 
-void withhold(std::string reason, Certificate& certificate) {
-  certificate.withheld = {std::move(reason), certificate.epsilon, certificate.share};
-  certificate.epsilon = certificate.paper_epsilon = certificate.share = 1;
-  certificate.at_once.reset();
-  for (AgentCertificate& agent : certificate.agents) agent.epsilon = 1;
-  if (certificate.site) certificate.site->epsilon = 1;
-}
-
 template <class Testimonies>
 void judge_independence(const Testimonies& all, Certificate& certificate) {
   const auto others = [&](auto shows) {
@@ -131,6 +123,14 @@ void judge_independence(const Testimonies& all, Certificate& certificate) {
 }
 
 }  // namespace
+
+void withhold(std::string reason, Certificate& certificate) {
+  certificate.withheld = {std::move(reason), certificate.epsilon, certificate.share};
+  certificate.epsilon = certificate.paper_epsilon = certificate.share = 1;
+  certificate.at_once.reset();
+  for (AgentCertificate& agent : certificate.agents) agent.epsilon = 1;
+  if (certificate.site) certificate.site->epsilon = 1;
+}
 
 Evidence::Evidence(const Fleet& fleet, Workers& workers, Communicator communicator,
                    std::span<const Table> tables)

@@ -71,4 +71,7 @@ class Evidence {
   std::vector<Limit> tightened_;
 };
 
+// Takes back every promise of the certificate.
+void withhold(std::string reason, Certificate& certificate);
+
 }  // namespace covey::scenario

@@ -166,7 +166,7 @@ void Controller::settle(const Visit& gone) {
     state_.accounts[gone.driver].settle(gone.held && !left_full(gone));
 }
 
-void Controller::update(Visit& visit, const Car& car, int charger) const {
+void Controller::update(Visit& visit, const Car& car, int charger) {
   visit.charger = charger;
   visit.stated_kw = car.power_kw;
   if (!car.power_kw) {
@@ -187,6 +187,10 @@ void Controller::update(Visit& visit, const Car& car, int charger) const {
   visit.offered_kwh = std::max(visit.offered_kwh, visit.delivered_kwh);
   visit.stated_departure = car.departure;
   if (car.due) visit.due = car.due;
+  if (visit.due && visit.standing == Standing::kFlexible) {
+    state_.accounts[visit.driver].withdraw(options_.epsilon);
+    visit.standing = Standing::kDue;
+  }
 }
 
 void Controller::admit(Visit visit, Time priced_until) {
@@ -332,6 +336,13 @@ void Controller::open_chargers() {
     int from = slots;
     while (from > std::ssize(visit->kw) && ledger.room(own, from - 1) > own.power_kw - kTinyKw)
       --from;
+    // An estimate that is used up does not show that the car is full, so it gets what room is idle.
+    for (int t = 0; visit->estimated && visit->finished() && t < from; ++t) {
+      if (ledger.room(own, t) <= own.power_kw - kTinyKw) continue;
+      visit->kw.resize(t);
+      visit->kw.push_back(own.power_kw);
+      ledger.add(own, t, own.power_kw);
+    }
     if (from == slots) continue;
     visit->open_from = from;
     for (int t = from; t < slots; ++t) ledger.add(own, t, own.power_kw);

@@ -34,7 +34,7 @@ class Controller {
   void settle(const Visit& gone);
 
   // Takes what is known of a car now. For a new one, admit() then decides how it stands.
-  void update(Visit& visit, const Car& car, int charger) const;
+  void update(Visit& visit, const Car& car, int charger);
   void admit(Visit visit, Time priced_until);
 
   struct Replanned {

@@ -46,10 +46,27 @@ Time guess_now(const Problem& problem, const Stays& history, const Options& opti
   return std::max(history.empty() ? 0 : history.back()->departure, Series(problem.prices).begin());
 }
 
+// A folder's time never goes back, so one arrival alone must not take it far ahead.
+void check_latest_arrival(const Problem& problem, const Stays& history, Time earlier_plan) {
+  const auto latest = std::ranges::max_element(problem.cars, {}, &Car::arrival);
+  if (latest == problem.cars.end()) return;
+  Time known = std::max(earlier_plan, history.empty() ? 0 : history.back()->departure);
+  for (const Car& car : problem.cars) {
+    if (&car != &*latest) known = std::max(known, car.arrival.value_or(0));
+  }
+  const Time arrival = latest->arrival.value_or(0);
+  if (arrival <= known + 7 * kDay) return;
+  fail("",
+       "{} arrives at {}, over a week after the earlier plan and every other stay. Correct that, "
+       "or give --now.",
+       quote(problem.drivers[latest->driver]), problem.clock.text(arrival));
+}
+
 Time find_start(const Problem& problem, const Stays& history, const Options& options,
                 const State& state) {
   if (problem.now && (*problem.now < 0 || *problem.now > kLastTime))
     fail("", "now is {}. Give seconds since 1970, before the year 2100.", *problem.now);
+  if (!problem.now && state.start) check_latest_arrival(problem, history, *state.start);
   const Time now = problem.now
                        ? *problem.now
                        : std::max(guess_now(problem, history, options), state.start.value_or(0));
@@ -148,9 +165,10 @@ class Planner {
     std::vector<bool> stays;
     for (Visit& visit : state.visits) {
       visit.record = record_of(visit.driver, visit.arrival, visit.first_plan);
+      const Time planned = visit.finished() ? 0 : std::ssize(visit.kw) * kSlot;
       const Time busy_until =
           std::max({visit.first_plan + kSameStay, deadline_of(visit).value_or(0),
-                    state.start.value_or(0) + std::ssize(visit.kw) * kSlot});
+                    state.start.value_or(0) + planned});
       const auto [car, end] = listed.equal_range({visit.driver, visit.arrival});
       stays.push_back(car != end && visit.record == nullptr &&
                       (visit.arrival || start_ < busy_until));
@@ -226,15 +244,17 @@ class Planner {
                 .deadline = deadline_of(visit)};
     car.charger.name = given.charger;
     for (const double kw : visit.kw) {
+      if (visit.finished()) break;
       car.kwh.push_back(std::min(kw * kSlotHours, visit.remaining_kwh() - car.planned_kwh));
       car.planned_kwh += car.kwh.back();
     }
     car.allowed_kw = visit.kw;
     car.allowed_kw.resize(visit.open_from.value_or(std::ssize(visit.kw)));
     car.allowed_kw.push_back(visit.open_from ? visit.power_kw : 0);
-    if (!car.charger.min_power_kw && !car.charger.capped) {
-      for (double& kw : car.allowed_kw) kw = kw > 0 ? car.charger.power_kw.value_or(kw) : 0;
-    }
+    const double offer =
+        controller_.grid().offer_kw(visit.charger, visit.stated_kw, visit.learned_kw);
+    for (double& kw : car.allowed_kw)
+      kw = kw == visit.power_kw ? offer : kw * (offer / visit.power_kw);
     car.shortfall_kwh = shortfall(visit, car);
     car.waits =
         visit.standing == Standing::kProtected &&

@@ -222,6 +222,78 @@ def test_ocpp_profiles_fit_the_protocols_schemas(depot):
             assert not validator.is_valid({**entry["request"], "connector": 1})
 
 
+def watts_sent(depot):
+    """For each car, by the second from the plan's start."""
+    entries = json.loads((depot.folder / "out/ocpp-1.6.json").read_text())
+    schedules = [entry["request"]["csChargingProfiles"]["chargingSchedule"] for entry in entries]
+    return [{p["startPeriod"]: p["limit"] for p in s["chargingSchedulePeriod"]} for s in schedules]
+
+
+def most_chargers_on(sent):
+    times = {time for car in sent for time in car}
+    return max(sum(car[max(t for t in car if t <= time)] > 0 for car in sent) for time in times)
+
+
+def test_a_car_on_no_named_charger_reserves_the_strongest(depot):
+    site = "limit = 25\n[chargers]\n" + "".join(f"{c} = {{ power = 22 }}\n" for c in "abc")
+    list_cars(depot, "energy_kwh", *["10"] * 3)
+    plan = depot.json(*PLAN, "--zone=UTC", "--site", depot.write("site.toml", site))
+    assert [car["planned_kwh"] for car in plan["cars"]] == pytest.approx([10] * 3)
+    assert most_chargers_on(watts_sent(depot)) == 1
+
+
+def test_a_car_past_its_estimate_gets_the_idle_room(depot):
+    list_cars(depot, "energy_kwh,delivered_kwh", ",36", "20,2")
+    plan = depot.json(*PLAN, "--zone=UTC", "--limit", 7.2, "--now", "2025-11-12T20:00")
+    assert plan["cars"][0]["ready"] is None
+    sent = watts_sent(depot)
+    assert sent[0][0] == 7200
+    assert most_chargers_on(sent) == 1
+    assert kwh_by(depot, "2025-11-13T06:00", "van1") == pytest.approx(18)
+
+
+@pytest.mark.parametrize(
+    ("more", "watts"),
+    [
+        ("", 11000),
+        ("limit = 20", 11000),
+        ("capped = true", 11000),
+        ("capped = true\nlimit = 20", 4200),
+    ],
+)
+def test_a_learned_power_sets_only_the_duration(depot, more, watts):
+    stay = "van0,2025-11-10T17:00,2025-11-11T07:00,20,3.7"
+    depot.write("history.csv", f"user,arrival,departure,energy_kwh,power_kw\n{stay}\n")
+    site = depot.write("site.toml", f"power = 11\nmin_power = 4.2\n{more}")
+    assert depot.json(*PLAN, "--zone=UTC", "--site", site)["peak_kw"] == pytest.approx(3.7)
+    assert set(watts_sent(depot)[0].values()) - {0} == {watts}
+
+
+def test_a_mistyped_arrival_does_not_lock_the_folder(depot):
+    depot.json(*PLAN)
+    depot.write("cars.csv", f"user,arrival\nvan0,{TONIGHT}\nvan1,2026-11-12 18:00:00\n")
+    assert "'van1' arrives at 2026-11-12" in depot.run(*PLAN).stderr
+    depot.edit("cars.csv", "2026", "2025")
+    assert len(depot.json(*PLAN)["cars"]) == 2
+
+
+def test_a_due_time_given_later_takes_the_stay_out_of_the_account(depot):
+    assert depot.json(*PLAN)["cars"][0]["status"] == "flexible"
+    list_cars(depot, "energy_kwh,due", "30,2025-11-13T06:00")
+    assert depot.json(*PLAN, "--now", "2025-11-12T20:00")["cars"][0]["status"] == "due"
+    depot.write("cars.csv", f"user,arrival,energy_kwh\nvan0,{TONIGHT + 24 * HOUR},30\n")
+    [car] = depot.json(*PLAN)["cars"]
+    assert (car["status"], car["balance"]) == ("flexible", 1.05)
+
+
+def test_a_backtest_under_its_ceiling_says_that_it_delivers_less(covey):
+    files = [f"--{name}=examples/charging/{name}.csv" for name in ("history", "prices")]
+    for limit, under in ((7.2, True), (100, False)):
+        text = " ".join(covey.run("charge", "backtest", *files, "--limit", limit).stdout.split())
+        assert "and all the energy delivered" in text
+        assert ("only by delivering less" in text) == under
+
+
 def test_the_timer_of_the_example_runs_a_night(covey):
     path = os.pathsep.join([str(Path(covey.program).parent), os.environ["PATH"]])
     command = [sys.executable, "examples/charging/run_night.py", "night"]

@@ -20,16 +20,26 @@ struct Account {
   // What is left if every open stake is lost.
   double free() const { return static_cast<double>(balance - stakes * kStay) / kStay; }
 
+  static std::int64_t earned(double epsilon) {
+    return static_cast<std::int64_t>(std::floor(epsilon * kStay + 1e-3));
+  }
+
   void credit(double epsilon) {
     ++stays;
-    const auto earned = static_cast<std::int64_t>(std::floor(epsilon * kStay + 1e-3));
-    balance = std::min(kLargest, balance + earned);
+    balance = std::min(kLargest, balance + earned(epsilon));
   }
 
   bool stake() {
     if (balance < (stakes + 1) * kStay) return false;
     ++stakes;
     return true;
+  }
+
+  // Takes a staked stay out of the account, with what it earned.
+  void withdraw(double epsilon) {
+    --stakes;
+    --stays;
+    balance -= earned(epsilon);
   }
 
   void settle(bool was_short) {

@@ -122,10 +122,15 @@ ReportContent content(const BacktestSummary& summary, Medium medium) {
                          summary.drivers[worst->driver], worst->short_stays, grouped(worst->stays),
                          std::floor(counts.allowed(*worst) + 1e-9)));
     }
-    notes.push_back(fmt::format(
-        "With every departure known, the cars' cost could at best be {}, or else the peaks {}.",
-        change(summary.least_cost, theirs.cost),
-        change(summary.least_monthly_peaks_kw, theirs.monthly_peaks_kw)));
+    notes.push_back(
+        fmt::format("With every departure known and all the energy delivered, the cars' cost could "
+                    "at best be {}, or else the peaks {}.",
+                    change(summary.least_cost, theirs.cost),
+                    change(summary.least_monthly_peaks_kw, theirs.monthly_peaks_kw)));
+    if (ours.unserved_kwh > 0 &&
+        (cut(ours.cost, summary.least_cost) > 1e-6 ||
+         cut(ours.monthly_peaks_kw, summary.least_monthly_peaks_kw) > 1e-6))
+      append(notes.back(), "This replay goes lower only by delivering less.");
     page.lead = notes;
     if (!summary.options.demand_charge)
       notes.emplace_back("The bill has no charge for the peaks. Give one with --demand-charge.");

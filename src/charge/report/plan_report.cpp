@@ -22,6 +22,7 @@ constexpr std::array kStatusNames{"planned", "queued", "shortfall"};
 
 std::optional<Time> ready(const PlanSummary& summary, const CarPlan& car) {
   if (car.planned_kwh + car.delivered_kwh < car.energy_kwh - 1e-5) return std::nullopt;
+  if (car.estimated && car.delivered_kwh > car.energy_kwh + 1e-5) return std::nullopt;
   return summary.start + std::ssize(car.kwh) * kSlot;
 }
 

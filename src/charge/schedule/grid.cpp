@@ -9,6 +9,9 @@ namespace {
 
 constexpr int kPhases = 3;
 
+// Whether it holds a car to the power that it is sent.
+bool obeys(const Charger& charger) { return charger.capped || charger.min_power_kw; }
+
 }  // namespace
 
 Grid::Grid(const Site& site, const Options& settled)
@@ -36,26 +39,47 @@ Charger Grid::charger(int position, std::optional<double> car_kw) const {
   return charger;
 }
 
-Connection Grid::connect(int position, std::optional<double> stated_kw,
-                         std::optional<double> learned_kw) const {
+double Grid::offer_kw(int position, std::optional<double> stated_kw,
+                      std::optional<double> learned_kw) const {
   const std::optional<double> car_kw = stated_kw ? stated_kw : learned_kw;
   const Charger own = charger(position, car_kw);
   const double rating = own.power_kw.value_or(kUsualPowerKw);
+  const bool lowered = stated_kw ? obeys(own) : own.capped && limited();
+  if (!lowered) return rating;
+  return std::min(rating, std::max(car_kw.value_or(rating), own.min_power_kw.value_or(0)));
+}
+
+double Grid::drawn_on(const Row& row, const Charger& charger, double kw) const {
+  int circuit = charger.circuit;
+  while (circuit != row.circuit && circuit >= 0) circuit = site_.circuits[circuit].within;
+  if (circuit != row.circuit) return 0;
+  if (row.phase == 0 || row.phase == charger.phase) return kw;
+  // A car may put all its power on any one phase of three, up to the charger's share of each.
+  return charger.phase > 0 ? 0 : std::min(kw, charger.power_kw.value_or(kUsualPowerKw) / kPhases);
+}
+
+Connection Grid::connect(int position, std::optional<double> stated_kw,
+                         std::optional<double> learned_kw) const {
+  const std::optional<double> car_kw = stated_kw ? stated_kw : learned_kw;
+  Charger own = charger(position, car_kw);
+  const double rating = own.power_kw.value_or(kUsualPowerKw);
   Connection connection{std::min(rating, car_kw.value_or(rating))};
   connection.min_kw = std::min(connection.power_kw, own.min_power_kw.value_or(rating));
-  const bool trusted = stated_kw || own.capped || own.min_power_kw;
-  const double reserved = trusted ? connection.power_kw : rating;
+  const double offer = offer_kw(position, stated_kw, learned_kw);
+  const double reserved = stated_kw ? connection.power_kw : offer;
   for (int r = 0; r < std::ssize(rows_); ++r) {
     const Row& row = rows_[r];
-    int circuit = own.circuit;
-    while (circuit != row.circuit && circuit >= 0) circuit = site_.circuits[circuit].within;
-    if (circuit != row.circuit && position >= 0) continue;
-    double kw = reserved;
-    if (row.phase > 0 && own.phase > 0 && own.phase != row.phase) continue;
-    // A car may put all its power on any one phase of three, up to the charger's share of each.
-    const bool three_phase = own.phase == 0 && (position >= 0 || site_.chargers.empty());
-    if (row.phase > 0 && three_phase) kw = std::min(kw, rating / kPhases);
-    connection.uses.push_back({r, kw / connection.power_kw});
+    if (position < 0) own.circuit = row.circuit;
+    double kw = drawn_on(row, own, reserved);
+    // A car on no named charger may be on any of those listed.
+    for (int c = 0; position < 0 && c < std::ssize(site_.chargers); ++c) {
+      const Charger other = charger(c, car_kw);
+      const double most =
+          std::min({other.power_kw.value_or(kUsualPowerKw), stated_kw.value_or(kInfinity),
+                    obeys(other) ? offer : kInfinity});
+      kw = std::max({kw, own.phase == 0 ? reserved : 0, drawn_on(row, other, most)});
+    }
+    if (kw > 0) connection.uses.push_back({r, kw / connection.power_kw});
   }
   return connection;
 }

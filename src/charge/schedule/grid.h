@@ -19,9 +19,13 @@ class Grid {
   Charger charger(int position, std::optional<double> car_kw) const;
 
   // A power that is stated is trusted. One that is learned sets only how long the car takes, and
-  // limits reserve the charger's rating, unless the charger holds the car to it.
+  // limits reserve the charger's rating, unless the charger is capped.
   Connection connect(int position, std::optional<double> stated_kw,
                      std::optional<double> learned_kw = {}) const;
+
+  // What the charger is sent while the car is planned at its whole power.
+  double offer_kw(int position, std::optional<double> stated_kw,
+                  std::optional<double> learned_kw) const;
 
   // The kW left for cars in each row and slot. Solar adds none, as a cloud would take it away.
   std::vector<std::vector<double>> room(Time start, int slots) const;
@@ -41,6 +45,9 @@ class Grid {
     int phase = 0;     // 0: all together.
     double limit_kw = 0;
   };
+
+  // What a car that takes `kw` from this charger may put on the row.
+  double drawn_on(const Row& row, const Charger& charger, double kw) const;
 
   const Site& site_;
   std::optional<double> usual_kw_;

@@ -14,6 +14,8 @@ namespace {
 
 // Without an arrival, a car is taken to be on the same stay for at least this long.
 constexpr Time kSameStay = 16 * kHour;
+// An arrival so far after all else is more likely mistyped than the end of a quiet spell.
+constexpr Time kLongestLeap = 7 * kDay;
 
 using Stays = std::vector<const Stay*>;
 
@@ -55,7 +57,7 @@ void check_latest_arrival(const Problem& problem, const Stays& history, Time ear
     if (&car != &*latest) known = std::max(known, car.arrival.value_or(0));
   }
   const Time arrival = latest->arrival.value_or(0);
-  if (arrival <= known + 7 * kDay) return;
+  if (arrival <= known + kLongestLeap) return;
   fail("",
        "{} arrives at {}, over a week after the earlier plan and every other stay. Correct that, "
        "or give --now.",

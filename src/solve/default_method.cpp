@@ -1,9 +1,9 @@
 #include "solve/default_method.h"
 
 #include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <utility>
 
 #include "solve/central/central_assist.h"
@@ -51,23 +51,18 @@ class Patience {
 // An agent in no limit is a part of its own. A small one goes with the first, where it costs
 // nothing.
 std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
-  std::vector<int> parents(pool.limits());
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root = [&](int j) {
-    while (parents[j] != j) j = parents[j] = parents[parents[j]];
-    return j;
-  };
+  boost::disjoint_sets_with_storage<> sets(pool.limits());
   std::vector<bool> used(pool.limits());
   for (const int agent : pool.everyone()) {
     for (const Profile::Use& use : pool.profile(agent).uses) {
-      parents[root(use.limit)] = root(pool.profile(agent).uses[0].limit);
+      sets.union_set(use.limit, pool.profile(agent).uses[0].limit);
       used[use.limit] = true;
     }
   }
   std::vector<Subfleet::Part> parts(1, {Subfleet::Role::kComponent});
   std::vector<int> numbers(pool.limits(), -1);
   for (int j = 0, count = 0; j < pool.limits(); ++j) {
-    int& number = numbers[root(j)];
+    int& number = numbers[sets.find_set(j)];
     if (number < 0) number = used[j] ? count++ : 0;
     if (number == std::ssize(parts)) parts.push_back({Subfleet::Role::kComponent});
     parts[number].limits.push_back(j);
@@ -79,7 +74,8 @@ std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
     const bool alone =
         uses.empty() && pool.profile(agent).integers > kFewIntegers && pool.twins(agent) == 1;
     if (alone) parts.push_back({Subfleet::Role::kComponent, {agent}});
-    if (!alone) parts[uses.empty() ? 0 : numbers[root(uses[0].limit)]].agents.push_back(agent);
+    if (!alone)
+      parts[uses.empty() ? 0 : numbers[sets.find_set(uses[0].limit)]].agents.push_back(agent);
   }
   if (parts[0].agents.empty() && parts.size() > 1) {  // It has only limits that nobody uses.
     parts[0].agents = std::move(parts.back().agents);

@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/squares.h"
 #include "formats/model_file.h"
 #include "target.h"
 
@@ -22,6 +23,12 @@ inline void check_model(const Model& model) {
   check_named(model.rows, /*unique=*/false);
   check(std::isfinite(model.constant));
   for (const Variable& x : model.variables) check(std::abs(x.cost) < io::kLargestCoefficient);
+  for (const auto [first, second, coefficient] : model.products) {
+    check(std::min(first, second) >= 0 && std::max(first, second) < std::ssize(model.variables));
+    check(std::abs(coefficient) < io::kLargestCoefficient);
+  }
+  const Squares found = find_squares(model);
+  for (const Square& square : found.squares) check(square.weight > 0);
   for (const Row& row : model.rows) {
     check(std::isfinite(row.moved));
     std::set<int> held;
@@ -49,7 +56,9 @@ inline std::vector<std::string> mps_seeds() {
       "    set       a row     4\r\nBOUNDS\r\n UP bnd       my x      3\r\nENDATA\r\n",
       "* Format:     Free MPS\nROWS\n N c\nLAZYCONS\n L $r 1\nCOLUMNS\n w $r 0 $ empty\nRHS\n r c "
       "1\n"
-      "ENDATA\nIMPORTANCES\n"};
+      "ENDATA\nIMPORTANCES\n",
+      "ROWS\n N c\nCOLUMNS\n x c 1\n y c 1\n z c 1\nQUADOBJ\n x x 2 y -1\nQSECTION c\n y y 4\n"
+      "QMATRIX\n z z 2\n z y 1\n y z 1\nENDATA\n"};
 }
 
 inline bool accepts_lp(std::string_view input) {
@@ -67,7 +76,8 @@ inline std::vector<std::string> lp_seeds() {
       "1\n"
       "a: end <= 3\nBounds\ngen <= -1\n gen Free\nGenerals\ngen\nend\nBinaries\nq_00:30\nEnd\n",
       "\\* Problem: m *\\\n\nMinimize\n x\n\\* constant term = 5 *\\\nLazy Constraints 2\n x >= "
-      "1\nEnd\n"};
+      "1\nEnd\n",
+      "max\n o: 2 x - [ 4 x ^ 2 - 2 x * y[1] + y[1]^2]/2 - 3 z^2 + [\n] / 2\nst\n x >= 1\nend\n"};
 }
 
 // A split keeps every row, and the value of each at a point where no two variables are equal.

@@ -1,7 +1,7 @@
 // A fleet: agents with private mixed-integer models and samples, under shared limits.
 //
-//   minimize Σ_i c_i·x_i   subject to   min_j ≤ Σ_i (share_ij·x_i + constant_ij) ≤ max_j,
-//                                       x_i satisfies agent i's rows under each of its samples.
+//   minimize     Σ_i cost_i(x_i) + the costs of the uses u_j = Σ_i (share_ij·x_i + constant_ij)
+//   subject to   min_j ≤ u_j ≤ max_j, and x_i satisfies agent i's rows under each of its samples.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,25 @@ struct Limit {
   std::string name;
   double min = -kInfinity;
   double max = kInfinity;
+};
+
+// A convex cost of the fleet's total use u of one limit: square × (u − target)², and a price for
+// each unit from 0 to u.
+struct UseCost {
+  int limit = 0;
+  double square = 0;
+  double target = 0;
+  // None, or one more than there are breaks: the first holds up to the first break, and so on.
+  // Neither list may fall.
+  std::vector<double> prices{};
+  std::vector<double> breaks{};
+};
+
+// A price for each unit by which the largest use of these limits passes `above`.
+struct PeakCharge {
+  std::vector<int> limits;
+  double price = 0;
+  double above = 0;
 };
 
 // An agent's use of one limit.
@@ -84,6 +103,9 @@ struct Fleet {
   bool may_pool = false;
   std::optional<Split> split{};
   UncertainSite site{};
+  // A fleet that maximizes has these taken off its objective.
+  std::vector<UseCost> use_costs{};
+  std::vector<PeakCharge> peak_charges{};
 };
 
 // The value of each variable of each agent.

@@ -35,12 +35,23 @@ struct Row {
   double moved = 0;
 };
 
-// A mixed-integer linear program. Its objective is constant + Σ cost × variable.
+// A quadratic term of an objective: coefficient × one variable × another, or the same one.
+struct Product {
+  int first = 0;
+  int second = 0;
+  double coefficient = 0;
+
+  bool operator==(const Product&) const = default;
+};
+
+// A mixed-integer program. Its objective is constant + Σ cost × variable + Σ products.
 struct Model {
   std::vector<Variable> variables;
   std::vector<Row> rows{};
   double constant = 0;
   Sense sense = Sense::kMinimize;
+  // In any order, and repeats add up. Their sum must be convex, or concave to be maximized.
+  std::vector<Product> products{};
 };
 
 }  // namespace covey

@@ -7,6 +7,7 @@ covey_library(base
     fail.cpp
     graph.cpp
     random.cpp
+    squares.cpp
     table.cpp
     text.cpp
     formula/expressions.cpp

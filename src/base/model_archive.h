@@ -16,6 +16,7 @@ inline void keep(Archive& archive, Row& row) {
   archive("name", row.name)("terms", row.terms)("lower", row.lower)("upper", row.upper);
   archive("moved", row.moved);
 }
+// Without its products, of which a tracked set has none.
 inline void keep(Archive& archive, Model& model) {
   archive("variables", model.variables)("rows", model.rows)("constant", model.constant);
   archive("sense", model.sense);

@@ -77,8 +77,8 @@ class LpReader {
 
   void advance() {
     const Kind last = token_.kind;
-    const bool may_end =
-        !in_row_ && last != Kind::kSign && last != Kind::kTimes && last != Kind::kCompare;
+    const bool may_end = !in_row_ && last != Kind::kSign && last != Kind::kTimes &&
+                         last != Kind::kCompare && last != Kind::kOpen;
     token_ = tokens_.next();
     section_ = Section::kNone;
     if (token_.kind == Kind::kName && token_.starts_line && may_end)
@@ -144,18 +144,70 @@ class LpReader {
     return direction;
   }
 
+  bool at_term(bool first) const {
+    return at(Kind::kSign) || (first && (at(Kind::kNumber) || at(Kind::kName) || at(Kind::kOpen)));
+  }
+  bool at_times() const { return at(Kind::kTimes) && token_.text == "*"; }
+
+  void check_size(double coefficient, std::uint32_t line) const {
+    if (std::abs(coefficient) < kLargestCoefficient) return;
+    fail(place(source_, line), "the coefficient {} is too large. Keep sizes below 1e15.",
+         coefficient);
+  }
+
+  void require_objective() const {
+    if (in_row_) stop("quadratic terms are supported in the objective alone. Linearize this row.");
+  }
+
+  // What follows a product's first variable: * y, or ^ 2.
+  void read_product(int first, double coefficient) {
+    require_objective();
+    check_size(coefficient, token_.line);
+    if (!at(Kind::kTimes)) expected("^ 2, or * and a variable (linear terms go outside [ ])");
+    const bool square = !at_times();
+    advance();
+    if (square && !(at(Kind::kNumber) && token_.value == 2)) expected("the power 2");
+    if (square) advance();
+    model_.products.push_back({first, square ? first : variable(), coefficient});
+  }
+
+  // [ 4 x ^ 2 + 2 x * y ] / 2. Without its / 2, some solvers halve it all the same.
+  void read_brackets(double sign) {
+    require_objective();
+    advance();
+    for (bool first = true; !at(Kind::kClose); first = false) {
+      if (!at_term(first)) expected("+, - or ]");
+      double value = sign * signs() / 2;
+      if (at(Kind::kNumber)) {
+        value *= token_.value;
+        advance();
+        if (at_times()) advance();
+      }
+      read_product(variable(), value);
+    }
+    if (token_.text == "]") {
+      stop("solvers disagree on [ ] without / 2. Double the coefficients in it, and add / 2.");
+    }
+    advance();
+    if (!at(Kind::kNumber) || token_.value != 2) expected("the 2 of ] / 2");
+    advance();
+  }
+
   // Reads a sum into terms_, adding up repeated variables, and returns its constant.
   double expression() {
     terms_.clear();
     ++expressions_;
     double total = 0;
-    for (bool first = true; at(Kind::kSign) || (first && (at(Kind::kNumber) || at(Kind::kName)));
-         first = false) {
+    for (bool first = true; at_term(first); first = false) {
       double value = signs();
+      if (at(Kind::kOpen)) {
+        read_brackets(value);
+        continue;
+      }
       if (at(Kind::kNumber)) {
         value *= token_.value;
         advance();
-        if (at(Kind::kTimes)) {
+        if (at_times()) {
           advance();
         } else if (!at(Kind::kName)) {
           total += value;
@@ -163,9 +215,8 @@ class LpReader {
         }
       }
       const std::uint32_t line = token_.line;
-      if (const double sum = add_term(variable(), value); std::abs(sum) >= kLargestCoefficient)
-        fail(place(source_, line), "the coefficient {} is too large. Keep sizes below 1e15.", sum);
-      if (at(Kind::kTimes)) stop("quadratic terms are not supported. Linearize them.");
+      const int index = variable();
+      at(Kind::kTimes) ? read_product(index, value) : check_size(add_term(index, value), line);
     }
     return total;
   }

@@ -89,7 +89,8 @@ void LpTokens::skip_blanks(Token& token) {
 }
 
 void LpTokens::read_name(Token& token) {
-  std::size_t end = find_outside(rest_, ends_name);
+  std::size_t end =
+      find_outside(rest_, [&](char c) { return ends_name(c) || (in_brackets_ && c == ']'); });
   token.kind = Token::Kind::kName;
   token.text = rest_.substr(0, end);
   const std::size_t after = rest_.find_first_not_of(" \t", end);
@@ -125,7 +126,7 @@ void LpTokens::read_number(Token& token) {
   if (error != std::errc()) stop("not a number in range. Write one such as 1.5 or 2e-3.");
   token.kind = Token::Kind::kNumber;
   token.text = {rest_.begin(), end};
-  if (end != rest_.end() && !ends_name(*end) && *end != ',') {
+  if (end != rest_.end() && !ends_name(*end) && *end != ',' && *end != ']') {
     const std::string_view word = rest_.substr(0, find_outside(rest_, ends_name));
     if (token.starts_line && word.ends_with(':')) {
       read_name(token);
@@ -154,6 +155,21 @@ void LpTokens::read_comparison(Token& token) {
   token.value = static_cast<int>(more) - static_cast<int>(less);
 }
 
+void LpTokens::read_bracket(Token& token) {
+  in_brackets_ = rest_[0] == '[';
+  token.kind = in_brackets_ ? Token::Kind::kOpen : Token::Kind::kClose;
+  token.text = rest_.substr(0, 1);
+  rest_.remove_prefix(1);
+  if (in_brackets_) return;
+  LpTokens ahead = *this;
+  Token ignored;
+  ahead.skip_blanks(ignored);
+  if (!ahead.rest_.starts_with('/')) return;
+  ahead.rest_.remove_prefix(1);
+  token.text = {token.text.begin(), ahead.rest_.begin()};
+  *this = ahead;
+}
+
 Token LpTokens::next() {
   Token token;
   const std::size_t left = rest_.size();
@@ -166,14 +182,15 @@ Token LpTokens::next() {
   if (rest_.starts_with("->") || rest_.starts_with("<->")) {
     stop("indicator rows are not supported. Write them as big-M rows.");
   }
-  if (c == '[' || c == '^') stop("quadratic terms are not supported. Linearize them.");
   if (c == ',' || c == ':') {
     stop(fmt::format("unexpected '{}'. Write numbers with a point, and labels as name:.", c));
   }
   if (c == '<' || c == '>' || c == '=') {
     read_comparison(token);
-  } else if (c == '+' || c == '-' || c == '*') {
-    token.kind = c == '*' ? Token::Kind::kTimes : Token::Kind::kSign;
+  } else if (c == '[' || (c == ']' && in_brackets_)) {
+    read_bracket(token);
+  } else if (c == '+' || c == '-' || c == '*' || c == '^') {
+    token.kind = c == '*' || c == '^' ? Token::Kind::kTimes : Token::Kind::kSign;
     token.value = c == '-' ? -1 : 1;
     token.text = rest_.substr(0, 1);
     rest_.remove_prefix(1);

@@ -7,11 +7,12 @@
 namespace covey::io {
 
 struct Token {
-  enum class Kind { kName, kLabel, kNumber, kSign, kTimes, kCompare, kEnd };
+  enum class Kind { kName, kLabel, kNumber, kSign, kTimes, kCompare, kOpen, kClose, kEnd };
 
   Kind kind = Kind::kEnd;
-  std::string_view text;  // A label's is without its colon.
-  double value = 0;       // A number; ±1 for a sign; −1, 0 or +1 for ≤, = or ≥.
+  // A label's is without its colon. kTimes is * or ^, and kClose is ] and the / after it.
+  std::string_view text;
+  double value = 0;  // A number; ±1 for a sign; −1, 0 or +1 for ≤, = or ≥.
   std::uint32_t line = 1;
   bool starts_line = false;
   bool glued = false;        // To the token before.
@@ -42,6 +43,7 @@ class LpTokens {
   void read_name(Token& token);
   void read_number(Token& token);
   void read_comparison(Token& token);
+  void read_bracket(Token& token);
   [[noreturn]] void stop(std::string_view problem) const;
 
   std::string_view rest_;
@@ -49,6 +51,7 @@ class LpTokens {
   std::uint32_t line_ = 1;
   bool fresh_line_ = true;
   bool from_pulp_ = false;
+  bool in_brackets_ = false;  // Of quadratic terms.
 };
 
 }  // namespace covey::io

@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 #include <exception>
+#include <map>
 #include <utility>
 
 #include "base/fail.h"
@@ -52,6 +53,8 @@ class MpsReader {
     kRhs,
     kRanges,
     kBounds,
+    kTriangle,  // Of the objective's Hessian...
+    kHessian,   // ...or all of it.
     kEnd
   };
 
@@ -63,6 +66,11 @@ class MpsReader {
   struct ColumnState {
     bool has_lower = false;
     std::uint32_t bound_line = 0;  // 0 without any bound.
+  };
+
+  struct HessianEntry {
+    double value = 0;
+    std::size_t line = 0;
   };
 
   template <class... Args>
@@ -126,7 +134,7 @@ class MpsReader {
 
   bool start_section() {
     const std::string word = lower_case(fields_[0]);
-    constexpr std::array<std::pair<std::string_view, Section>, 10> kSections{
+    constexpr std::array<std::pair<std::string_view, Section>, 12> kSections{
         {{"objsense", Section::kSense},
          {"objname", Section::kObjectiveName},
          {"rows", Section::kRows},
@@ -136,6 +144,8 @@ class MpsReader {
          {"rhs", Section::kRhs},
          {"ranges", Section::kRanges},
          {"bounds", Section::kBounds},
+         {"quadobj", Section::kTriangle},
+         {"qmatrix", Section::kHessian},
          {"endata", Section::kEnd}}};
     if (word == "name" && section_ < Section::kRows) return true;
     for (const auto& [name, section] : kSections) {
@@ -147,15 +157,20 @@ class MpsReader {
       if (count_ > 1) read_setting(fields_[1]);
       return true;
     }
-    const bool quadratic = word == "quadobj" || word == "qmatrix" || word == "qsection" ||
-                           word == "qcmatrix" || word == "csection";
-    if (quadratic) stop("quadratic terms ({}) are not supported. Linearize them.", fields_[0]);
+    if (word == "qsection" && count_ == 2 && fields_[1] == objective_) {
+      section_ = Section::kTriangle;
+      return true;
+    }
+    if (word == "qsection" || word == "qcmatrix" || word == "csection") {
+      stop("quadratic terms are supported in the objective alone. Linearize this {}.", fields_[0]);
+    }
     if (word == "sos" || word == "sets") stop("SOS sets are not supported. Use binary variables.");
     if (word == "gencons" || word == "pwlobj")
       stop("functions that are not linear ({}) are not supported. Linearize them.", fields_[0]);
     if (word == "indicators") stop("indicator rows are not supported. Write them as big-M rows.");
     if (count_ == 1 && section_ >= Section::kRows) {
-      stop("unknown section {}. Use ROWS, COLUMNS, RHS, RANGES or BOUNDS.", quote(fields_[0]));
+      stop("unknown section {}. Use ROWS, COLUMNS, RHS, RANGES, BOUNDS or QUADOBJ.",
+           quote(fields_[0]));
     }
     return false;
   }
@@ -182,6 +197,8 @@ class MpsReader {
       read_row();
     } else if (section_ == Section::kRhs || section_ == Section::kRanges) {
       read_sides();
+    } else if (section_ == Section::kTriangle || section_ == Section::kHessian) {
+      read_products();
     } else if (section_ != Section::kNone) {
       read_setting(fields_[0]);
     } else {
@@ -193,6 +210,14 @@ class MpsReader {
     const std::optional<double> value = parse_number(text);
     if (!value) stop("{} is not a number. Write one such as 1.5 or 2e-3.", quote(text));
     return *value;
+  }
+
+  double coefficient(std::string_view text) const {
+    const double value = number(text);
+    if (std::abs(value) >= kLargestCoefficient) {
+      stop("the coefficient {} is too large. Keep sizes below 1e15.", value);
+    }
+    return value;
   }
 
   int find_row(std::string_view name) const {
@@ -248,10 +273,7 @@ class MpsReader {
     const int column = static_cast<int>(columns_.size()) - 1;
     for (std::size_t k = 1; k < count_; k += 2) {
       const int row = find_row(fields_[k]);
-      const double value = number(fields_[k + 1]);
-      if (std::abs(value) >= kLargestCoefficient) {
-        stop("the coefficient {} is too large. Keep sizes below 1e15.", value);
-      }
+      const double value = coefficient(fields_[k + 1]);
       const std::vector<Term>* terms = row == kObjective ? nullptr : &model_.rows[row].terms;
       if (terms ? !terms->empty() && terms->back().index == column : costed_ == column) {
         stop("{} has two entries in row {}. Keep one.", quote(fields_[0]), quote(fields_[k]));
@@ -304,8 +326,8 @@ class MpsReader {
     }
     recent_ = column_index_.find(name);
     if (recent_ < 0) {
-      stop("a bound on the unknown column {}. Correct the name, or list it under COLUMNS.",
-           quote(name));
+      stop("{} the unknown column {}. Correct the name, or list it under COLUMNS.",
+           section_ == Section::kBounds ? "a bound on" : "a product with", quote(name));
     }
     return recent_;
   }
@@ -339,6 +361,39 @@ class MpsReader {
     columns_[column].bound_line = static_cast<std::uint32_t>(line());
   }
 
+  void read_products() {
+    if (count_ != 3 && count_ != 5)
+      stop("this line has {} fields. Write two columns and a value.", count_);
+    const int first = find_column(fields_[0]);
+    for (std::size_t k = 1; k < count_; k += 2) {
+      const int second = find_column(fields_[k]);
+      const HessianEntry entry{coefficient(fields_[k + 1]), line()};
+      if (!hessian_.try_emplace({first, second}, entry).second ||
+          (section_ == Section::kTriangle && first != second &&
+           !hessian_.try_emplace({second, first}, entry).second)) {
+        stop(
+            "{} and {} have a second entry. List each pair once under QUADOBJ, or once each way "
+            "under QMATRIX.",
+            quote(fields_[0]), quote(fields_[k]));
+      }
+    }
+  }
+
+  // The objective has ½ xᵀ Q x.
+  void add_products() {
+    for (const auto& [pair, entry] : hessian_) {
+      const auto [first, second] = pair;
+      if (entry.value == 0) continue;
+      const auto mirror = hessian_.find({second, first});
+      if (mirror == hessian_.end()) {
+        fail(place(source_, entry.line),
+             "QMATRIX has {} and {} one way only. List both ways, or name the section QUADOBJ.",
+             quote(model_.variables[first].name), quote(model_.variables[second].name));
+      }
+      model_.products.push_back({first, second, entry.value / 2});
+    }
+  }
+
   static void set_sides(const RowState& state, Row& row) {
     const double rhs = std::isnan(state.rhs) ? 0 : state.rhs;
     if (state.type == 'l' || state.type == 'e') row.upper = rhs;
@@ -358,6 +413,7 @@ class MpsReader {
     // GLPK alone writes the constant as it is, and all others negate it.
     if (const double rhs = objective_state_.rhs; !std::isnan(rhs))
       model_.constant = from_glpk_ ? rhs : 0 - rhs;
+    add_products();
     for (std::size_t r = 0; r < rows_.size(); ++r) set_sides(rows_[r], model_.rows[r]);
     for (std::size_t k = 0; k < columns_.size(); ++k) {
       Variable& x = model_.variables[k];
@@ -391,6 +447,7 @@ class MpsReader {
   std::vector<RowState> rows_;
   RowState objective_state_{'n'};
   std::vector<ColumnState> columns_;
+  std::map<std::pair<int, int>, HessianEntry> hessian_;  // Both triangles.
 };
 
 }  // namespace

@@ -279,7 +279,7 @@ TEST_CASE("MPS: mistakes are errors with their line") {
              ContainsSubstring("m.mps:8: a bound on the unknown"));
   CHECK_THAT(mps_error("BOUNDS\n UP b x -1\n"), ContainsSubstring("m.mps:8: 'x' has a negative"));
   CHECK_THAT(mps_error("BOUNDS\n SC b x 1\n"), ContainsSubstring("m.mps:8: semi-continuous"));
-  CHECK_THAT(mps_error("QUADOBJ\n x x 1\n"), ContainsSubstring("m.mps:7: quadratic"));
+  CHECK_THAT(mps_error("QCMATRIX need\n x x 1\n"), ContainsSubstring("m.mps:7: quadratic"));
   CHECK_THAT(mps_error("SOS\n S1 SOS s 1\n"), ContainsSubstring("m.mps:7: SOS"));
   CHECK_THAT(mps_error("INDICATORS\n IF need x 1\n"), ContainsSubstring("m.mps:7: indicator"));
   CHECK_THAT(error_of([] { mps("ROWS\n N c\n L a\n G a\n"); }),

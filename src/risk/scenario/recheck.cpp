@@ -123,6 +123,8 @@ std::vector<std::uint8_t> find_broken(const SampledRows& sampled, std::span<cons
 Usage find_usage(const Agent& agent, std::span<const double> x) {
   Usage usage{agent.model.constant, {}, {}, {}};
   for (std::size_t k = 0; k < x.size(); ++k) usage.cost += agent.model.variables[k].cost * x[k];
+  for (const auto [first, second, coefficient] : agent.model.products)
+    usage.cost += coefficient * x[first] * x[second];
   const Sizes sizes(agent.model, x);
   for (auto* values : {&usage.use, &usage.noise, &usage.size}) values->reserve(agent.shares.size());
   usage.limits.reserve(agent.shares.size());

@@ -155,7 +155,7 @@ std::int64_t count_support(const SampledRows& sampled, std::size_t samples) {
 
 Reduction::Reduction(const SampledRows& sampled) : sampled_(sampled) {
   const Model& original = sampled.agent().model;
-  model_ = {original.variables, {}, original.constant, original.sense};
+  model_ = {original.variables, {}, original.constant, original.sense, original.products};
   Fronts fronts(sampled, sampled.samples().rows, kLargestHull, kLargestFront);
   const std::vector<double> origin(original.variables.size());
   auto entry = sampled.rows().begin();

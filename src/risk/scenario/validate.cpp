@@ -1,14 +1,33 @@
 #include "risk/scenario/validate.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/squares.h"
 
 namespace covey::scenario {
 namespace {
 
 bool is_range(double lower, double upper) { return lower < kInfinity && upper > -kInfinity; }
 bool is_moderate(double value) { return std::abs(value) < 1e15; }
+
+void validate_products(const Agent& agent) {
+  const std::vector<Variable>& variables = agent.model.variables;
+  for (const auto [first, second, coefficient] : agent.model.products) {
+    if (std::min(first, second) < 0 || std::max(first, second) >= std::ssize(variables)) {
+      fail("", "agent {}: a product has the variables {} and {}, of {}. Count them from 0.",
+           quote(agent.name), first, second, variables.size());
+    }
+    if (!is_moderate(coefficient)) {
+      fail("", "agent {}: the product of {} and {} has the coefficient {}. Keep sizes below 1e15.",
+           quote(agent.name), quote(variables[first].name), quote(variables[second].name),
+           coefficient);
+    }
+  }
+  if (const std::string fault = find_squares(agent.model).fault; !fault.empty())
+    fail("", "agent {}: {}", quote(agent.name), fault);
+}
 
 }  // namespace
 
@@ -37,6 +56,7 @@ void validate_agent(const Fleet& fleet, const Agent& agent) {
       reject("variable", variable.name, "has an impossible bound or cost. Keep sizes below 1e15.");
     }
   }
+  validate_products(agent);
   std::vector<const void*> last_seen(agent.model.variables.size());
   const auto check_terms = [&](std::string_view name, const std::vector<Term>& terms) {
     for (const auto [index, coefficient] : terms) {

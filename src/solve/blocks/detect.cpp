@@ -49,9 +49,13 @@ constexpr std::size_t kLinkingTrials = 3;
 constexpr int kShared = Blocks::kShared;
 constexpr int kAlone = -2;  // Its one variable is in no other kind of row that a block holds.
 
-// The number of rows that hold each variable, not counting those that are mere bounds.
+// The number of rows that hold each variable, not counting those that are mere bounds. Its products
+// with others count as one more.
 std::vector<int> count_degrees(const Model& model) {
   std::vector<int> degrees(model.variables.size());
+  for (const auto [first, second, coefficient] : model.products) {
+    if (first != second) degrees[first] = degrees[second] = 1;
+  }
   for (const Row& row : model.rows) {
     if (row.terms.size() < 2) continue;
     for (const Term term : row.terms) ++degrees[term.index];
@@ -100,6 +104,11 @@ class Search {
       starts_.push_back(variables_.size());
     }
     std::ranges::sort(linking_terms_);
+    for (const auto [first, second, coefficient] : model.products) {
+      if (std::max(degrees[first], degrees[second]) < linking_degree)
+        components_.join(components_.root(first), components_.root(second));
+    }
+    lasting_joins_ = components_.joins();
     for (const RowGroup& group : rows.groups) {
       row_count_ += static_cast<double>(group.rows.size());
       for (const int r : group.rows) term_count_ += static_cast<double>(all(r).size());
@@ -131,7 +140,7 @@ class Search {
 
   // The block of each row: a variable in it, kAlone or kShared.
   std::vector<int> blocks_of(const Candidate& candidate) {
-    components_.keep_joins(0);
+    components_.keep_joins(lasting_joins_);
     for (const int g : candidate.order) join(rows_.groups[g]);
     for (const RowGroup& group : rows_.groups) {
       for (const int r : group.rows) {
@@ -205,7 +214,7 @@ class Search {
   // Returns whether it found a new best. Stages are scored from the last to the first: rows only
   // become shared that way, so that the stages after which too many are need no look.
   bool sweep(const std::vector<int>& order) {
-    components_.keep_joins(0);
+    components_.keep_joins(lasting_joins_);
     std::vector<int> joined;
     std::vector<int> left_out;
     std::vector<std::size_t> joins_before;
@@ -296,6 +305,7 @@ class Search {
   double row_count_ = 0;                            // In groups.
   double term_count_ = 0;
   Components components_;
+  std::size_t lasting_joins_ = 0;  // Those of the products, which no block may cut.
   Candidate best_;
   double work_ = 0;
 };

@@ -8,6 +8,7 @@
 #include "covey/files.h"
 #include "formats/gzip_file.h"
 #include "formats/model_file.h"
+#include "solve/blocks/components.h"
 #include "solve/blocks/detect.h"
 
 namespace covey {
@@ -24,6 +25,12 @@ void check(const Model& model) {
       fail("", "the row {} has a term in variable {}, of {}. Count them from 0.", quote(row.name),
            term.index, model.variables.size());
     }
+  }
+  for (const auto [first, second, coefficient] : model.products) {
+    if (std::min(first, second) >= 0 && std::max(first, second) < std::ssize(model.variables))
+      continue;
+    fail("", "a product has the variables {} and {}, of {}. Count them from 0.", first, second,
+         model.variables.size());
   }
 }
 
@@ -46,6 +53,10 @@ class Splitter {
     const int linking = place_variables();
     for (Agent& agent : fleet_.agents) agent.model.sense = model_.sense;
     fleet_.agents[0].model.constant = model_.constant;
+    for (const auto [first, second, coefficient] : model_.products) {
+      fleet_.agents[places_[first].agent].model.products.push_back(
+          {places_[first].index, places_[second].index, coefficient});
+    }
     move_rows();
     fleet_.split = {.found = found,
                     .blocks = count,
@@ -74,7 +85,26 @@ class Splitter {
         owner = owner == kInNoBlock || owner == block ? block : kInSeveral;
       }
     }
+    if (!model_.products.empty()) keep_products_whole(owners);
     return owners;
+  }
+
+  // Variables that products join go to one agent: their block if they have just one, and else the
+  // master.
+  void keep_products_whole(std::vector<int>& owners) const {
+    Components sets(owners.size());
+    for (const Product& product : model_.products)
+      sets.join(sets.root(product.first), sets.root(product.second));
+    std::vector<int> common(owners.size(), kInNoBlock);
+    for (int k = 0; k < std::ssize(owners); ++k) {
+      int& owner = common[sets.root(k)];
+      if (owners[k] != kInNoBlock)
+        owner = owner == kInNoBlock || owner == owners[k] ? owners[k] : kInSeveral;
+    }
+    for (int k = 0; k < std::ssize(owners); ++k) {
+      const int owner = common[sets.root(k)];
+      if (owners[k] != kInNoBlock || owner != kInSeveral) owners[k] = owner;
+    }
   }
 
   // Returns how many are in several blocks.
@@ -165,6 +195,7 @@ SplitModel split(Model model, std::optional<Blocks> blocks) {
   check(model);
   for (Row& row : model.rows)
     std::erase_if(row.terms, [](Term term) { return term.coefficient == 0; });
+  std::erase_if(model.products, [](const Product& product) { return product.coefficient == 0; });
   const bool found = !blocks;
   if (found) blocks = detect(model);
   check(model, *blocks);

@@ -50,7 +50,7 @@ Fleet stores(int seed, int count, int steps, bool switches) {
   Fleet fleet{{}, std::vector<Limit>(steps, {"site", -kInfinity, 1.3 * count})};
   for (int i = 0; i < count; ++i) {
     Agent agent{"store" + std::to_string(i), {}};
-    auto& [variables, rows, constant, sense] = agent.model;
+    auto& [variables, rows, constant, sense, products] = agent.model;
     for (int t = 0, level = -1; t < steps; ++t) {
       const int k = static_cast<int>(variables.size());
       variables.push_back({"fill", 0, 4, 2 + std::cos(t / 3.0) + dice.uniform(0, 0.2)});

@@ -38,6 +38,8 @@ covey_library(solve
     pricing/chain.cpp
     pricing/chain_pricer.cpp
     pricing/conflict.cpp
+    pricing/cuts/cut_pool.cpp
+    pricing/cuts/mixed_integer_rounding.cpp
     pricing/diagram.cpp
     pricing/diagram_pricer.cpp
     pricing/highs_pricer.cpp

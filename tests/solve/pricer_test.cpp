@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "solve/presolve/presolve.h"
+#include "solve/pricing/cuts/cut_pool.h"
 #include "solve/pricing/diagram.h"
 #include "support.h"
 
@@ -122,7 +123,84 @@ std::size_t arcs_of(const Model& model) {
   return diagram ? diagram->arcs.size() : 0;
 }
 
+// A boiler with a least output and a cost of starting, which feeds a leaking store.
+Model boiler(Dice& dice) {
+  constexpr int kSteps = 12;
+  Model model;
+  for (int t = 0; t < kSteps; ++t) {
+    const int on = 4 * t;
+    const std::string step = std::to_string(t);
+    model.variables.push_back({"on" + step, 0, 1, dice.uniform(1, 4), true});
+    model.variables.push_back({"made" + step, 0, 10, dice.uniform(0, 1)});
+    model.variables.push_back({"level" + step, 0, 12, 0.1});
+    model.variables.push_back({"start" + step, 0, 1, 2});
+    const double need = dice.uniform(1, 5);
+    Row balance{"balance" + step, {{on + 1, 1}, {on + 2, -1}}, need, need};
+    Row start{"starts" + step, {{on, -1}, {on + 3, 1}}, 0};
+    if (t > 0) balance.terms.push_back({on - 2, 0.95});
+    if (t > 0) start.terms.push_back({on - 4, 1});
+    model.rows.insert(model.rows.end(), {balance,
+                                         start,
+                                         {"most" + step, {{on, -10}, {on + 1, 1}}, -kInfinity, 0},
+                                         {"least" + step, {{on, -4}, {on + 1, 1}}, 0}});
+  }
+  return model;
+}
+
+// Cuts at one cost after another. Returns the part of the relaxations' gaps that they closed.
+double check_cuts(const std::function<Model(Dice&)>& draw, int models) {
+  double gaps = 0;
+  double closed = 0;
+  for (int seed = 0; seed < models; ++seed) {
+    Dice dice(seed);
+    Model model = draw(dice);
+    const fleet::Program program = program_of(model);
+    fleet::Simplex simplex(program.rows.size());
+    const fleet::SparseRows columns = program.rows.transposed(program.variables());
+    for (int k = 0; k < program.variables(); ++k)
+      simplex.add_column(0, {program.lower[k], program.upper[k]}, columns[k]);
+    for (int row = 0; row < program.rows.size(); ++row)
+      simplex.set_row_bounds(row, {program.row_lower[row], program.row_upper[row]});
+    fleet::CutPool cuts(program, simplex);
+    for (int call = 0; call < 4; ++call) {
+      CAPTURE(seed, call);
+      for (int k = 0; k < program.variables(); ++k)
+        simplex.set_cost(k, model.variables[k].cost += dice.uniform(-0.3, 0.3));
+      const std::optional<double> best = highs_optimum(model);
+      if (!best) break;
+      REQUIRE(simplex.solve({}) == fleet::Simplex::Status::kOptimal);
+      const double before = simplex.objective();
+      for (int round = 0; round < 10 && cuts.tighten(true); ++round)
+        REQUIRE(simplex.solve({}) == fleet::Simplex::Status::kOptimal);
+      CHECK(simplex.objective() <= *best + 1e-5);
+      gaps += *best - before;
+      closed += simplex.objective() - before;
+    }
+  }
+  return closed / gaps;
+}
+
 }  // namespace
+
+TEST_CASE("An agent's cuts close most of its gap, and never pass its optimum") {
+  CHECK(check_cuts(boiler, 8) > 0.7);
+  CHECK(check_cuts([](Dice& dice) { return random_model(dice, {7, 0, 0, 3}); }, 40) > 0.7);
+  CHECK(check_cuts([](Dice& dice) { return random_model(dice, {5, 3, 1, 4}); }, 40) > 0.7);
+}
+
+TEST_CASE("The simplex pricer stays exact once it cuts") {
+  check_pricer(
+      fleet::make_simplex_pricer,
+      [](Dice& dice) {
+        Model model = boiler(dice);
+        model.variables[2 + 4 * dice.roll(0, 11)].upper = dice.roll(0, 12);
+        model.rows.push_back({"hours", {}, -kInfinity, 1.0 * dice.roll(4, 6)});
+        for (int k = 0; k < std::ssize(model.variables); k += 4)
+          model.rows.back().terms.push_back({k, 1});
+        return model;
+      },
+      20, highs_optimum);
+}
 
 TEST_CASE("The diagram pricer matches enumeration") {
   check_pricer(fleet::make_diagram_pricer, {7, 0, 0, 3}, 300, enumerate);

@@ -15,15 +15,60 @@ class BoundsPricer final : public Pricer {
   }
 };
 
+// Nothing tells in advance whether a diagram will be small, and one that fails wastes its whole
+// budget. So the simplex answers first, and the diagram gets as much work as its searches have
+// taken.
+class DeferredDiagram final : public Pricer {
+ public:
+  DeferredDiagram(const Program& program, const PricerOptions& options, std::size_t tried)
+      : program_(program),
+        options_(options),
+        pricer_(make_simplex_pricer(program, options)),
+        tried_(tried) {}
+
+  Answer minimize(const Question& question, std::span<double> x) override {
+    double work = 0;
+    if (tried_ < options_.most_arcs && searches_ > kWorkPerArc * static_cast<double>(tried_)) {
+      tried_ = std::min(kGrowth * tried_, options_.most_arcs);
+      work = kWorkPerArc * static_cast<double>(tried_) / 2;
+      if (auto diagram = make_diagram_pricer(program_, {tried_})) {
+        pricer_ = std::move(diagram);
+        tried_ = options_.most_arcs;
+      }
+    }
+    Answer answer = pricer_->minimize(question, x);
+    searches_ += answer.searched ? answer.work : 0;
+    answer.work += work;
+    return answer;
+  }
+
+ private:
+  static constexpr double kWorkPerArc = 5;
+  static constexpr std::size_t kGrowth = 16;
+
+  const Program& program_;
+  const PricerOptions& options_;
+  std::unique_ptr<Pricer> pricer_;
+  std::size_t tried_;  // The last budget.
+  double searches_ = 0;
+};
+
 }  // namespace
 
 std::unique_ptr<Pricer> make_pricer(const Program& program, const PricerOptions& options) {
   if (program.rows.size() == 0) return std::make_unique<BoundsPricer>();
-  for (const auto make :
-       {make_knapsack_pricer, make_path_pricer, make_diagram_pricer, make_chain_pricer}) {
+  for (const auto make : {make_knapsack_pricer, make_path_pricer}) {
     if (auto pricer = make(program, options)) return pricer;
   }
-  return make_simplex_pricer(program, options);
+  constexpr std::size_t kFirstArcs = 100'000;  // About half a millisecond.
+  const std::size_t arcs = std::min(kFirstArcs, options.most_arcs);
+  if (auto pricer = make_diagram_pricer(program, {arcs})) return pricer;
+  if (auto pricer = make_chain_pricer(program, options)) return pricer;
+  const std::vector<std::uint8_t> determined = find_determined(program);
+  if (std::ranges::any_of(program.rows.terms,
+                          [&](Term term) { return determined[term.index] == 0; }))
+    return make_simplex_pricer(program, options);
+  return std::make_unique<DeferredDiagram>(program, options, arcs);
 }
 
 std::vector<std::uint8_t> find_determined(const Program& program) {

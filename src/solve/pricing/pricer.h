@@ -22,6 +22,7 @@ struct Answer {
   bool found = false;  // Whether x holds a point.
   double work = 0;
   PricerKind pricer = PricerKind::kBounds;
+  bool searched = false;  // Whether it had to branch.
 };
 
 // Answers one question after another. The program and the options must outlive it.

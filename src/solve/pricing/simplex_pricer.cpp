@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
+#include "solve/pricing/cuts/cut_pool.h"
 #include "solve/pricing/pricer.h"
 #include "solve/simplex/simplex.h"
 
@@ -11,13 +13,20 @@ namespace covey::fleet {
 namespace {
 
 // A search may take about as long as HiGHS would: so much, and this much more for each entry.
-constexpr double kLeastBudget = 0.01 * kSecond;
-constexpr double kBudgetPerEntry = 2e4;
+constexpr double kLeastBudget = 0.03 * kSecond;
+constexpr double kBudgetPerEntry = 1e5;
 // One that need not be thorough ends after its first plunge, or after this work if that is later.
 constexpr double kQuickWork = 6e5;
+constexpr double kHardQuickWork = 2e6;
 constexpr int kDeepest = 1000;
 constexpr int kMostFailures = 3;  // In a row, before an agent stops paying for the attempt.
 constexpr double kDust = 1e-13;
+// An agent starts to cut once a search has taken so many nodes. Its rounds of cuts go on while each
+// closes this part of the gap that the last search found at its root.
+constexpr int kHardSearch = 12;
+constexpr int kMostCutRounds = 10;
+constexpr double kCutGain = 0.05;
+constexpr int kLongestRest = 32;  // In questions, after cuts that did not pay.
 
 // An implied bound serves where there is no other, so that the dual method can flip to it. It is
 // widened so that it is never met.
@@ -58,6 +67,7 @@ class SimplexPricer final : public Pricer {
     }
     Answer answer = make_highs_pricer(program_, options_)->minimize(question, x);
     answer.work += work_;
+    answer.searched = true;
     return answer;
   }
 
@@ -109,23 +119,81 @@ class SimplexPricer final : public Pricer {
     budget_ = kInfinity;
     plunged_ = false;
     work_ = 12.0 * program_.variables();
-    if (!explore(0, {.variable = -1}) && !(options_.stop && options_.stop())) return std::nullopt;
-    return Answer{unit * std::min(bound_, best_), best_ < kInfinity, work_, PricerKind::kSimplex};
+    nodes_ = 0;
+    const double recalled = recall();
+    const bool finished = explore(0, {.variable = -1});
+    if (finished && best_ == recalled && bound_ < best_ - slack()) adapt_point();
+    if (cuts_ && best_ < kInfinity && nodes_ > 1) guide_.assign(x.begin(), x.end());
+    if (best_ < kInfinity) root_gap_ = unit * (best_ - root_bound_);
+    if (nodes_ >= kHardSearch && !cuts_) cuts_ = std::make_unique<CutPool>(program_, simplex_);
+    if (!finished && !(options_.stop && options_.stop())) return std::nullopt;
+    return Answer{unit * std::min(bound_, best_), best_ < kInfinity, work_, PricerKind::kSimplex,
+                  nodes_ > 1};
   }
 
+  // The last point that took a search is the one to beat, if it is allowed. Returns its cost.
+  double recall() {
+    if (guide_.empty() || !std::ranges::equal(question_->lower, guide_, std::less_equal{}) ||
+        !std::ranges::equal(guide_, question_->upper, std::less_equal{}))
+      return -kInfinity;
+    std::ranges::copy(guide_, x_.begin());
+    return best_ = std::inner_product(x_.begin(), x_.end(), question_->cost.begin(), 0.0) / unit_;
+  }
+
+  // Keeps the point's integers, and finds the best for its other variables.
+  void adapt_point() {
+    for (const int k : integers_) simplex_.set_bounds(k, {x_[k], x_[k]});
+    if (relax() == Simplex::Status::kOptimal) round_or_choose();
+  }
+
+  double slack() const { return std::max(question_->effort.slack / unit_, 1e-9 * std::abs(best_)); }
+
   bool can_prune(double bound) {
-    const bool enough = !question_->effort.thorough && plunged_ && work_ > kQuickWork;
-    if (best_ == kInfinity || (!enough && bound < best_ - std::max(question_->effort.slack / unit_,
-                                                                   1e-9 * std::abs(best_))))
-      return false;
+    const bool enough = !question_->effort.thorough && plunged_ && work_ > quick_work_;
+    if (best_ == kInfinity || (!enough && bound < best_ - slack())) return false;
     bound_ = std::min(bound_, bound);
     return true;
   }
 
-  // False if it gave up.
-  bool explore(int depth, const Branch& branch) {
+  Simplex::Status relax() {
     const Simplex::Status status = simplex_.solve({budget_ - work_, &options_.stop});
     work_ += simplex_.work() + 4.0 * program_.variables();
+    return status;
+  }
+
+  bool is_whole() const {
+    constexpr double kWhole = 1e-6;
+    const std::span<const double> values = simplex_.values();
+    return std::ranges::all_of(
+        integers_, [&](int k) { return std::abs(values[k] - std::nearbyint(values[k])) < kWhole; });
+  }
+
+  // Rounds of cuts, from an optimal root. Old cuts are always looked at, as that is cheap.
+  Simplex::Status cut_root() {
+    Simplex::Status status = Simplex::Status::kOptimal;
+    const bool separates = --rest_ < 0;
+    double gap = root_gap_;
+    for (int round = 0; round < kMostCutRounds && !is_whole(); ++round) {
+      const double before = simplex_.objective();
+      const bool changed = cuts_->tighten(separates && gap > question_->effort.slack);
+      work_ += cuts_->take_work();
+      if (changed) status = relax();
+      if (status != Simplex::Status::kOptimal) break;
+      const double rise = changed ? unit_ * (simplex_.objective() - before) : 0;
+      const bool paid = rise > kCutGain * gap;
+      if (separates && round == 0)
+        rest_ = last_rest_ = paid ? 0 : std::min(2 * last_rest_ + 1, kLongestRest);
+      if (!paid) break;
+      gap = std::max(gap - rise, rise);
+    }
+    return status;
+  }
+
+  // False if it gave up.
+  bool explore(int depth, const Branch& branch) {
+    ++nodes_;
+    Simplex::Status status = relax();
+    if (depth == 0 && cuts_ && status == Simplex::Status::kOptimal) status = cut_root();
     if (status == Simplex::Status::kInfeasible) return true;
     if (status != Simplex::Status::kOptimal) {
       bound_ = -kInfinity;
@@ -133,10 +201,12 @@ class SimplexPricer final : public Pricer {
       return status == Simplex::Status::kUnbounded && depth == 0;
     }
     if (depth == 0) {
+      quick_work_ = cuts_ ? kHardQuickWork + work_ : kQuickWork;
       budget_ =
           work_ + kLeastBudget + kBudgetPerEntry * static_cast<double>(program_.rows.terms.size());
     }
     const double bound = simplex_.proven_bound();
+    if (depth == 0) root_bound_ = bound;
     if (branch.variable >= 0) learn(branch, bound);
     if (can_prune(bound)) return true;
     const int k = round_or_choose();
@@ -168,6 +238,7 @@ class SimplexPricer final : public Pricer {
     const double value = simplex_.values()[k] + change;
     if (value < bounds.lower - 0.5 || value > bounds.upper + 0.5) return false;
     for (const auto [row, a] : simplex_.column(k)) {
+      if (row >= program_.rows.size()) continue;  // A cut holds wherever the rows do.
       const double activity = activities[row] + a * change;
       if (a * change > 0 ? activity > program_.row_upper[row] + 2 * tolerance_
                          : activity < program_.row_lower[row] - 2 * tolerance_)
@@ -234,6 +305,10 @@ class SimplexPricer final : public Pricer {
   int failures_ = 0;
   std::vector<PseudoCost> pseudo_costs_;  // By variable, from the first split on.
   double usual_rise_ = 0;
+  std::unique_ptr<CutPool> cuts_;
+  std::vector<double> guide_;
+  double root_gap_ = 0;           // Of the last search, between its root's bound and its point.
+  int rest_ = 0, last_rest_ = 0;  // Questions before it seeks new cuts again.
 
   // Of the search in hand, with costs in `unit_`:
   const Question* question_ = nullptr;
@@ -241,9 +316,11 @@ class SimplexPricer final : public Pricer {
   double unit_ = 1;
   double best_ = kInfinity;
   double bound_ = kInfinity;  // The least of a closed node.
+  double root_bound_ = 0;
+  int nodes_ = 0;
   bool plunged_ = false;
   double work_ = 0;
-  double budget_ = 0;
+  double budget_ = 0, quick_work_ = 0;
 };
 
 }  // namespace

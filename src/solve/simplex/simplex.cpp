@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "solve/simplex/scratch.h"
 
@@ -67,6 +68,54 @@ void Simplex::remove_columns(std::span<const int> columns) {
   columns_ = std::move(kept);
   by_rows_ = {std::vector<int>(rows_ + 1), {}};
   transposed_ = 0;
+}
+
+// The new rows' variables are basic, so the basis stays dual feasible.
+void Simplex::exchange_rows(std::span<const int> dropped, const SparseRows& added,
+                            std::span<const Interval> sides) {
+  const SparseRows old_rows = columns_.transposed(rows_);
+  by_rows_ = {};
+  std::vector<int> origins;  // Of each variable, or −1.
+  for (int row = 0; row < rows_; ++row) {
+    if (std::ranges::binary_search(dropped, row)) continue;
+    by_rows_.add_row(old_rows[row]);
+    origins.push_back(row);
+  }
+  const int first_added = by_rows_.size();
+  for (int row = 0; row < added.size(); ++row) by_rows_.add_row(added[row]);
+  origins.resize(by_rows_.size(), -1);
+  for (int j = rows_; j < variables(); ++j) origins.push_back(j);
+  const auto renumber = [&](auto& values) {
+    const auto old = std::exchange(values, {});
+    values.resize(origins.size());
+    for (std::size_t j = 0; j < origins.size(); ++j) {
+      if (origins[j] >= 0) values[j] = old[origins[j]];
+    }
+  };
+  for (auto* values : {&cost_, &lower_, &upper_, &x_, &reduced_}) renumber(*values);
+  renumber(places_);
+  renumber(moves_);
+  transposed_ = columns();
+  columns_ = by_rows_.transposed(transposed_);
+  rows_ = by_rows_.size();
+  for (int row = first_added; const Interval own : sides) {
+    lower_[row] = -own.upper;
+    upper_[row++] = -own.lower;
+  }
+  basic_.clear();
+  free_.clear();
+  for (int j = 0; j < variables(); ++j) {
+    if (places_[j] >= 0) basic_.push_back(j);
+    if (lower_[j] == -kInfinity && upper_[j] == kInfinity) free_.push_back(j);
+  }
+  factored_ = values_known_ = false;
+}
+
+double Simplex::find_multipliers(int column, std::vector<double>& weights) const {
+  weights.assign(rows_, 0);
+  weights[places_[rows_ + column]] = 1;
+  factor_.solve_transposed(weights);
+  return 3.0 * rows_ + static_cast<double>(factor_.size());
 }
 
 void Simplex::set_cost(int column, double cost) {

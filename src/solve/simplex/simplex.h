@@ -35,6 +35,9 @@ class Simplex {
 
   void add_column(double cost, Interval bounds, std::span<const Term> entries);
   void remove_columns(std::span<const int> columns);  // In increasing order, and none basic.
+  // Removes rows, in increasing order and all basic, and adds others at the end.
+  void exchange_rows(std::span<const int> dropped, const SparseRows& added,
+                     std::span<const Interval> sides);
   void set_cost(int column, double cost);
   void set_bounds(int column, Interval bounds) { bound(rows_ + column, bounds); }
   void set_row_bounds(int row, Interval bounds) { bound(row, {-bounds.upper, -bounds.lower}); }
@@ -51,6 +54,9 @@ class Simplex {
   double dual(int row) const { return -reduced_[row]; }
   double reduced_cost(int column) const { return reduced_[rows_ + column]; }
   bool is_basic(int column) const { return places_[rows_ + column] >= 0; }
+  bool is_row_basic(int row) const { return places_[row] >= 0; }
+  // The weights on the rows whose sum has this basic column, and no other. Returns the work.
+  double find_multipliers(int column, std::vector<double>& weights) const;
   double objective() const;
   // A lower bound from the duals alone, which allows for reduced costs of the wrong sign.
   double proven_bound() const;

@@ -39,6 +39,9 @@ constexpr double kRootTurnPerEntry = 3000;
 constexpr double kLeastTurn = 0.002 * kSecond;
 constexpr double kLongestDive = 12;    // In turns.
 constexpr double kFirstResponses = 8;  // In turns.
+// The agents that a large fleet's first dive moves, for every two limits. Lumps need more choice.
+constexpr int kSmoothCore = 3;
+constexpr int kLumpyCore = 6;
 constexpr double kDiveShare = 0.25;
 constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
 constexpr int kTiny = 16;  // The search starts with that in a fleet of at most so many agents.
@@ -99,6 +102,7 @@ bool Coordinator::respond(double work) {
 // False if the master has no mixtures to give.
 bool Coordinator::read_root() {
   root_.prices = generation_->prices();
+  doubt_ = generation_->doubt() > pool_.allowance(pool_.bound()) ? generation_->doubt() : 0;
   if (!generation_->master().solved()) return false;
   std::vector<Mixture> plan(pool_.agents());
   generation_->mixtures(plan);
@@ -122,6 +126,15 @@ void Coordinator::round_root() {
                    root_.plan);
 }
 
+// Where agents' searches are long, a dive is too. Holding their integers costs no search at all.
+void Coordinator::settle_root() {
+  if (!pool_.is_smooth() || doubt_ == 0) return;
+  pool_.channel().report_phase("rounding");
+  Relaxation rounded = root_;
+  round_mixtures(pool_, rounded.plan);
+  settle(pool_, rounded.prices, pool_.everyone(), rounded.plan);
+}
+
 void Coordinator::advance_root(double until) {
   const double started = pool_.work();
   for (const double accuracy : {kCoarse, kFine}) {
@@ -137,6 +150,7 @@ void Coordinator::advance_root(double until) {
     exhausted_ = unbounded_ = end == End::kUnbounded;
     if (unbounded_ || pool_.bound() == kInfinity) return;
     const bool mixed = read_root();
+    if (mixed && !pool_.done()) settle_root();
     if (pool_.done() || end == End::kPaused) return;
     exhausted_ = !mixed;
     if (!mixed) return;
@@ -215,12 +229,15 @@ void Coordinator::seek_plan(double work) {
   // Whole patterns suit agents that must cover things between them, and not those that only pack.
   const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
   if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
+  if (!lumpy && doubt_ > 0) rules = {kPatterns, kPatterns, kHeavier, kPatterns};
   const std::size_t turn =
       setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
   const DiveStyle style{.rule = rules[turn % rules.size()],
                         .backtracks = setting_.is_neighbourhood ? 4 : 20,
                         .noise = attempt > 0 || setting_.is_neighbourhood ? &random_ : nullptr};
-  if (!is_large(pool, pool.agents())) {
+  const int core_size = (32 + (pool.is_smooth() ? kSmoothCore : kLumpyCore) * pool.limits() / 2)
+                        << std::min(attempt, 16);
+  if (!is_large(pool, pool.agents()) && (!pool.is_smooth() || 2 * core_size > pool.agents())) {
     // A dive that drags on is left, for methods that work from the plan at hand.
     const double deadline = pool.deadline();
     if (pool.has_plan()) pool.set_deadline(std::min(deadline, pool.work() + kLongestDive * work));
@@ -229,9 +246,8 @@ void Coordinator::seek_plan(double work) {
     return;
   }
   // A large fleet's dive moves only the agents that are undecided, and some that are cheap to move.
-  const int size = (32 + 3 * pool.limits()) << std::min(attempt, 16);
   Subfleet::Part part{Subfleet::Role::kNeighbourhood,
-                      most_flexible(pool, root.plan, root.prices, size),
+                      most_flexible(pool, root.plan, root.prices, core_size),
                       std::vector<int>(pool.limits())};
   std::iota(part.limits.begin(), part.limits.end(), 0);
   part.others = root.plan;
@@ -269,7 +285,7 @@ void Coordinator::improve(double work) {
   }
   if (!branches || pool_.done()) return;
   pool.channel().report_phase("branch and price");
-  if (!search_) search_.emplace(pool, tight_root());
+  if (!search_) search_.emplace(pool, tight_root(), doubt_);
   const double before = gap();
   search_->run(pool.work() + search_share_ * work);
   const double by_search = (before - gap()) / search_share_;

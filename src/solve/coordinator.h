@@ -42,6 +42,7 @@ class Coordinator {
   void advance_root(double until);
   bool read_root();
   void round_root();
+  void settle_root();
   void add_cuts();
   bool respond(double work);
   void seek_plan(double work);
@@ -55,6 +56,7 @@ class Coordinator {
   Random random_{0, Purpose::kSample, 2};
   std::unique_ptr<ColumnGeneration> generation_;  // While the root is being solved.
   double accuracy_ = kInfinity;                   // That it has come to.
+  double doubt_ = 0;                              // That quick answers leave there, if it matters.
   bool root_solved_ = false;
   Relaxation root_;
   std::unique_ptr<Subfleet> tightened_;

@@ -23,8 +23,9 @@ constexpr double kPatienceWithHighs = 60 * kSecond;
 constexpr double kFirstTurn = 0.002 * kSecond;  // Of each independent part.
 constexpr int kFewIntegers = 30;
 constexpr double kLeastHighsTurn = 0.2 * kSecond;
-// How far off given prices may be, as a part of their size.
+// How far off given prices may be, as a part of their size, and rough ones.
 constexpr double kReach = 0.005;
+constexpr double kRoughReach = 0.02;
 
 class Patience {
  public:
@@ -90,9 +91,10 @@ Coordinator::Setting make_setting(std::vector<double> prices, const DefaultMetho
           .seconds = options.may_pool ? options.seconds_left : nullptr};
 }
 
-Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices,
+Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices, double reach,
                     const DefaultMethodOptions& options) {
   Coordinator::Setting setting = make_setting(prices, options);
+  setting.reach = reach;
   setting.work_before = pool.work();
   Coordinator coordinator(pool, std::move(setting));
   std::optional<CentralAssist> assist;
@@ -220,13 +222,15 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
                          const DefaultMethodOptions& options) {
   std::vector<Subfleet::Part> parts = find_independent_parts(pool);
   std::vector<double> prices = options.prices;
+  double reach = kReach;
   if (!pool.done()) {
-    std::vector<double> relaxed = relax_and_round(
+    RelaxedPrices relaxed = relax_and_round(
         pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
-    if (!relaxed.empty()) prices = std::move(relaxed);
+    if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
+    if (relaxed.rough) reach = kRoughReach;
   }
   if (pool.done()) return {false, prices};
-  if (parts.size() == 1) return solve_whole(pool, prices, options);
+  if (parts.size() == 1) return solve_whole(pool, prices, reach, options);
   return Parts(pool, std::move(parts), prices, options).run();
 }
 

@@ -115,7 +115,7 @@ TEST_CASE("The interior point method solves a linear fleet, pooled or not") {
   for (const bool pooled : {false, true}) {
     Bench bench(stores(1, 3, 400, false), 1e-4);
     const double best = optimum(bench.problem);
-    CHECK(fleet::relax_and_round(bench.pool, bench.channel, {pooled}).size() == 400);
+    CHECK(fleet::relax_and_round(bench.pool, bench.channel, {pooled}).prices.size() == 400);
     CHECK(bench.pool.bound() <= best + 1e-7);
     CHECK_THAT(bench.pool.bound(), WithinRel(best, 1e-5));
     CHECK_THAT(value_of(bench.summary.objective), WithinRel(best, 1e-5));

@@ -28,6 +28,7 @@ class NodeSolver {
                               const std::vector<double>& prices,
                               const ColumnGeneration::Goal& goal);
 
+  double doubt() const { return generation_.doubt(); }
   double bound() const { return generation_.bound(); }
   const std::vector<double>& prices() const { return generation_.prices(); }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kAccuracy = 0.1;   // Of a node, as a part of the gap allowed...
 constexpr double kOpenPart = 0.02;  // ...or of that still open, if that is more.
+constexpr double kRefinement = 0.4;
 constexpr int kNodeRounds = 300;
 // A plunge ends once its bound has gone this part of the way from its start to the best plan.
 constexpr double kPlungeDepth = 0.3;
@@ -21,7 +22,8 @@ constexpr std::size_t kMostOpen =
 
 }  // namespace
 
-Search::Search(ColumnPool& pool, const Relaxation& root) : pool_(pool), solver_(pool, root) {
+Search::Search(ColumnPool& pool, const Relaxation& root, double doubt)
+    : pool_(pool), solver_(pool, root), doubt_(doubt) {
   open_.emplace(pool.bound(),
                 Node{.prices = std::make_shared<std::vector<double>>(solver_.prices()),
                      .bound = pool.bound()});
@@ -69,6 +71,15 @@ std::optional<Search::Node> Search::visit(Node node) {
                               .thorough = true,
                               .cut_off = true,
                               .global = node.decisions.empty()};
+  // Where proofs are dear, the root is first solved coarsely, and then ever more finely.
+  if (std::isfinite(open) && doubt_ > goal.slack) {
+    goal.slack = std::exchange(doubt_, kRefinement * doubt_);
+    if (solver_.solve({}, *node.prices, goal) == End::kConverged)
+      node.prices = std::make_shared<std::vector<double>>(solver_.prices());
+    node.bound = std::max(node.bound, pool_.bound());
+    return node;
+  }
+  doubt_ = 0;
   std::vector<NodeSolver::Candidate> candidates;
   for (const std::vector<double>* prices = node.prices.get(); candidates.empty();
        prices = &solver_.prices()) {

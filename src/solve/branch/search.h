@@ -13,7 +13,8 @@ namespace covey::fleet {
 // raises the pool's bound and offers it plans.
 class Search {
  public:
-  Search(ColumnPool& pool, const Relaxation& root);
+  // `doubt` is that of the agents' quick answers at the root.
+  Search(ColumnPool& pool, const Relaxation& root, double doubt = 0);
 
   void run(double until);  // The pool's total of work. Another run goes on.
   bool exhausted() const { return open_.empty() && !plunge_; }
@@ -40,6 +41,7 @@ class Search {
 
   ColumnPool& pool_;
   NodeSolver solver_;
+  double doubt_;
   std::multimap<double, Node> open_;  // By bound.
   double closed_ = kInfinity;         // The least bound of a node that will not be split.
   std::map<std::pair<int, int>, PseudoCost> pseudo_costs_;  // By kind of agent, and variable.

@@ -17,7 +17,11 @@ constexpr double kLevel = 0.1;     // A bound within this part of the gap is as 
 
 CentralAssist::CentralAssist(ColumnPool& pool, std::function<double()> seconds,
                              std::function<bool()> is_opening)
-    : pool_(pool), search_(pool, std::move(seconds)), is_opening_(std::move(is_opening)) {
+    : pool_(pool),
+      search_(pool, std::move(seconds)),
+      is_opening_(std::move(is_opening)),
+      gap_(pool.best_cost() - pool.bound()),
+      idle_(gap_ < kInfinity) {
   const double head_start = expected_root_work(pool);
   turn_ = head_start / 4;
   pool.clock().next_turn = pool.work() + head_start;
@@ -31,8 +35,9 @@ CentralAssist::~CentralAssist() {
 
 // With an even share, the two together take at most twice as long as HiGHS alone.
 double CentralAssist::choose_ratio() const {
-  if (turns_ < kOpeningTurns && is_opening_()) return kLeastRatio;
   const double gap = pool_.best_cost() - pool_.bound();
+  if (idle_) return std::min(ratio_ * kRatioStep, kMostRatio);
+  if (turns_ < kOpeningTurns && is_opening_()) return kLeastRatio;
   const bool leads = search_.bound() > -kInfinity &&
                      pool_.strengthen(search_.bound()) >= pool_.bound() - kLevel * gap;
   const bool helped = gap < kProgress * gap_;
@@ -41,10 +46,11 @@ double CentralAssist::choose_ratio() const {
 }
 
 void CentralAssist::take_turn() {
+  idle_ = idle_ && pool_.best_cost() - pool_.bound() >= kProgress * gap_;
   ratio_ = choose_ratio();
   ++turns_;
   // Decomposition has its own ways to find plans. HiGHS adds its own once it has the lead.
-  search_.allow_heuristics(ratio_ > 1);
+  search_.allow_heuristics(ratio_ > 1 && (!idle_ || turns_ > 2 * kOpeningTurns));
   const std::string phase = pool_.channel().report_phase("HiGHS");
   const double owed = search_.work() + ratio_ * turn_;
   search_.advance(ratio_ * turn_);

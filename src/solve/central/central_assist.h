@@ -27,7 +27,8 @@ class CentralAssist {
   double turn_;       // Of decomposition.
   double ratio_ = 1;  // Of HiGHS's turn to that.
   int turns_ = 0;
-  double gap_ = kInfinity;  // After HiGHS's last turn.
+  double gap_;  // After HiGHS's last turn.
+  bool idle_;   // Decomposition began with a plan and a bound, and has gained nothing on them.
 };
 
 }  // namespace covey::fleet

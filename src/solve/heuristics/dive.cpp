@@ -49,7 +49,8 @@ class Dive {
 
   bool holds_patterns() const { return style_.rule == Rule::kPatterns; }
   double doubtful_rise() const {
-    return std::max(kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_));
+    return std::max(
+        {kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_), kGapPart * solver_.doubt()});
   }
   double size() const { return std::abs(cost_) + 10 * pool_.cost_unit(); }
 
@@ -94,6 +95,14 @@ class Dive {
         1.0,
         batch_ = std::min(batch_, 1 + kLargestBatch * static_cast<double>(candidates.size()))));
     Decisions batch = holds_patterns() ? hold_pattern(candidates) : Decisions{};
+    // Where continuous variables can make up for them, several patterns go at once.
+    for (std::size_t k = 1; k < splits && holds_patterns() && pool_.is_smooth() && !batch.empty();
+         ++k) {
+      std::erase_if(candidates, [&](const auto& candidate) {
+        return solver_.twins_in(candidate.slot).back() == batch.back().agent;
+      });
+      std::ranges::copy(hold_pattern(candidates), std::back_inserter(batch));
+    }
     for (std::size_t k = 0; !holds_patterns() && splits > 1 && k < splits; ++k) {
       for (const Decision& one : solver_.side(candidates[k], goes_up(candidates[k].split)))
         batch.push_back(one);

@@ -18,6 +18,7 @@ constexpr double kStranger = 0.1;  // The chance that the next agent is not a ne
 // A part may take so much work, and this much for each entry of its free agents.
 constexpr double kLeastWork = 0.005 * kSecond;
 constexpr double kWorkPerEntry = 1e4;
+constexpr double kLeastAnswers = 10;              // That each of those should have time for.
 constexpr double kHighsFactor = 10;               // HiGHS needs that much more to be of use.
 constexpr double kHighsHandicap = 0.1 * kSecond;  // So it starts later.
 constexpr int kHighsNodes = 200;
@@ -243,13 +244,15 @@ void Neighbourhoods::pull(Arm& arm) {
   const double share = std::min(1.0, 4.0 * own.agents() / pool_.agents());
   own.set_accuracy({pool_.accuracy().tolerance, 0, kPartGap * share * open});
   double budget = kLeastWork;
+  double answers = 0;
   for (const int agent : own.everyone()) {
     const BranchBounds& bounds = part.part().bounds[agent];
-    if (bounds.empty() || bounds[0].variable != BranchBound::kPattern)
-      budget += kWorkPerEntry * std::min(own.profile(agent).entries, 40 * own.limits()) *
-                kFirstSize / std::max(kFirstSize, arm.size);
+    if (!bounds.empty() && bounds[0].variable == BranchBound::kPattern) continue;
+    budget += kWorkPerEntry * std::min(own.profile(agent).entries, 40 * own.limits()) * kFirstSize /
+              std::max(kFirstSize, arm.size);
+    answers += kLeastAnswers * pool_.answer_work(part.part().agents[agent]);
   }
-  budget *= arm.patience;
+  budget = std::max(budget, answers) * arm.patience;
   if (arm.pooled) {
     CentralSearch search(own, solvers_.seconds, kHighsNodes);
     search.advance(kHighsFactor * budget);

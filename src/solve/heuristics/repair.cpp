@@ -12,9 +12,8 @@ namespace {
 constexpr double kFirstStiffness = 10;
 constexpr int kGroups = 64;
 
-// Holds the agents to their integers, and lets prices find the best continuous parts. Mixtures
-// within a pattern are feasible, so this meets equalities without pooling any model.
-// On success the plan is offered, and the smooth limits get the prices that were found.
+}  // namespace
+
 bool settle(ColumnPool& pool, std::vector<double>& prices, const std::vector<int>& agents,
             std::vector<Mixture>& plan) {
   std::vector<double> start(prices.begin(), prices.end());
@@ -44,8 +43,6 @@ bool settle(ColumnPool& pool, std::vector<double>& prices, const std::vector<int
   }
   return true;
 }
-
-}  // namespace
 
 bool can_repair(const ColumnPool& pool, int movers) {
   constexpr int kFew = 8;

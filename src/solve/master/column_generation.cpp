@@ -23,7 +23,9 @@ constexpr double kStuckGrowth = 3, kGrowth = 2, kSlowGrowth = 1.2;
 constexpr double kShrink = 0.7, kSlowShrink = 0.9;
 constexpr std::size_t kSeedColumns = 6;       // For each agent at the start...
 constexpr std::size_t kRestoredColumns = 12;  // ...and when its bounds change.
-constexpr double kPricersShare = 0.25;        // Of the accuracy, for their own slack.
+// While the agents' quick answers are in doubt, finer prices than this part of that are noise.
+constexpr double kDoubtPart = 0.1;
+constexpr double kPricersShare = 0.25;  // Of the accuracy, for their own slack.
 
 // Whether a sample of the bids suggests that the fleet holds only a few kinds of agent.
 bool are_alike(const std::vector<Bid>& bids) {
@@ -202,6 +204,18 @@ bool ColumnGeneration::add_columns(std::span<const int> slots, const std::vector
   return news;
 }
 
+// An answer from a search that was cut short makes the centre look better than it is, and no step
+// could then leave it. Later points correct that.
+void ColumnGeneration::revise_centre(std::span<const int> slots, const std::vector<Bid>& bids) {
+  for (std::size_t k = 0; k < slots.size(); ++k) {
+    Answer& known = answers_[slots[k]];
+    if (bids[k].point < 0 || !(known.value - known.bound > 1e-9 * std::abs(known.value))) continue;
+    const auto [agent, count] = master_.slots()[slots[k]];
+    const double value = priced_cost(pool_.proposals(agent)[bids[k].point], centre_);
+    if (value < known.value) value_ -= count * (std::exchange(known.value, value) - value);
+  }
+}
+
 // The other slots' answers stand.
 std::optional<ColumnGeneration::Round> ColumnGeneration::ask(const std::vector<double>& prices,
                                                              bool with_cost,
@@ -217,6 +231,7 @@ std::optional<ColumnGeneration::Round> ColumnGeneration::ask(const std::vector<d
       pool_.price({prices, with_cost, agents, bounds, {}, with_cost ? effort_ : Effort{}});
   if (!bids) return std::nullopt;
   Round round{.news = add_columns(slots, *bids)};
+  if (started_ && with_cost) revise_centre(slots, *bids);
   round.alike = master_.groups() < std::ssize(slots) && are_alike(*bids);
   for (std::size_t k = 0; k < slots.size(); ++k)
     answers[slots[k]] = {(*bids)[k].bound, (*bids)[k].value};
@@ -345,6 +360,7 @@ std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
   if (status != Simplex::Status::kOptimal || widest) return End::kStalled;
 
   const double accuracy = std::max({goal.accuracy * pool_.allowance(master_.value()), goal.slack,
+                                    goal.thorough ? 0 : kDoubtPart * doubt(),
                                     1e-12 * (std::abs(master_.value()) + pool_.cost_unit())});
   effort_.slack = kPricersShare * accuracy / static_cast<double>(agents_.size());
   const double before = value_;
@@ -369,6 +385,8 @@ std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
 
 ColumnGeneration::End ColumnGeneration::run(const Goal& goal) {
   effort_.thorough = goal.thorough;
+  if (goal.thorough)
+    effort_.slack = kPricersShare * goal.slack / static_cast<double>(agents_.size());
   if (!started_) {
     Round round;
     const auto end = try_prices(goal, std::vector(centre_), std::vector(unasked_), round);

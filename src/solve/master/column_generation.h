@@ -60,6 +60,8 @@ class ColumnGeneration {
   std::span<const int> twins_in(int slot) const;
   void mixtures(std::vector<Mixture>& plan) const;  // Sets those of its agents.
   double bound() const { return bound_; }
+  // By how much the agents' best points at prices() may be above their best possible, in all.
+  double doubt() const { return std::isfinite(bound_) ? std::max(0.0, value_ - bound_) : 0; }
   const std::vector<double>& prices() const { return centre_; }
   const std::vector<double>& reach() const { return reach_; }
 
@@ -87,6 +89,7 @@ class ColumnGeneration {
   std::optional<End> step(const Goal& goal);
   std::optional<End> try_prices(const Goal& goal, const std::vector<double>& prices,
                                 std::span<const int> slots, Round& round);
+  void revise_centre(std::span<const int> slots, const std::vector<Bid>& bids);
   void adapt_box(const std::vector<double>& from, const Round& round, double kept);
   bool proves_infeasible();
 

@@ -30,6 +30,7 @@ ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accura
       scratch_(limits()),
       cost_offset_(whole_.cost),
       proposals_(agents()),
+      answer_works_(agents()),
       plan_(agents()),
       unplanned_(agents()) {
   std::iota(everyone_.begin(), everyone_.end(), 0);
@@ -83,6 +84,10 @@ const std::vector<Bid>* ColumnPool::price(PriceRequest request) {
   if (!channel_.price(request, bids_)) return nullptr;
   spend(500);
   for (std::size_t k = 0; k < bids_.size(); ++k) {
+    constexpr double kNewest = 0.3;
+    if (double& mean = answer_works_[kinds_[request.agents[k]]];
+        request.bounds.empty() || request.bounds[k].empty())
+      mean = std::lerp(mean, bids_[k].work, kNewest);
     spend(std::exchange(bids_[k].work, 0));
     file(request.agents[k], bids_[k].fresh);
   }

@@ -78,6 +78,8 @@ class ColumnPool {
   // Asks for bids and files their proposals. Null once the run must stop. The request may also have
   // a whole set of prices for each agent.
   const std::vector<Bid>* price(PriceRequest request);
+  // A fading mean of the work of its answers, when nothing confined it.
+  double answer_work(int agent) const { return answer_works_[kinds_[agent]]; }
   // Files these points, one for each agent, or the agents' own interior ones. The result is empty
   // if an agent refuses its point. `grew` is set if a model has gained a sample.
   std::vector<Mixture> learn(Plan points, bool* grew = nullptr);
@@ -134,6 +136,7 @@ class ColumnPool {
   double cost_step_ = 0, cost_offset_ = 0;
 
   std::vector<std::vector<Proposal>> proposals_;  // By kind.
+  std::vector<double> answer_works_;              // The same.
   std::vector<Bid> bids_;
   double deadline_ = kInfinity;
 

@@ -86,8 +86,12 @@ Profile Bidder::profile() const {
   const auto step_of = [&](double step, int k, double coefficient) {
     return program_.integer[k] != 0 ? common_step(step, coefficient) : std::nan("");
   };
+  thread_local std::vector<std::uint8_t> unshared;
+  unshared = program_.integer;
+  for (const Term term : program_.uses.terms) unshared[term.index] = 0;
   for (int k = 0; k < program_.variables(); ++k) {
     profile.integers += program_.integer[k];
+    profile.switches += program_.cost[k] == 0 ? unshared[k] : 0;
     if (program_.cost[k] == 0) continue;
     ++profile.costs;
     profile.cost_size += std::abs(program_.cost[k]);

@@ -12,7 +12,8 @@ void keep(Archive& archive, Profile::Use& use) {
 void keep(Archive& archive, Profile& profile) {
   archive("uses", profile.uses)("cost_size", profile.cost_size)("costs", profile.costs);
   archive("cost_step", profile.cost_step)("cost_offset", profile.cost_offset);
-  archive("variables", profile.variables)("integers", profile.integers);
+  archive("variables", profile.variables)("integers", profile.integers)("switches",
+                                                                        profile.switches);
   archive("entries", profile.entries)("rigid", profile.rigid)("fingerprint", profile.fingerprint);
 }
 void keep(Archive& archive, Proposal& proposal) {

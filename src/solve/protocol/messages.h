@@ -36,6 +36,7 @@ struct Profile {
   double cost_offset = 0;
   int variables = 0;
   int integers = 0;
+  int switches = 0;    // Those of the integers that cost nothing and are in no limit.
   int entries = 0;     // Of its rows.
   bool rigid = false;  // Its integers determine all its variables.
   // Agents with the same one are twins: they have the same model and share their proposals.

@@ -109,8 +109,13 @@ NewtonReply Block::factor(const NewtonRequest& request) {
   thread_local std::vector<double> activities;
   thread_local std::vector<double> diagonal;
   if (request.primal > 0 || request.dual > 0) {
-    barrier_.step(request.primal, request.dual);
-    rows_.step(request.primal, request.dual);
+    // A step that is too long for this agent takes it most of its own way.
+    constexpr double kOwnWay = 0.9;
+    const double primal =
+        request.primal < longest_.primal ? request.primal : kOwnWay * longest_.primal;
+    const double dual = request.dual < longest_.dual ? request.dual : kOwnWay * longest_.dual;
+    barrier_.step(primal, dual);
+    rows_.step(primal, dual);
   }
   NewtonReply reply{.cost = constant_, .bound = constant_};
   const int rows = rows_.size();
@@ -169,6 +174,7 @@ NewtonReply Block::direction(const NewtonRequest& request) {
   std::copy_n(solution.begin(), variables_, barrier_.direction().begin());
   NewtonReply reply{.step = barrier_.measure()};
   reply.step.add(rows_.follow(std::span(solution).subspan(variables_)), 1);
+  longest_ = reply.step;
   return reply;
 }
 

@@ -51,6 +51,7 @@ class Block {
   std::vector<int> starts_{0}, indices_;
   std::vector<double> entries_;
 
+  StepReport longest_;  // Along the last direction.
   Barrier barrier_;
   SlackRows rows_;
   std::unique_ptr<Ldl> ldl_;

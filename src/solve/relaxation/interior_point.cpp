@@ -11,6 +11,13 @@ using Stage = NewtonRequest::Stage;
 
 constexpr int kMostIterations = 120;
 constexpr int kMostIdle = 12;  // Iterations in which neither the gap nor the violation halves.
+// The few agents that are near a bound would hold back all the others. If they alone take shorter
+// steps, the prices converge far sooner, though the point then hardly does.
+constexpr double kLaggards = 0.1;
+constexpr double kSettled =
+    0.05;  // What a full step changes the prices by, as a part of their size.
+constexpr int kSettledSteps = 2;
+constexpr double kSmallGap = 0.01;
 constexpr double kToBoundary = 0.995;
 // Agents are asked in batches whose responses, this many numbers, stay in the cache.
 constexpr std::size_t kBatchNumbers = 500'000;
@@ -128,10 +135,19 @@ std::optional<StepReport> InteriorPoint::find_direction() {
   StepReport report = limits_.follow(right_);
   NewtonRequest request{Stage::kDirection, right_};
   for (std::size_t j = 0; j < right_.size(); ++j) request.multipliers[j] /= problem_.scales[j];
+  const StepReport own = report;
+  std::vector<double> primals;
+  std::vector<double> duals;
   if (!ask(request, [&](int agent, const NewtonReply& reply) {
         report.add(reply.step, problem_.counts[agent]);
+        primals.push_back(reply.step.primal);
+        duals.push_back(reply.step.dual);
       }))
     return std::nullopt;
+  const auto late = static_cast<std::ptrdiff_t>(laggards_ * static_cast<double>(primals.size()));
+  for (auto* steps : {&primals, &duals}) std::ranges::nth_element(*steps, steps->begin() + late);
+  report.primal = std::min(own.primal, primals[late]);
+  report.dual = std::min(own.dual, duals[late]);
   return report;
 }
 
@@ -158,6 +174,26 @@ bool InteriorPoint::choose_step() {
   primal_step_ = std::min(1.0, kToBoundary * step->primal);
   dual_step_ = std::min(1.0, kToBoundary * step->dual);
   return std::isfinite(step->curvature);
+}
+
+bool InteriorPoint::find_prices() {
+  laggards_ = kLaggards;
+  std::vector<double> last(right_.size());
+  for (int settled = 0; iterations_ < kMostIterations && factor(); ++iterations_) {
+    double change = 0;
+    double size = 0;
+    for (std::size_t j = 0; j < last.size(); ++j) {
+      const double now = limits_.multipliers()[j];
+      change += std::abs(now - std::exchange(last[j], now));
+      size += std::abs(now);
+    }
+    const double gap = products_ * problem_.cost_unit;
+    settled = change < kSettled * dual_step_ * size ? settled + 1 : 0;
+    // Prices that are all zero never settle.
+    if (settled >= kSettledSteps || gap < kSmallGap * std::abs(bound_)) return true;
+    if (!choose_step()) break;
+  }
+  return false;
 }
 
 bool InteriorPoint::run(const Goal& goal) {

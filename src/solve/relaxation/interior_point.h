@@ -37,6 +37,8 @@ class InteriorPoint {
   // goal.
   bool start();
   bool run(const Goal& goal);
+  // Stops once the prices have settled, in about half the iterations. Its point is of no use.
+  bool find_prices();
 
   double cost() const { return cost_; }
   double bound() const { return bound_; }  // It holds whether or not the run succeeded.
@@ -58,6 +60,7 @@ class InteriorPoint {
   std::vector<double> right_;
 
   double primal_step_ = 0, dual_step_ = 0;
+  double laggards_ = 0;  // The part of the agents that may fall behind a step.
   bool factored_ = false;
   int iterations_ = 0;
   double bounds_ = 0, products_ = 0, violation_ = 0;

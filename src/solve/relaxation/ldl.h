@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,11 +13,13 @@ class Ldl {
  public:
   struct Entry {  // Off the diagonal, and given once.
     int row, column;
+
+    bool operator==(const Entry&) const = default;
   };
 
   // If a factorization would take more than `most_work`, work() is infinite and nothing else works.
   Ldl(int nodes, int tail, std::span<const Entry> entries, double most_work);
-  double work() const { return work_; }
+  double work() const;
 
   // `schur` is the lower triangle by rows, and is added to. The tail's diagonal is ignored.
   void factor(std::span<const double> values, std::span<const double> diagonal,
@@ -28,17 +31,13 @@ class Ldl {
   void backward(std::span<const double> tail, std::span<double> solution);
 
  private:
-  void analyse(std::span<const Entry> entries, double most_work);
+  struct Structure;
+  static std::shared_ptr<const Structure> find_structure(int nodes, int tail,
+                                                         std::span<const Entry> entries,
+                                                         double most_work);
 
-  int nodes_;
-  int inner_;               // Those that are eliminated.
-  std::vector<int> order_;  // The node at each step.
-  // The matrix's columns, by step: the later step and the number of each entry.
-  std::vector<int> given_starts_;
-  std::vector<Entry> given_;
-  std::vector<int> starts_, rows_;  // Of L.
+  std::shared_ptr<const Structure> structure_;
   std::vector<double> values_, pivots_, half_solved_;
-  double work_ = 0;
 };
 
 // An order of the nodes before the tail in which elimination fills little in. Empty if finding one

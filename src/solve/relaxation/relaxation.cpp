@@ -36,16 +36,24 @@ struct Estimates {
   double iteration = 0;  // One of the interior point method: in the agents...
   double responses = 0;  // ...and for what they send.
   bool integers = false;
-  bool continuous = false;  // Whether most of the work is for agents that are mostly continuous.
+  bool continuous = false;  // Whether most of the work is for agents that are mostly continuous...
+  bool committed = false;   // ...or else for those whose integers cost or use something.
+
+  // Column generation also finds the better bound, and is needed anyway if the rounding fails.
+  bool is_worthwhile() const {
+    return kIterations * iteration <= columns && columns >= 0.01 * kSecond;
+  }
 };
 
 // Fitted to a range of fleets. Column generation needs the more rounds, the more limits an agent
 // can trade off against each other continuously, and each of the master's pivots grows with the
 // limits.
-Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int parts) {
+Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int parts,
+                   double limits) {
   Estimates estimates;
   double round = 0;
   double smooth_round = 0;
+  double committed_round = 0;
   double widest = 0;
   for (const int agent : kinds) {
     const Profile& profile = pool.profile(agent);
@@ -55,17 +63,35 @@ Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int pa
     round += pricing;
     if (!profile.rigid && profile.entries > 0 && 4 * profile.integers < profile.variables)
       smooth_round += pricing;
+    if (profile.integers > profile.switches) committed_round += pricing;
     estimates.iteration += 2000 + 35 * size;
     estimates.responses += 2 * uses * uses;
     estimates.integers = estimates.integers || profile.integers > 0;
     widest = std::max(widest, profile.entries > 0 ? uses : 0);
   }
   estimates.continuous = 2 * smooth_round > round;
+  estimates.committed = !estimates.continuous && 2 * committed_round > round;
   const double rounds = 25 + (estimates.continuous ? widest : 0);
-  const double limits = pool.limits();
   if (std::ssize(kinds) > 12 * limits * 4) round /= 3;  // A sample finds the prices.
   estimates.columns = rounds * (round + 10 * limits * limits * std::sqrt(widest) / parts);
   return estimates;
+}
+
+// A limit that never binds costs the master nothing. Those that do are about a few times as many as
+// the agents pass when each pleases itself.
+int count_binding_limits(ColumnPool& pool, const std::vector<int>& kinds) {
+  constexpr int kBindingPerPassed = 3;
+  const std::vector<double> free(pool.limits());
+  const std::vector<Bid>* bids =
+      pool.price({.prices = free, .agents = kinds, .effort = {.thorough = false}});
+  if (!bids || std::ranges::count(*bids, -1, &Bid::point) > 0) return pool.limits();
+  std::vector<double> use(pool.limits());
+  for (std::size_t k = 0; k < kinds.size(); ++k)
+    pool.add_use(kinds[k], {{(*bids)[k].point, 1}}, pool.twins(kinds[k]), use);
+  int passed = 0;
+  for (int j = 0; j < pool.limits(); ++j)
+    passed += use[j] < pool.whole().min[j] || use[j] > pool.whole().max[j] ? 1 : 0;
+  return std::min(pool.limits(), kBindingPerPassed * passed);
 }
 
 InteriorPoint::Problem describe(const ColumnPool& pool, const std::vector<int>& kinds) {
@@ -216,24 +242,34 @@ bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& me
 
 }  // namespace
 
-std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
-                                    const RelaxationOptions& options) {
+RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
+                              const RelaxationOptions& options) {
   std::vector<int> kinds = pool.everyone();
   std::erase_if(kinds, [&](int agent) { return pool.kind(agent) != agent; });
-  const Estimates estimates = estimate(pool, kinds, options.parts);
-  // Column generation also finds the better bound, and is needed anyway if the rounding fails.
-  const double most_work = estimates.columns / kIterations;
-  if (estimates.iteration > most_work || estimates.columns < 0.01 * kSecond) return {};
+  Estimates estimates = estimate(pool, kinds, options.parts, pool.limits());
+  if (estimates.is_worthwhile() && !pool.is_smooth())
+    estimates = estimate(pool, kinds, options.parts, count_binding_limits(pool, kinds));
+  if (!estimates.is_worthwhile()) return {};
   if (options.has_prices && !estimates.continuous) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
   if (options.may_pool && pool.is_smooth() && estimates.responses > 2 * estimates.iteration)
-    return relax_pooled(pool, problem, estimates);
+    return {relax_pooled(pool, problem, estimates)};
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;
   if (estimates.responses > std::max(kLongestIteration, 10 * estimates.iteration)) return {};
 
-  InteriorPoint method(channel, problem, 3 * most_work);
+  InteriorPoint method(channel, problem, 3 * estimates.columns / kIterations);
+  // Rounding such agents' interior point is too crude, and a dive on so few limits is quick.
+  if (estimates.committed && pool.is_smooth() && std::ssize(kinds) > 2 * pool.limits() &&
+      kIterations * estimates.iteration > kCheapSolve) {
+    const bool found = method.start() && method.find_prices();
+    pool.spend(method.take_work());
+    channel.newton({Stage::kRelease}, kinds);
+    if (!found) return {};
+    pool.raise_bound(method.bound());
+    return {method.prices(), true};
+  }
   Relaxer relaxer(pool, method);
   const auto offer = [&] {
     const std::vector<Mixture> plan = pool.learn({});
@@ -263,7 +299,7 @@ std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     }
   }
   if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);
-  return prices;
+  return {prices};
 }
 
 }  // namespace covey::fleet

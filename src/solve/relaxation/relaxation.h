@@ -13,10 +13,14 @@ struct RelaxationOptions {
   int parts = 1;            // That share no limit.
 };
 
+struct RelaxedPrices {
+  std::vector<double> prices{};  // Empty if there are none.
+  bool rough = false;            // Whether they may be a few per cent off.
+};
+
 // Solves the linear relaxation by the interior point method, if that promises to be quicker than
-// column generation, and rounds it. The pool gets the bound and any plan. Returns the prices, or
-// none.
-std::vector<double> relax_and_round(ColumnPool& pool, NewtonChannel& channel,
-                                    const RelaxationOptions& options);
+// column generation, and rounds it. The pool gets the bound and any plan.
+RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
+                              const RelaxationOptions& options);
 
 }  // namespace covey::fleet

@@ -12,13 +12,16 @@ covey_library(solve
     certificate_backtest.cpp
     coordinator.cpp
     default_method.cpp
+    districts.cpp
     files/fleet_file.cpp
     files/fleet_members.cpp
     files/result_files.cpp
+    heuristics/balance.cpp
     heuristics/best_response.cpp
     heuristics/dive.cpp
     heuristics/neighbourhoods.cpp
     heuristics/repair.cpp
+    heuristics/responses.cpp
     heuristics/rounding.cpp
     heuristics/swaps.cpp
     infeasible.cpp

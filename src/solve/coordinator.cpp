@@ -31,6 +31,8 @@ constexpr int kRootRounds = 5000;
 constexpr double kCoarse = 0.4;
 constexpr double kFine = 0.05;
 constexpr int kCutRounds = 25;
+// A looser gap than this would hide the small gains of early rounds, on which later ones build.
+constexpr double kCoarsestCutGap = 1e-3;
 constexpr double kCutGain = 0.03;  // The part of the open gap that a round of cuts should close.
 
 // The root is solved in turns, between which a plan is sought if there is none.
@@ -193,13 +195,14 @@ void Coordinator::add_cuts() {
                                 ColumnGeneration::around(pool, prices, kCutsReach));
     generation.seed(next->start().plan);
     const double before = pool_.bound();
+    const double allowance = std::min(pool_.allowance(before), kCoarsestCutGap * std::abs(before));
     const End end = generation.run(
-        {.accuracy = 2 * kFine, .rounds = kRootRounds, .cut_off = true, .global = true});
+        {.slack = 2 * kFine * allowance, .rounds = kRootRounds, .cut_off = true, .global = true});
     if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
     std::vector<Mixture> plan(pool.agents());
     if (end == End::kConverged) generation.mixtures(plan);
     if (std::ranges::any_of(plan, &Mixture::empty)) return;
-    const double open = std::min(pool_.best_cost() - before, 10 * pool_.allowance(before));
+    const double open = std::min(pool_.best_cost() - before, 10 * allowance);
     const bool gained = pool_.bound() - before > kCutGain * open;
     idle = gained ? 0 : idle + 1;
     if (!gained && !tightened_) return;

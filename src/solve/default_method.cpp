@@ -1,13 +1,14 @@
 #include "solve/default_method.h"
 
 #include <algorithm>
-#include <boost/pending/disjoint_sets.hpp>
 #include <cmath>
 #include <memory>
 #include <utility>
 
 #include "solve/central/central_assist.h"
 #include "solve/coordinator.h"
+#include "solve/districts.h"
+#include "solve/master/first_prices.h"
 #include "solve/relaxation/relaxation.h"
 
 namespace covey::fleet {
@@ -52,32 +53,15 @@ class Patience {
 // An agent in no limit is a part of its own. A small one goes with the first, where it costs
 // nothing.
 std::vector<Subfleet::Part> find_independent_parts(const ColumnPool& pool) {
-  boost::disjoint_sets_with_storage<> sets(pool.limits());
-  std::vector<bool> used(pool.limits());
+  std::vector<Subfleet::Part> parts =
+      connect(pool, std::vector<bool>(pool.limits(), true), Subfleet::Role::kComponent);
   for (const int agent : pool.everyone()) {
-    for (const Profile::Use& use : pool.profile(agent).uses) {
-      sets.union_set(use.limit, pool.profile(agent).uses[0].limit);
-      used[use.limit] = true;
-    }
+    if (!pool.profile(agent).uses.empty()) continue;
+    const bool alone = pool.profile(agent).integers > kFewIntegers && pool.twins(agent) == 1;
+    if (alone) parts.push_back({Subfleet::Role::kComponent});
+    (alone ? parts.back() : parts[0]).agents.push_back(agent);
   }
-  std::vector<Subfleet::Part> parts(1, {Subfleet::Role::kComponent});
-  std::vector<int> numbers(pool.limits(), -1);
-  for (int j = 0, count = 0; j < pool.limits(); ++j) {
-    int& number = numbers[sets.find_set(j)];
-    if (number < 0) number = used[j] ? count++ : 0;
-    if (number == std::ssize(parts)) parts.push_back({Subfleet::Role::kComponent});
-    parts[number].limits.push_back(j);
-    parts[number].remainder.min.push_back(pool.whole().min[j]);
-    parts[number].remainder.max.push_back(pool.whole().max[j]);
-  }
-  for (const int agent : pool.everyone()) {
-    const auto& uses = pool.profile(agent).uses;
-    const bool alone =
-        uses.empty() && pool.profile(agent).integers > kFewIntegers && pool.twins(agent) == 1;
-    if (alone) parts.push_back({Subfleet::Role::kComponent, {agent}});
-    if (!alone)
-      parts[uses.empty() ? 0 : numbers[sets.find_set(uses[0].limit)]].agents.push_back(agent);
-  }
+  std::ranges::sort(parts[0].agents);
   if (parts[0].agents.empty() && parts.size() > 1) {  // It has only limits that nobody uses.
     parts[0].agents = std::move(parts.back().agents);
     parts.pop_back();
@@ -228,6 +212,12 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
         pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
     if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
     if (relaxed.rough) reach = kRoughReach;
+  }
+  if (const std::vector<int> trunk = find_trunk(pool); !trunk.empty() && !pool.done()) {
+    if (prices.empty()) prices = ascend_by_subgradients(pool).prices;
+    Patience patience(options);
+    prices = solve_in_districts(pool, trunk, prices,
+                                [&] { return patience.is_over(pool, pool.work()); });
   }
   if (pool.done()) return {false, prices};
   if (parts.size() == 1) return solve_whole(pool, prices, reach, options);

@@ -61,6 +61,14 @@ ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accura
   cost_unit_ = power_of_two(cost_size / std::max(1.0, use_size));
 }
 
+std::vector<std::vector<int>> ColumnPool::list_users() const {
+  std::vector<std::vector<int>> users(limits());
+  for (const int agent : everyone_) {
+    for (const Profile::Use& use : profiles_[agent].uses) users[use.limit].push_back(agent);
+  }
+  return users;
+}
+
 void ColumnPool::file(int agent, std::vector<Proposal>& fresh) {
   for (Proposal& proposal : fresh) proposals_[kinds_[agent]].push_back(std::move(proposal));
   fresh.clear();

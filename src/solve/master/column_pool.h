@@ -56,6 +56,7 @@ class ColumnPool {
   const Profile& profile(int agent) const { return profiles_[agent]; }
   int kind(int agent) const { return kinds_[agent]; }                 // Its first twin.
   int twins(int agent) const { return twin_counts_[kinds_[agent]]; }  // Itself included.
+  std::vector<std::vector<int>> list_users() const;  // For each limit, the agents that may use it.
   // Whether some agent's use of it can vary while that agent's integers stay.
   bool is_smooth(int limit) const { return smooth_[limit]; }
   bool is_smooth() const { return std::ranges::count(smooth_, true) > 0; }

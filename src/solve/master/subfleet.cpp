@@ -51,7 +51,7 @@ Subfleet::Subfleet(ColumnPool& parent, Part part, const Relaxation& relaxation)
   import_start(relaxation);
   const bool follows = part_.others.empty();
   whole_plan_ = std::move(part_.others);
-  if (follows && part_.role != Role::kComponent) whole_plan_ = parent.plan();
+  if (follows && !stands_alone()) whole_plan_ = parent.plan();
   pool_->spend(40.0 * static_cast<double>(whole_plan_.size()) + 2000.0 * pool_->agents());
   if (follows) follow_plan();
   if (part_.role == Role::kWhole) pool_->raise_bound(parent.bound());
@@ -71,7 +71,13 @@ std::vector<Profile> Subfleet::profiles() {
   for (std::size_t k = 0; k < part_.agents.size(); ++k) {
     const Profile& given = parent_.profile(part_.agents[k]);
     Profile& profile = profiles.emplace_back(given);
-    for (Profile::Use& use : profile.uses) use.limit = local_limit(use.limit);
+    for (Profile::Use& use : profile.uses) {
+      if (const double toll = part_.tolls.empty() ? 0 : part_.tolls[use.limit]; toll != 0) {
+        profile.cost_size += std::abs(toll) * use.size;
+        profile.cost_step = std::nan("");
+      }
+      use.limit = local_limit(use.limit);
+    }
     std::erase_if(profile.uses, [](const Profile::Use& use) { return use.limit < 0; });
     std::uint64_t differences = 0;
     for (const auto [limit, source, weight] : derived_[k]) {
@@ -96,6 +102,7 @@ int Subfleet::import(int agent, int parents, std::vector<Proposal>& fresh) {
   numbers.in_parent.push_back(parents);
   const Proposal& given = parent_.proposals(part_.agents[agent])[parents];
   Proposal& proposal = fresh.emplace_back(given);
+  if (!part_.tolls.empty()) proposal.cost += dot(given.use, part_.tolls);
   if (!all_limits_) {
     for (Term& term : proposal.use) term.index = local_limit(term.index);
     std::erase_if(proposal.use, [](Term term) { return term.index < 0; });
@@ -146,7 +153,7 @@ void Subfleet::import_start(const Relaxation& relaxation) {
 void Subfleet::follow_plan() {
   const std::vector<Mixture>& given = parent_.plan();
   if (given[part_.agents[0]].empty() ||
-      (part_.role != Role::kComponent && parent_.best_cost() >= pool_->best_cost()))
+      (!stands_alone() && parent_.best_cost() >= pool_->best_cost()))
     return;
   std::vector<Mixture> plan(part_.agents.size());
   for (int k = 0; k < pool_->agents(); ++k) plan[k] = import(k, given[part_.agents[k]]);
@@ -179,12 +186,13 @@ void Subfleet::export_plan(const std::vector<Mixture>& own, std::vector<Mixture>
   for (int k = 0; k < std::ssize(own); ++k) parents[part_.agents[k]] = in_parent(k, own[k]);
 }
 
-// By the parent's limits. Its own are set; the others, which its agents may use, are zero.
-std::span<const double> Subfleet::spread(std::span<const double> values) {
+// By the parent's limits. Its own are set; the others, which its agents may use, are zero or tolls.
+std::span<const double> Subfleet::spread(std::span<const double> values, bool with_tolls) {
   if (all_limits_) return values.first(part_.limits.size());
   std::vector<double>& dense = parent_.scratch();
   for (const int agent : part_.agents) {
-    for (const Profile::Use& use : parent_.profile(agent).uses) dense[use.limit] = 0;
+    for (const Profile::Use& use : parent_.profile(agent).uses)
+      dense[use.limit] = with_tolls && !part_.tolls.empty() ? part_.tolls[use.limit] : 0;
   }
   for (std::size_t j = 0; j < part_.limits.size(); ++j) dense[part_.limits[j]] = values[j];
   return dense;
@@ -225,8 +233,9 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
     tolls.push_back(tolls_in_parent(
         agent, request.prices, request.tolls.empty() ? std::span<const Term>() : request.tolls[k]));
   }
-  const std::vector<Bid>* answers = parent_.price(
-      {spread(request.prices), request.with_cost, agents, bounds, tolls, request.effort});
+  const std::vector<Bid>* answers =
+      parent_.price({spread(request.prices, request.with_cost), request.with_cost, agents, bounds,
+                     tolls, request.effort});
   if (!answers) return false;
   for (std::size_t k = 0; k < agents.size(); ++k) {
     const int agent = request.agents[k];
@@ -255,7 +264,7 @@ std::vector<std::vector<Split>> Subfleet::split(std::span<const int> agents,
                                                 std::span<const double> weights) {
   for (std::size_t k = 0; k < agents.size(); ++k)
     requests[k].mixture = in_parent(agents[k], std::move(requests[k].mixture));
-  return parent_.channel().split(in_parent(agents), std::move(requests), spread(weights));
+  return parent_.channel().split(in_parent(agents), std::move(requests), spread(weights, false));
 }
 
 BranchBound Subfleet::hold(int agent, Hold hold) {
@@ -272,7 +281,19 @@ BranchBound Subfleet::hold(int agent, Hold hold) {
   return parent_.channel().hold(part_.agents[agent], std::move(hold));
 }
 
+bool Subfleet::keeps_limits(std::span<const int> agents,
+                            const std::vector<Mixture>& mixtures) const {
+  std::vector<Mixture> plan = pool_->plan();
+  for (std::size_t k = 0; k < agents.size(); ++k) plan[agents[k]] = mixtures[k];
+  const Remainder room = pool_->remainder(plan, {});
+  for (int j = 0; j < pool_->limits(); ++j) {
+    if (std::max(room.min[j], -room.max[j]) > pool_->slack(j)) return false;
+  }
+  return true;
+}
+
 bool Subfleet::submit(std::span<const int> agents, std::vector<Mixture> mixtures) {
+  if (part_.role == Role::kDistrict) return keeps_limits(agents, mixtures);
   for (std::size_t k = 0; k < agents.size(); ++k)
     mixtures[k] = in_parent(agents[k], std::move(mixtures[k]));
   if (part_.role == Role::kComponent)

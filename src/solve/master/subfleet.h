@@ -21,6 +21,7 @@ class Subfleet final : private Channel {
  public:
   enum class Role {
     kComponent,      // No other agent uses its limits.
+    kDistrict,       // Nor its own, and it pays tolls on the rest. Its plans stay with it.
     kNeighbourhood,  // The other agents keep to the parent's plan.
     kWhole,          // It has all the agents, so its bound is the parent's.
   };
@@ -34,6 +35,9 @@ class Subfleet final : private Channel {
     std::vector<LimitCut> cuts{};  // In the parent's numbers. Their limits must be among `limits`.
     // For a neighbourhood: a plan for the other agents, if they do not keep to the parent's.
     std::vector<Mixture> others{};
+    // For a district: a price for each of the parent's limits, zero on its own. They must outlive
+    // it.
+    std::span<const double> tolls{};
   };
 
   // It takes over the parent's plan, the given mixtures, and proposals that are cheap at the given
@@ -79,11 +83,15 @@ class Subfleet final : private Channel {
   std::vector<Learned> learn(std::span<const int> agents, Plan points) override;
   std::vector<double> point(int agent, const Mixture& mixture) override;
 
+  bool stands_alone() const {
+    return part_.role == Role::kComponent || part_.role == Role::kDistrict;
+  }
+  bool keeps_limits(std::span<const int> agents, const std::vector<Mixture>& mixtures) const;
   int local_limit(int parents) const;  // −1 if it is left out.
   std::vector<int> in_parent(std::span<const int> agents) const;
   Mixture in_parent(int agent, Mixture mixture) const;
   BranchBounds in_parent(int agent, const BranchBounds& bounds) const;
-  std::span<const double> spread(std::span<const double> values);
+  std::span<const double> spread(std::span<const double> values, bool with_tolls);
   std::vector<Term> tolls_in_parent(int agent, std::span<const double> prices,
                                     std::span<const Term> given) const;
   void import_offers(int agent, std::vector<Proposal>& fresh);

@@ -46,6 +46,7 @@ constexpr int kSmoothCore = 3;
 constexpr int kLumpyCore = 6;
 constexpr double kDiveShare = 0.25;
 constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
+constexpr double kIdleShare = 0.7;  // For the search, while neither gains.
 constexpr int kTiny = 16;  // The search starts with that in a fleet of at most so many agents.
 constexpr double kTurnGrowth = 1.3;
 
@@ -241,9 +242,11 @@ void Coordinator::seek_plan(double work) {
   const int core_size = (32 + (pool.is_smooth() ? kSmoothCore : kLumpyCore) * pool.limits() / 2)
                         << std::min(attempt, 16);
   if (!is_large(pool, pool.agents()) && (!pool.is_smooth() || 2 * core_size > pool.agents())) {
-    // A dive that drags on is left, for methods that work from the plan at hand.
+    // A dive that drags on is left, for methods that work from the plan at hand, or for another
+    // rule.
     const double deadline = pool.deadline();
-    if (pool.has_plan()) pool.set_deadline(std::min(deadline, pool.work() + kLongestDive * work));
+    const double turns = kLongestDive * (pool.has_plan() ? 1 : 2 + attempt);
+    pool.set_deadline(std::min(deadline, pool.work() + turns * work));
     dive(pool, root, style);
     pool.set_deadline(deadline);
     return;
@@ -281,7 +284,9 @@ void Coordinator::improve(double work) {
       neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
     const double before = gap();
     const double share = branches ? 1 - search_share_ : 1;
-    neighbourhoods_->run(pool.work() + share * work);
+    const double until = pool.work() + share * work - overrun_;
+    neighbourhoods_->run(until);
+    overrun_ = branches ? std::max(0.0, pool.work() - until) : 0;
     by_neighbourhoods = (before - gap()) / share;
     if (by_neighbourhoods == 0 && !branches) ++idle_turns_;
     if (tightened_) tightened_->follow_plan();
@@ -295,6 +300,9 @@ void Coordinator::improve(double work) {
   if (std::isfinite(by_search) && by_search != by_neighbourhoods)
     search_share_ =
         std::lerp(search_share_, by_search > by_neighbourhoods ? kMostShare : 1 - kMostShare, 0.5);
+  // A plan that no longer improves is probably waiting for its proof.
+  if (by_search == 0 && by_neighbourhoods == 0 && search_share_ < kIdleShare)
+    search_share_ = std::lerp(search_share_, kIdleShare, 0.5);
   exhausted_ = search_->exhausted();
 }
 

@@ -69,6 +69,7 @@ class Coordinator {
   int idle_turns_ = 0;  // In which neighbourhoods gained nothing.
   double turn_ = 0;
   double dive_work_ = 0, improve_work_ = 0;
+  double overrun_ = 0;  // By which the neighbourhoods passed their last turn.
   double search_share_ = 0.5;
   bool exhausted_ = false;
   bool unbounded_ = false;

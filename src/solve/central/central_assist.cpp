@@ -24,7 +24,9 @@ CentralAssist::CentralAssist(ColumnPool& pool, std::function<double()> seconds,
       idle_(gap_ < kInfinity) {
   const double head_start = expected_root_work(pool);
   turn_ = head_start / 4;
-  pool.clock().next_turn = pool.work() + head_start;
+  // What found the plan at hand has had its part of that.
+  pool.clock().next_turn =
+      idle_ ? std::max(pool.work() + turn_, head_start) : pool.work() + head_start;
   pool.clock().turn = [this] { take_turn(); };
 }
 

@@ -212,6 +212,10 @@ Bid Bidder::bid(const Ask& ask) {
   thread_local std::vector<double> lower;
   thread_local std::vector<double> upper;
   thread_local std::vector<double> x;
+  fetch(program_.cost, program_.limits, program_.use_constants, program_.uses.starts,
+        program_.uses.terms, program_.lower, program_.upper, program_.integer);
+  book_.fetch();
+  __builtin_prefetch(pricer_.get());
   const double constant = price(ask, cost);
   x.resize(cost.size());
   Bid bid{.work = 200 + 3.0 * static_cast<double>(cost.size() + program_.uses.terms.size())};

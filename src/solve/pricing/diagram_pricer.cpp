@@ -20,6 +20,7 @@ class DiagramPricer final : public Pricer {
   Answer minimize(const Question& question, std::span<double> x) override {
     const auto work = static_cast<double>(300 + diagram_.arcs.size());
     if (!diagram_.feasible) return {kInfinity, false, work, PricerKind::kDiagram};
+    fetch(diagram_.layers, diagram_.arcs);
     thread_local std::vector<double> cost;
     thread_local std::vector<double> to_go;
     cost.assign(question.cost.begin(), question.cost.end());

@@ -153,6 +153,14 @@ std::optional<Lattice> to_lattice(const Program& program, std::size_t most) {
 std::vector<int> order_digits(const Lattice& lattice) {
   const std::size_t width = lattice.digits.size();
   const std::size_t rows = lattice.rows();
+  // Agents of one make have the same pattern, and then the same order unless sizes decided it.
+  thread_local std::vector<std::uint8_t> pattern;
+  thread_local std::vector<std::uint8_t> last_pattern;
+  thread_local std::vector<int> last_order;
+  pattern.resize(lattice.coefficients.size());
+  std::ranges::transform(lattice.coefficients, pattern.begin(), [](double a) { return a != 0; });
+  if (last_order.size() == width && pattern == last_pattern) return last_order;
+  bool by_size = false;
   std::vector<int> holds(width * rows);  // By digit, then row.
   std::vector<int> degree(width);
   std::vector<int> size(rows);
@@ -190,9 +198,16 @@ std::vector<int> order_digits(const Lattice& lattice) {
     std::ranges::sort(order.begin() + first, order.end(), {}, [&](int k) {
       return std::tuple(-degree[k], -std::abs(lattice.at(next, k)), k);
     });
+    const auto degree_of = [&](int k) { return degree[k]; };
+    by_size = by_size || std::ranges::adjacent_find(order.begin() + first, order.end(), {},
+                                                    degree_of) != order.end();
   }
   for (std::size_t k = 0; k < width; ++k) {
     if (placed[k] == 0) order.push_back(static_cast<int>(k));
+  }
+  if (!by_size) {
+    last_pattern = pattern;
+    last_order = order;
   }
   return order;
 }

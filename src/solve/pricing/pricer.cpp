@@ -37,13 +37,14 @@ class DeferredDiagram final : public Pricer {
       }
     }
     Answer answer = pricer_->minimize(question, x);
-    searches_ += answer.searched ? answer.work : 0;
+    searches_ += answer.work * (answer.searched ? 1 : kPlainPart);
     answer.work += work;
     return answer;
   }
 
  private:
   static constexpr double kWorkPerArc = 5;
+  static constexpr double kPlainPart = 0.1;  // What counts of an answer that needed no search.
   static constexpr std::size_t kGrowth = 16;
 
   const Program& program_;

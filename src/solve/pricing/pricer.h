@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -24,6 +25,18 @@ struct Answer {
   PricerKind pricer = PricerKind::kBounds;
   bool searched = false;  // Whether it had to branch.
 };
+
+// A large fleet's agents are never in the cache. Asking for all their small arrays at once lets the
+// waits overlap.
+template <class... Vectors>
+void fetch(const Vectors&... vectors) {
+  constexpr std::size_t kLine = 64;
+  constexpr std::size_t kMost = 32 * kLine;  // The processor sees a longer read coming.
+  for (const std::span<const std::byte> bytes : {std::as_bytes(std::span(vectors))...}) {
+    for (std::size_t k = 0; k < std::min(bytes.size(), kMost); k += kLine)
+      __builtin_prefetch(&bytes[k]);
+  }
+}
 
 // Answers one question after another. The program and the options must outlive it.
 class Pricer {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "solve/protocol/messages.h"
+#include "solve/pricing/pricer.h"
 
 namespace covey::fleet {
 
@@ -13,6 +13,7 @@ class ProposalBook {
  public:
   explicit ProposalBook(const Program& program) : program_(program) {}  // Which must outlive it.
 
+  void fetch() const { fleet::fetch(records_, vectors_.starts, vectors_.terms); }
   int size() const { return vectors_.size(); }
   std::span<const Term> vector(int proposal) const { return vectors_[proposal]; }  // Its nonzeros.
   bool is_ray(int proposal) const { return records_[proposal].ray; }

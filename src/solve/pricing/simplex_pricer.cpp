@@ -128,7 +128,7 @@ class SimplexPricer final : public Pricer {
     if (nodes_ >= kHardSearch && !cuts_) cuts_ = std::make_unique<CutPool>(program_, simplex_);
     if (!finished && !(options_.stop && options_.stop())) return std::nullopt;
     return Answer{unit * std::min(bound_, best_), best_ < kInfinity, work_, PricerKind::kSimplex,
-                  nodes_ > 1};
+                  nodes_ > 1 || cuts_};
   }
 
   // The last point that took a search is the one to beat, if it is allowed. Returns its cost.
@@ -174,6 +174,7 @@ class SimplexPricer final : public Pricer {
     const bool separates = --rest_ < 0;
     double gap = root_gap_;
     for (int round = 0; round < kMostCutRounds && !is_whole(); ++round) {
+      if (options_.stop && options_.stop()) break;
       const double before = simplex_.objective();
       const bool changed = cuts_->tighten(separates && gap > question_->effort.slack);
       work_ += cuts_->take_work();

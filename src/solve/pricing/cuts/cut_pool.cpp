@@ -19,7 +19,9 @@ constexpr int kMostIdle = 3;
 constexpr std::size_t kMostTerms = 60;
 constexpr int kRowsPerCut = 4;
 constexpr std::size_t kLeastCuts = 10;
+constexpr std::size_t kMostCuts = 400;
 constexpr std::size_t kRetiredPerRow = 4;
+constexpr double kMostWork = 5e7;  // Of a round. It cannot be interrupted.
 
 double length(std::span<const Term> terms) {
   double squares = 0;
@@ -82,7 +84,8 @@ bool CutPool::extend_path(std::vector<Term>& weights, std::vector<Term>& sum) {
 void CutPool::follow_paths(std::vector<Cut>& found) {
   std::vector<Term> weights;
   std::vector<Term> sum;
-  for (int row = 0; row < program_.rows.size(); ++row) {
+  for (int row = 0; row < program_.rows.size() && work_ < kMostWork / 2; ++row) {
+    work_ += rounding_.take_work();
     const std::span<const Term> terms = program_.rows[row];
     if (rounding_.row_distance(row) > kAtBound || terms.size() < 3 ||
         std::ranges::none_of(terms, [&](Term term) { return rounding_.is_fractional(term.index); }))
@@ -100,7 +103,8 @@ void CutPool::follow_paths(std::vector<Cut>& found) {
 void CutPool::read_tableau(std::vector<Cut>& found) {
   std::vector<double> multipliers;
   std::vector<Term> weights;
-  for (int k = 0; k < program_.variables(); ++k) {
+  for (int k = 0; k < program_.variables() && work_ < kMostWork; ++k) {
+    work_ += rounding_.take_work();
     const double value = rounding_.value(k);
     if (program_.integer[k] == 0 || !simplex_.is_basic(k) ||
         std::abs(value - std::nearbyint(value)) < kLeastPart)
@@ -120,7 +124,8 @@ void CutPool::read_tableau(std::vector<Cut>& found) {
 // The deepest that are short and point different ways.
 std::vector<Cut> CutPool::select(std::vector<Cut> found) {
   std::ranges::stable_sort(found, std::greater{}, &Cut::depth);
-  const std::size_t most = std::max<std::size_t>(kLeastCuts, program_.rows.size() / kRowsPerCut);
+  const std::size_t most =
+      std::clamp<std::size_t>(program_.rows.size() / kRowsPerCut, kLeastCuts, kMostCuts);
   std::vector<Cut> chosen;
   std::vector<double> lengths;
   std::vector<double> dense(program_.variables());

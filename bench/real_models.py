@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from make_families import FAMILIES
 from public_data import DATA, read_rows
 from timing import BENCH, Files, Run, Tools, row, run, table
 
@@ -158,6 +159,15 @@ def many_limits(tools: Tools) -> None:
     instance = generate(tools.folder, "steps", "make_wide.py", "batteries", 1000)
     ours = [text(solve(tools, instance, GAP, 30, private)) for private in (False, True)]
     row("Ten batteries, 1,000 steps", *ours, "", highs(tools, instance, 30).text())
+
+
+def families(tools: Tools) -> None:
+    """Twelve other kinds of fleet, to 0.1% in at most 10 s, on a seed that was not tuned on."""
+    table("Family", "One model", "Private", "HiGHS")
+    for name in FAMILIES:
+        instance = generate(tools.folder, name, "make_families.py", name, flags="--seed 2")
+        ours = [text(solve(tools, instance, GAP, 10, private)) for private in (False, True)]
+        row(name, *ours, highs(tools, instance, 10).text())
 
 
 def classics(tools: Tools) -> None:

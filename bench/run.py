@@ -18,7 +18,14 @@ from learners import experiment
 from people import people
 from python_speed import python_building, python_jobs
 from ranks import ranks
-from real_models import classics, households, large_commitment, many_limits, small_commitment
+from real_models import (
+    classics,
+    families,
+    households,
+    large_commitment,
+    many_limits,
+    small_commitment,
+)
 from timing import BENCH, PAPER, SEEDS, Tools, fleet, row, run, table
 
 TRACK_SEEDS = range(301, 306)  # Nothing was tuned to these.
@@ -172,7 +179,7 @@ def published(tools: Tools) -> None:
 PARTS: dict[str, Callable[[Tools], None]] = {
     part.__name__: part
     for parts in (
-        (large_commitment, small_commitment, households, many_limits, classics),
+        (large_commitment, small_commitment, households, many_limits, classics, families),
         (features, race, beyond, scale, shuffled, published),
         (training, learning, people, curves, million, ranks),
         (certifying, homes, drivers),

@@ -102,6 +102,18 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices, double 
   return {coordinator.unbounded(), coordinator.prices().empty() ? prices : coordinator.prices()};
 }
 
+std::vector<double> try_districts(ColumnPool& pool, std::vector<double> prices,
+                                  const DefaultMethodOptions& options) {
+  const std::vector<int> trunk = find_trunk(pool);
+  if (trunk.empty()) return prices;
+  if (prices.empty()) prices = ascend_by_subgradients(pool).prices;
+  std::optional<CentralAssist> assist;
+  if (options.may_pool) assist.emplace(pool, options.seconds_left, [] { return true; });
+  Patience patience(options);
+  return solve_in_districts(pool, trunk, std::move(prices),
+                            [&] { return patience.is_over(pool, pool.work()); });
+}
+
 // The parts take turns that grow, the one with the widest gap first.
 class Parts {
  public:
@@ -213,12 +225,7 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
     if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
     if (relaxed.rough) reach = kRoughReach;
   }
-  if (const std::vector<int> trunk = find_trunk(pool); !trunk.empty() && !pool.done()) {
-    if (prices.empty()) prices = ascend_by_subgradients(pool).prices;
-    Patience patience(options);
-    prices = solve_in_districts(pool, trunk, prices,
-                                [&] { return patience.is_over(pool, pool.work()); });
-  }
+  if (!pool.done()) prices = try_districts(pool, std::move(prices), options);
   if (pool.done()) return {false, prices};
   if (parts.size() == 1) return solve_whole(pool, prices, reach, options);
   return Parts(pool, std::move(parts), prices, options).run();

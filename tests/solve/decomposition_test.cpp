@@ -6,6 +6,7 @@
 #include "local_channel.h"
 #include "ranks.h"
 #include "solve/branch/search.h"
+#include "solve/districts.h"
 #include "solve/heuristics/best_response.h"
 #include "solve/heuristics/dive.h"
 #include "solve/heuristics/neighbourhoods.h"
@@ -70,6 +71,18 @@ Fleet stores(int seed, int count, int steps, bool switches) {
   return fleet;
 }
 
+// The same under a substation, which must carry between these parts of what the feeders can.
+Fleet under_substation(Fleet fleet, int hours, fleet::Interval parts) {
+  const int first = static_cast<int>(fleet.limits.size());
+  double total = 0;
+  for (const Limit& limit : fleet.limits) total += limit.max / hours;
+  fleet.limits.resize(first + hours, {"substation", parts.lower * total, parts.upper * total});
+  for (Agent& agent : fleet.agents) {
+    for (int t = 0; t < hours; ++t) agent.shares.push_back({first + t, agent.shares[t].terms});
+  }
+  return fleet;
+}
+
 // Identical bins.
 Fleet bins(int seed, int items) {
   Dice dice(seed);
@@ -100,6 +113,28 @@ TEST_CASE("Column generation reaches the relaxation's optimum, with or without g
     const fleet::Remainder left = bench.pool.remainder(root.plan, {});
     CHECK_THAT(left.cost, WithinRel(bench.pool.bound(), 1e-6));
     CHECK(std::ranges::min(left.max) > -1e-7);
+  }
+}
+
+TEST_CASE("Districts give a true bound at any prices on their trunk, and a balanced plan") {
+  constexpr int kHours = 4;
+  CHECK(fleet::find_trunk(Bench(vans(0, 4, kHours, 8)).pool).empty());
+  for (int seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    const double least = seed % 2 == 0 ? -kInfinity : 0.45;
+    Bench bench(under_substation(vans(seed, 4, kHours, 8), kHours, {least, 0.72}), 0.02);
+    const std::vector<int> trunk = fleet::find_trunk(bench.pool);
+    REQUIRE(trunk == std::vector{32, 33, 34, 35});
+    const double best = optimum(bench.problem);
+    const auto solve = [&](const std::vector<double>& prices) {
+      fleet::solve_in_districts(bench.pool, trunk, prices, [] { return false; });
+      CHECK(bench.pool.bound() <= best + 1e-7);
+      CHECK(bench.pool.best_cost() >= best - 1e-7);
+    };
+    solve(std::vector<double>(bench.problem.limits.size(), 0.5 * seed));
+    solve(Bench(bench.problem).relax().prices);
+    CHECK(bench.pool.bound() > 0.97 * best);
+    CHECK(bench.pool.best_cost() < 1.03 * best);
   }
 }
 

@@ -44,6 +44,7 @@ constexpr double kFirstResponses = 8;  // In turns.
 // The agents that a large fleet's first dive moves, for every two limits. Lumps need more choice.
 constexpr int kSmoothCore = 3;
 constexpr int kLumpyCore = 6;
+constexpr double kOverrun = 4;  // Of a neighbourhood's first dive, in its own turns.
 constexpr double kDiveShare = 0.25;
 constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
 constexpr double kIdleShare = 0.7;  // For the search, while neither gains.
@@ -57,6 +58,13 @@ int count_kinds(const ColumnPool& pool) {
 
 bool is_large(const ColumnPool& pool, int agents) {
   return agents > std::max(kFewAgents, kAgentsPerLimit * pool.limits());
+}
+
+bool has_long_searches(const ColumnPool& pool) {
+  constexpr double kLongSearch = 0.002 * kSecond;
+  double work = 0;
+  for (const int agent : pool.everyone()) work += pool.answer_work(agent);
+  return work > kLongSearch * pool.agents();
 }
 
 bool has_offers(const ColumnPool& pool) {
@@ -233,7 +241,7 @@ void Coordinator::seek_plan(double work) {
   // Whole patterns suit agents that must cover things between them, and not those that only pack.
   const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
   if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
-  if (!lumpy && doubt_ > 0) rules = {kPatterns, kPatterns, kHeavier, kPatterns};
+  if (!lumpy && has_long_searches(pool_)) rules = {kPatterns, kPatterns, kHeavier, kPatterns};
   const std::size_t turn =
       setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
   const DiveStyle style{.rule = rules[turn % rules.size()],
@@ -278,7 +286,10 @@ void Coordinator::improve(double work) {
       Coordinator coordinator(part, {.start = start, .reach = 0.03, .is_neighbourhood = true});
       coordinator.random_ =
           Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
-      coordinator.run(kInfinity);
+      // A dive that is cut short has nothing to show, so it may run over.
+      const double until = part.deadline();
+      if (part.is_smooth()) part.set_deadline(part.work() + kOverrun * (until - part.work()));
+      coordinator.run(until);
     };
     if (!neighbourhoods_)
       neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});

@@ -15,16 +15,26 @@ constexpr double kAccuracy = 2e-4;
 constexpr double kDoubtfulRise = 3e-4;
 constexpr double kHopelessRise = 0.05;
 constexpr double kGapPart = 0.1;  // Of the gap allowed: it serves for the first two, if it is more.
+// After this part of its time it takes larger rises without a second look, so as to end with a
+// plan.
+constexpr double kUnhurried = 0.4;
+constexpr double kHurriedRise = 0.01;
 constexpr int kStepRounds = 60;
 // While the cost hardly rises, each step makes so many times more splits, up to this part of those
 // that are open.
 constexpr double kBatchGrowth = 1.5;
 constexpr double kLargestBatch = 0.34;
+// Rises that hardly count, as parts of a doubtful one.
+constexpr double kSmallRise = 0.5;
+constexpr double kFreeRise = 0.1;
 
 class Dive {
  public:
   Dive(ColumnPool& pool, const Relaxation& root, const DiveStyle& style)
-      : pool_(pool), style_(style), solver_(pool, root), backtracks_(style.backtracks) {}
+      : pool_(pool), style_(style), solver_(pool, root), backtracks_(style.backtracks) {
+    if (pool.is_smooth() && pool.deadline() < kInfinity)
+      hurry_ = std::lerp(pool.work(), pool.deadline(), kUnhurried);
+  }
 
   bool run() {
     const double before = pool_.best_cost();
@@ -49,10 +59,22 @@ class Dive {
 
   bool holds_patterns() const { return style_.rule == Rule::kPatterns; }
   double doubtful_rise() const {
+    if (pool_.work() > hurry_) return kHurriedRise * size();
     return std::max(
         {kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_), kGapPart * solver_.doubt()});
   }
   double size() const { return std::abs(cost_) + 10 * pool_.cost_unit(); }
+
+  // Where continuous variables pass a fraction on to the next agent, splits made together each pay
+  // for the same fraction. So a batch must then be all but free.
+  void adapt_batch(double rise) {
+    const bool smooth = pool_.is_smooth() && !holds_patterns();
+    if (rise < (smooth ? kFreeRise : kSmallRise) * doubtful_rise()) {
+      batch_ *= kBatchGrowth;
+    } else if (smooth) {
+      batch_ = std::max(1.0, batch_ / kBatchGrowth);
+    }
+  }
 
   // Solves with these decisions too, and keeps them if that works.
   bool attempt(const Decisions& more, const std::vector<double>& prices, double ceiling) {
@@ -114,7 +136,7 @@ class Dive {
       const double rise = holds_patterns() ? kHopelessRise * scale : 2 * doubtful_rise();
       const std::pair held{pool_.kind(batch[0].agent), static_cast<int>(batch[0].bound.floor)};
       if (attempt(batch, frame.prices, cost + rise)) {
-        batch_ *= cost_ < cost + doubtful_rise() / 2 ? kBatchGrowth : 1;
+        adapt_batch(cost_ - cost);
         if (holds_patterns())
           frames_.push_back({frame.depth, {}, frame.prices}), held_.push_back(held);
         return true;
@@ -143,8 +165,8 @@ class Dive {
         decisions_.resize(frame.depth);
         if (!attempt(first, prices, kInfinity)) return false;
       }
-    } else if (reached < cost + doubtful_rise() / 2) {
-      batch_ *= kBatchGrowth;
+    } else {
+      adapt_batch(reached - cost);
     }
     frames_.push_back(std::move(frame));
     return true;
@@ -215,6 +237,7 @@ class Dive {
   std::vector<double> least_;
   double cost_ = kInfinity;
   double batch_ = 1;
+  double hurry_ = kInfinity;
   int backtracks_;
 };
 

@@ -16,8 +16,7 @@ namespace {
 constexpr double kLeastBudget = 0.03 * kSecond;
 constexpr double kBudgetPerEntry = 1e5;
 // One that need not be thorough ends after its first plunge, or after this work if that is later.
-constexpr double kQuickWork = 6e5;
-constexpr double kHardQuickWork = 2e6;
+constexpr double kQuickWork = 2e6;
 constexpr int kDeepest = 1000;
 constexpr int kMostFailures = 3;  // In a row, before an agent stops paying for the attempt.
 constexpr double kDust = 1e-13;
@@ -202,7 +201,7 @@ class SimplexPricer final : public Pricer {
       return status == Simplex::Status::kUnbounded && depth == 0;
     }
     if (depth == 0) {
-      quick_work_ = cuts_ ? kHardQuickWork + work_ : kQuickWork;
+      quick_work_ = kQuickWork + (cuts_ ? work_ : 0);
       budget_ =
           work_ + kLeastBudget + kBudgetPerEntry * static_cast<double>(program_.rows.terms.size());
     }

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "track/state/state_envelope.h"
 
 namespace covey::tracking {
 
@@ -89,6 +92,17 @@ void RegretMeter::add_to(TrackSummary& summary) const {
   summary.regret_bound = bounder_ ? bounder_->finish() : RegretBound{{}, {}, no_bound_};
 }
 
+// Format 1 has no record of a function, but it has the distance to that function's optimum.
+void RegretMeter::check_functions() {
+  constexpr double kSameError = 1e-3;  // Far above what the search for an optimum leaves.
+  const auto calls = [](const network::Kind& kind) { return kind.costs.has_functions(true); };
+  if (!optimum_ || !error_ || run_.diverged() || std::ranges::none_of(run_.kinds(), calls)) return;
+  const auto now = optimum_->compare(run_.steps_taken(), run_.decisions(), kInfinity);
+  if (now &&
+      std::abs(now->distance - *error_ * now->size) > kSameError * (now->size + now->distance))
+    network::fail_as_foreign("", network::kAnotherFunction);
+}
+
 // A part that only one of the two runs has is dropped: it would not cover every step.
 void RegretMeter::keep(Archive& archive, int format) {
   const bool wanted = active();
@@ -107,6 +121,7 @@ void RegretMeter::keep(Archive& archive, int format) {
   double evaluations = optimum_ ? optimum_->evaluations() : 0;
   if (format > 1) archive("evaluations", evaluations);
   if (optimum_) optimum_->evaluations() = evaluations;
+  if (format == 1) check_functions();
   if (run_.method() == TrackMethod::kDefault) no_bound_.clear();
   if (wanted && !active() && message_.empty())
     message_ = "No regret is reported: the run that wrote the checkpoint did not measure it.";

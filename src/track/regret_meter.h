@@ -21,6 +21,7 @@ class RegretMeter {
 
  private:
   double budget() const;
+  void check_functions();
 
   network::NetworkRun& run_;
   bool insists_;

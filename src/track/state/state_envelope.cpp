@@ -8,14 +8,14 @@ namespace {
 constexpr std::size_t kHeaderBytes = 36;
 constexpr std::size_t kChecksumBytes = 8;
 
-[[noreturn]] void fail_as_foreign(std::string_view place, std::string_view difference) {
+}  // namespace
+
+void fail_as_foreign(std::string_view place, std::string_view difference) {
   fail(place,
        "this checkpoint is of another run, which differs in {}. Undo the change, or start again "
        "with another checkpoint.",
        difference);
 }
-
-}  // namespace
 
 void fail_as_damaged(std::string_view place) {
   fail(place, "this checkpoint is damaged. Restore it from a copy, or remove it to start again.");
@@ -96,8 +96,7 @@ void StateEnvelope::open(std::span<const std::uint8_t> bytes, std::string_view p
       keep(in, static_cast<int>(stored.version));
       FunctionProbe functions;
       in("functions", functions);
-      if (!FunctionProbe(run_).matches(functions))
-        fail_as_foreign("", "the function that gives its cost or simulates its users");
+      if (!FunctionProbe(run_).matches(functions)) fail_as_foreign("", kAnotherFunction);
     }
     in.expect(in.rest().empty());
   } catch (const Malformed&) {

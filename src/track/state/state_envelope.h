@@ -9,6 +9,9 @@
 namespace covey::network {
 
 [[noreturn]] void fail_as_damaged(std::string_view place);
+[[noreturn]] void fail_as_foreign(std::string_view place, std::string_view difference);
+inline constexpr std::string_view kAnotherFunction =
+    "the function that gives its cost or simulates its users";
 
 // Says whose state some bytes are, so that no other run takes them for its own.
 class StateEnvelope {

@@ -54,7 +54,7 @@ FileLock::FileLock(fs::path path) : path_(std::move(path)), descriptor_(open_to_
 }
 
 FileLock::~FileLock() {
-  remove_file(path_);
+  if (lseek(descriptor_, 0, SEEK_END) == 0) remove_file(path_);  // Else it is a user's file.
   close(descriptor_);
 }
 

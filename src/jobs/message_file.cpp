@@ -9,6 +9,17 @@
 #include "base/fail.h"
 
 namespace covey::jobs {
+namespace {
+
+bool holds_something_else(const std::filesystem::path& file) {
+  constexpr std::string_view kOpening = R"({"round":)";
+  if (std::error_code ignored; !is_regular_file(file, ignored)) return false;
+  std::string start(kOpening.size(), '\0');
+  start.resize(std::ifstream(file).read(start.data(), std::ssize(start)).gcount());
+  return !kOpening.starts_with(start);
+}
+
+}  // namespace
 
 Option log_messages_option(std::filesystem::path& file) {
   return path("log_messages", "FILE", file, "Write every message here, as JSON lines");
@@ -27,6 +38,10 @@ MessageFile::MessageFile(std::filesystem::path file, const Host& host,
   };
   if (std::ranges::any_of(files, same))
     fail(path_.string(), "the log would replace this input. Write it elsewhere.");
+  if (holds_something_else(path_)) {
+    fail(path_.string(),
+         "the log would replace this file, which is no log of covey's. Name another.");
+  }
   files.push_back(path_);
 }
 

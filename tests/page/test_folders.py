@@ -59,7 +59,21 @@ def test_a_file_in_the_way_stops_the_run(covey, command, name):
 
 def test_a_refused_run_leaves_the_log_of_the_last(covey):
     covey.write("out/plan.csv", "mine")
-    refused(covey, *SOLVE, "--log-messages", covey.write("out/log.jsonl", "earlier"))
+    refused(covey, *SOLVE, "--log-messages", covey.write("out/log.jsonl", '{"round":1}'))
+
+
+def test_a_log_replaces_only_a_log(covey):
+    notes = covey.write("notes.txt", "mine")
+    assert "no log of covey's" in covey.refusal(*SOLVE, "--log-messages", notes)
+    assert (covey.folder / notes).read_text() == "mine"
+    for command in (SOLVE, TRACK, SOLVE):
+        covey.json(*command, "--log-messages", "log.jsonl")
+
+
+def test_a_checkpoint_leaves_a_file_named_as_its_lock(covey):
+    covey.write("pixi.lock", "mine")
+    covey.json(*TRACK, "--checkpoint", "pixi")
+    assert (covey.folder / "pixi.lock").read_text() == "mine"
 
 
 def test_an_edited_result_is_the_users_and_a_copied_one_is_not(covey):

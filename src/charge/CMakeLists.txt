@@ -12,6 +12,7 @@ covey_library(charge
     files/drivers.cpp
     files/files.cpp
     files/headers.cpp
+    files/numbered_hours.cpp
     files/series_file.cpp
     files/site_clock.cpp
     files/site_file.cpp

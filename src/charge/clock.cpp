@@ -64,6 +64,13 @@ Time second_instant(const Clock& clock, Time local) {
   return clock.local(second) == local ? second : first;
 }
 
+bool may_change(Time wall) {
+  const std::chrono::sys_days day{std::chrono::days(wall / kDay)};
+  const unsigned month{std::chrono::year_month_day(day).month()};
+  return std::chrono::weekday(day) == std::chrono::Sunday && wall % kHour == 0 &&
+         wall % kDay < kLatestChange && (month == 3 || month == 4 || (month >= 9 && month <= 11));
+}
+
 Time next_plan(const Clock& clock, Time time, std::optional<int> at) {
   if (!at) return round_up(time, kSlot);
   return clock.instant(round_up(reached(clock, time - 1) + 1 - 60 * *at, kDay) + 60 * *at);

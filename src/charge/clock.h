@@ -21,6 +21,10 @@ inline int whole_slots(Time span) { return static_cast<int>(round_down(span, kSl
 // When the clock shows `local` for the second time, if it does; else clock.instant(local).
 Time second_instant(const Clock& clock, Time local);
 
+// Where the zone is not known: clocks change on the hour, early on a Sunday in spring and autumn.
+inline constexpr Time kLatestChange = 4 * kHour;
+bool may_change(Time wall);
+
 // The first plan from `time` on.
 Time next_plan(const Clock& clock, Time time, std::optional<int> at);
 

@@ -87,6 +87,15 @@ PRICES = {
     ),
     "hours to 24": ("Date,Hour,EUR", lambda t, p: f"{t:%F},{t.hour + 1},{p}"),
     "hours from 0": ("Date,Time,EUR", lambda t, p: f"{t:%F},{t:%R},{p}"),
+    "hours in Italian": ("Data;Ora;PUN", lambda t, p: f"{t:%Y%m%d};{t.hour + 1};{p}"),
+    "half hours": (
+        "SettlementDate,SettlementPeriod,Price",
+        lambda t, p: "\n".join(f"{t:%F},{2 * t.hour + k},{p}" for k in (1, 2)),
+    ),
+    "quarter hours": (
+        "Fecha;Periodo;ES",
+        lambda t, p: "\n".join(f"{t:%F};{4 * t.hour + k};{p}" for k in (1, 2, 3, 4)),
+    ),
     "spans of hours": ("Date;Hours;SYS", lambda t, p: f"{t:%F};{t:%H} - {t + HOUR:%H};{p}"),
     "a spare date": (
         "START_GMT,END_GMT,OPR_DT,OPR_HR,LMP",
@@ -108,6 +117,64 @@ def test_a_markets_export_gives_the_clean_plan(site, name):
     header, line, *flags = PRICES[name]
     write_prices(site, header, line)
     check_plan(site, *flags)
+
+
+SPRING, AUTUMN = datetime(2025, 3, 9), datetime(2025, 11, 2)
+CHICAGO = ZoneInfo("America/Chicago")
+
+
+@pytest.mark.parametrize(
+    ("day", "labels"),
+    [
+        (SPRING, range(1, 24)),
+        (SPRING, range(1, 47)),
+        (SPRING, range(1, 93)),
+        (SPRING, [1, 2, *range(4, 25)]),
+        (SPRING, [1, *range(3, 25)]),
+        (AUTUMN, range(1, 26)),
+        (AUTUMN, range(1, 51)),
+        (AUTUMN, range(1, 101)),
+        (AUTUMN, [1, 2, *range(2, 25)]),
+        (AUTUMN, [1, "2A", "2B", *range(3, 25)]),
+        (AUTUMN, ["01", "02", "02X", *range(3, 25)]),
+        (AUTUMN, [1, 2, 25, *range(3, 25)]),
+    ],
+)
+def test_numbered_hours_follow_a_change_of_the_clock(site, day, labels):
+    """Each period is dearer than the last, so the file with offsets shows any that is misplaced."""
+    each_hour = round(len(labels) / 24)
+    ordinary = range(1, 24 * each_hour + 1)
+    days = {day - 24 * HOUR: ordinary, day: labels, day + 24 * HOUR: ordinary}
+    rows = [f"{date:%F},{label}" for date, numbers in days.items() for label in numbers]
+    first = (day - 24 * HOUR).replace(tzinfo=CHICAGO).astimezone(UTC)
+    times = [(first + k * HOUR / each_hour).isoformat() for k in range(len(rows))]
+    site.write("history.csv", "user,arrival,departure,energy_kwh\n")
+    site.write("cars.csv", f"user,arrival,energy_kwh\nvan,{day - 2 * HOUR},250\n")
+
+    def prices(header, cells):
+        site.write(
+            "prices.csv", "\n".join([header, *(f"{c},{k + 9}" for k, c in enumerate(cells))])
+        )
+        site.json(*PLAN, "--zone", CHICAGO, "--out", len(header))
+        return (site.folder / f"{len(header)}/load.csv").read_text()
+
+    assert prices("time,price", times) == prices("Date,Period,price", rows)
+    assert prices("time,price", times) == prices("Date,Hour Ending,price", rows)
+    if isinstance(labels, range):
+        assert "--zone" in site.refusal(*PLAN)
+
+
+def test_a_day_of_25_hours_is_refused_where_the_clock_stands(site):
+    site.write(
+        "prices.csv", "Date,Hour,price\n" + "".join(f"2025-07-15,{h},9\n" for h in range(1, 26))
+    )
+    assert "prices.csv:26: the day is over" in site.refusal(*PLAN, *ZONE)
+
+
+def test_prices_that_look_per_kwh_are_never_weighed_against_a_demand_charge(site):
+    write_prices(site, "time,price", lambda t, p: f"{t},{p / 1000}")
+    assert site.json(*PLAN)["cars"][0]["on"] == "0" * 32 + "1" * 8
+    assert "'price per kWh'" in site.refusal(*PLAN, "--demand-charge", 5)
 
 
 NAMES = ["--columns", "arrival=Start Date,departure=End Date"]

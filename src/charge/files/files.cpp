@@ -1,5 +1,6 @@
 // Makes a problem of the files.
 #include <algorithm>
+#include <cmath>
 #include <list>
 
 #include "base/fail.h"
@@ -90,6 +91,24 @@ void place(std::optional<SeriesFile>& file, Problem& problem, std::vector<Point>
   for (const auto& [from, value] : file->place(problem)) points.push_back({from, value});
 }
 
+// Prices that are all below 1 look as if they were per kWh. Their unit moves the schedule only if
+// they are weighed against other money.
+void check_unit(const SeriesFile& prices, const Options& options, Problem& problem) {
+  const auto small = [](const auto& point) { return std::abs(point.per_mwh) < 1; };
+  if (prices.states_unit() || !std::ranges::all_of(problem.prices, small)) return;
+  const std::string& source = prices.times().source;
+  if (options.demand_charge > 0 || problem.site.demand_charge > 0 ||
+      problem.site.export_per_mwh != 0) {
+    fail(source,
+         "every price is below 1, and no unit is stated. Name their column 'price per kWh' or "
+         "'price per MWh'.");
+  }
+  problem.notes.warnings.push_back(
+      fmt::format("Every price in {} is below 1, and is read per MWh. If they are per kWh, name "
+                  "their column 'price per kWh'.",
+                  source));
+}
+
 Problem read(const Files& files, const Options& options, bool for_plan) {
   check(options);
   Problem problem;
@@ -131,6 +150,7 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
   if (!now.columns.empty())
     problem.now = instant_of(now.columns[0][0].value_or(io::Stamp{}), problem.clock);
   place(prices, problem, problem.prices);
+  if (prices) check_unit(*prices, options, problem);
   place(limits, problem, problem.site.limits);
   place(load, problem, problem.site.load);
   place(solar, problem, problem.site.solar);
@@ -146,11 +166,11 @@ Problem read(const Files& files, const Options& options, bool for_plan) {
 }  // namespace
 
 Problem read_for_plan(const Files& files, const Options& options) {
-  return read(files, options, true);
+  return read(files, options, /*for_plan=*/true);
 }
 
 Problem read_for_backtest(const Files& files, const Options& options) {
-  return read(files, options, false);
+  return read(files, options, /*for_plan=*/false);
 }
 
 }  // namespace covey::charging

@@ -43,7 +43,7 @@ int value_column(const TableFile& file, const Files& files, const std::string& r
     const std::string& header = sheet.headers()[column];
     const Words words(header);
     const bool other_amount = quantity == Quantity::kPrice && unit_in(header, quantity);
-    return header.empty() || holds_times(file, column) ||
+    return header.empty() || file.used(column) || holds_times(file, column) ||
            words.any_of("revision version id index sequence flag code count number status") ||
            words.any_of("volume loss losses congestion") ||
            (!says_so(column) &&
@@ -199,13 +199,6 @@ std::vector<std::pair<Time, double>> SeriesFile::place(Problem& problem) {
   }
   file_.close(problem);
   if (role_ != "limit_kw") warn_of_gap(series, times_.source, problem);
-  const auto small = [](const auto& point) { return std::abs(point.second) < 1; };
-  if (role_ == "price" && !unit_stated_ && std::ranges::all_of(series, small)) {
-    problem.notes.warnings.push_back(
-        fmt::format("Every price in {} is below 1, and is read per MWh. If they are per kWh, name "
-                    "their column 'price per kWh'.",
-                    times_.source));
-  }
   return series;
 }
 

@@ -17,6 +17,7 @@ class SeriesFile {
   SeriesFile(TableFile& file, const Files& files, std::string role, Quantity quantity);
 
   const FileTimes& times() const { return times_; }  // Of the rows that have a number.
+  bool states_unit() const { return unit_stated_; }
 
   // In time order, by the problem's clock. Closes the file.
   std::vector<std::pair<Time, double>> place(Problem& problem);

@@ -1,7 +1,6 @@
 #include "charge/files/site_clock.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "base/fail.h"
 #include "charge/clock.h"
@@ -29,14 +28,6 @@ Style style_of(const FileTimes& file) {
     style = std::max(style, stamp.ahead ? offset : Style::kPlain);
   });
   return style;
-}
-
-// Clocks change early on a Sunday, in spring and autumn.
-bool may_change(Time wall) {
-  const std::chrono::sys_days day{std::chrono::days(wall / kDay)};
-  const unsigned month{std::chrono::year_month_day(day).month()};
-  return std::chrono::weekday(day) == std::chrono::Sunday && wall % kHour == 0 &&
-         wall % kDay < 4 * kHour && (month == 3 || month == 4 || (month >= 9 && month <= 11));
 }
 
 // Evenly spaced prices in local time skip an hour, or repeat one, when the clock changes.
@@ -69,10 +60,11 @@ struct Reading {
 // Each offset is taken to hold from the first time that shows it.
 Clock clock_from_offsets(std::vector<Reading>& readings) {
   std::ranges::sort(readings, {}, &Reading::time);
+  constexpr Time kShortestSeason = 7 * kDay;  // No clock changes twice in less.
   Clock clock{{}, true};
   for (const auto& [time, ahead, file] : readings) {
     if (!clock.changes.empty() && ahead == clock.changes.back().ahead) continue;
-    if (clock.changes.size() > 1 && time < clock.changes.back().from + 7 * kDay) {
+    if (clock.changes.size() > 1 && time < clock.changes.back().from + kShortestSeason) {
       fail(file->source, "the offsets from UTC go to and fro around {}, as no one clock does. {}.",
            io::to_text({time + ahead, ahead}), kCure);
     }

@@ -64,6 +64,7 @@ class TableFile {
   // For the summary, which says how each column was read, and which were not.
   void record(const std::string& role, int column, std::string_view how = "");
   void use(int column) { used_[column] = true; }
+  bool used(int column) const { return used_[column]; }
 
   // "column 'a' holds 'b', which is not a time"
   std::string fault(std::size_t row, int column, std::string_view expected) const;

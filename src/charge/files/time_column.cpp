@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "charge/clock.h"
+#include "charge/files/numbered_hours.h"
 
 namespace covey::charging {
 namespace {
@@ -61,10 +62,13 @@ Written parse_cell(std::string_view cell, std::optional<bool> day_first) {
   return start;
 }
 
-// Seconds after midnight, up to a whole day, from "6:15", "6" or "06 - 07".
+// Seconds after midnight, up to 25 hours, from "6:15", "6" or "06 - 07". The repeated hour may
+// have a mark, as in "3B" or "02X".
 std::optional<int> parse_hour(std::string_view cell) {
   cell = interval_start(cell);
   if (cell.size() > 2 && cell.find('-') != kNowhere) cell = trim(cell.substr(0, cell.find('-')));
+  if (cell.size() > 1 && cell.find_last_of("AaBbXx*") == cell.size() - 1) cell.remove_suffix(1);
+  if (cell == "25" || cell == "25:00") return kDay + kHour;
   if (cell.size() > 2 && cell.find_first_of(":.mM") == kNowhere) return std::nullopt;
   const std::optional<int> seconds = io::parse_time_of_day(cell);
   return seconds == 0 && cell.starts_with("24") ? kDay : seconds;
@@ -87,9 +91,13 @@ class TimeColumn {
       if (stamp && !zone.empty()) zoned.emplace_back(row, zone);
     }
     const int hours = add_hours();
-    if (kind_ == Times::kSeries && holds_ends(hours >= 0 ? hours : column_, hours >= 0))
-      move_to_starts();
-    for (const auto& [row, zone] : zoned) place(row, file_.zones().find(zone), true);
+    if (kind_ == Times::kSeries) {
+      const bool ends = !period_ && holds_ends(hours >= 0 ? hours : column_, hours >= 0);
+      if (ends) move_to_starts();
+      if (hours >= 0) follow_clock_changes(sheet_, days_, known_zone(hours), stamps_);
+      if (ends) start_before_skipped_hours(known_zone(hours));
+    }
+    for (const auto& [row, zone] : zoned) place(row, file_.zones().find(zone), /*second=*/true);
     if (!zoned.empty()) notes_ += ", in the zones beside the times";
     add_stated_zone(hours);
     file_.record(role_, column_, notes_);
@@ -126,10 +134,12 @@ class TimeColumn {
       std::erase_if(found, [&](int other) {
         const Words words(header(other));
         return !(words.any_of("time hour hours hr he hb tid uhrzeit heure hora von bis from to") ||
-                 words.contains("hour") || words.contains("time")) ||
+                 words.any_of("stunde ora hodina godzina uur") || words.contains("hour") ||
+                 words.contains("time")) ||
                words.any_of("duration total charging");
       });
       found = beside(std::move(found));
+      if (found.empty() && kind_ == Times::kSeries) found = period_columns();
       const bool whole_days = kind_ == Times::kSeries || std::ranges::any_of(stamps_, timed);
       if (found.empty() && whole_days) return -1;
       if (found.size() != 1) {
@@ -140,15 +150,46 @@ class TimeColumn {
       }
       hours = found[0];
     }
+    if (kind_ == Times::kSeries) period_ = period_length(sheet_, hours);
+    days_.resize(sheet_.rows());
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
-      const std::optional<int> seconds = parse_hour(sheet_.text(row, hours));
+      const std::optional<Time> seconds = after_midnight(sheet_.text(row, hours));
       std::optional<io::Stamp>& stamp = stamps_[row];
       if (!seconds) stamp.reset();
-      if (stamp && seconds) stamp = {round_down(stamp->wall, kDay) + *seconds, stamp->ahead};
+      if (!stamp || !seconds) continue;
+      days_[row] = round_down(stamp->wall, kDay);
+      stamp = {days_[row] + *seconds, stamp->ahead};
     }
     file_.use(hours);
     notes_ += fmt::format(" with {}", quote(header(hours)));
+    if (period_) notes_ += fmt::format(", in periods of {} minutes", *period_ / 60);
     return hours;
+  }
+
+  std::vector<int> period_columns() const {
+    std::vector<int> found = file_.columns_that(parse_period);
+    std::erase_if(found, [&](int other) {
+      return !Words(header(other)).any_of("period periodo periode perioda sp hour hora ora");
+    });
+    return found;
+  }
+
+  std::optional<Time> after_midnight(std::string_view cell) const {
+    if (!period_) return parse_hour(cell);
+    const std::optional<int> number = parse_period(cell);
+    return number ? std::optional((*number - 1) * *period_) : std::nullopt;
+  }
+
+  // The name of the zone that the header of the dates, or of the hours, states.
+  std::string zone_in_headers(int hours) {
+    const std::string name = file_.zones().in_header(header(column_), sheet_.source());
+    return name.empty() && hours >= 0 ? file_.zones().in_header(header(hours), sheet_.source())
+                                      : name;
+  }
+
+  const Clock* known_zone(int hours) {
+    const std::string name = zone_in_headers(hours);
+    return name.empty() ? file_.zones().site() : file_.zones().find(name);
   }
 
   // Hours that are numbered up to 24 are named for their ends, and those from 0 for their starts.
@@ -160,11 +201,14 @@ class TimeColumn {
     if (side != Side::kNeither || !hours_apart) return side == Side::kEnd;
     bool zero = false;
     bool last = false;
+    bool short_day = false;
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
       const std::optional<int> seconds = parse_hour(sheet_.text(row, column));
       zero = zero || seconds == 0;
       last = last || seconds == kDay;
+      short_day = short_day || (seconds == kDay - kHour && may_change(days_[row]));
     }
+    last = last || (short_day && !zero);
     if (zero == last && (zero || first.size() <= 2)) {
       fail(sheet_.source(),
            "column {} may hold each hour's start or its end. Name it 'Hour Beginning' or 'Hour "
@@ -195,6 +239,20 @@ class TimeColumn {
     notes_ += ", as the end of each interval";
   }
 
+  // The interval that ends as the clock jumps to 03:00 began an hour earlier than it seems.
+  void start_before_skipped_hours(const Clock* zone) {
+    std::set<Time> starts;
+    for (const auto& stamp : stamps_) {
+      if (stamp) starts.insert(stamp->wall);
+    }
+    for (auto& stamp : stamps_) {
+      if (zone && stamp && !stamp->ahead && !starts.contains(stamp->wall - kHour) &&
+          zone->local(zone->instant(stamp->wall)) != stamp->wall) {
+        stamp->wall -= kHour;
+      }
+    }
+  }
+
   void add_stated_zone(int hours) {
     std::vector<int> columns;
     for (int other = 0; other < std::ssize(sheet_.headers()); ++other) {
@@ -207,22 +265,18 @@ class TimeColumn {
       add_zones_from(columns[0]);
       return;
     }
-    for (const int column : {column_, hours}) {
-      if (column < 0) continue;
-      const std::string name = file_.zones().in_header(header(column), sheet_.source());
-      if (name.empty()) continue;
-      const Clock* const zone = file_.zones().find(name);
-      // Of two rows for a repeated hour, the file's order tells which came first.
-      const auto wall = [](const auto& stamp) { return stamp ? stamp->wall : 0; };
-      const bool backwards = !stamps_.empty() && wall(stamps_.front()) > wall(stamps_.back());
-      std::set<Time> seen;
-      for (std::size_t k = 0; k < stamps_.size(); ++k) {
-        const std::size_t row = backwards ? stamps_.size() - 1 - k : k;
-        place(row, zone, kind_ == Times::kSeries && !seen.insert(wall(stamps_[row])).second);
-      }
-      notes_ += ", in " + name;
-      return;
+    const std::string name = zone_in_headers(hours);
+    if (name.empty()) return;
+    const Clock* const zone = file_.zones().find(name);
+    // Of two rows for a repeated hour, the file's order tells which came first.
+    const auto wall = [](const auto& stamp) { return stamp ? stamp->wall : 0; };
+    const bool backwards = !stamps_.empty() && wall(stamps_.front()) > wall(stamps_.back());
+    std::set<Time> seen;
+    for (std::size_t k = 0; k < stamps_.size(); ++k) {
+      const std::size_t row = backwards ? stamps_.size() - 1 - k : k;
+      place(row, zone, kind_ == Times::kSeries && !seen.insert(wall(stamps_[row])).second);
     }
+    notes_ += ", in " + name;
   }
 
   void add_zones_from(int column) {
@@ -262,6 +316,8 @@ class TimeColumn {
   int column_;
   Times kind_;
   io::Stamps stamps_;
+  std::vector<Time> days_;      // Each row's midnight, if its time of day is in another column.
+  std::optional<Time> period_;  // In seconds, if that column numbers half or quarter hours.
   std::string notes_;
 };
 

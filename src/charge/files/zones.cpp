@@ -80,6 +80,12 @@ const Clock* Zones::find(std::string_view name) {
   return clock ? &*clock : nullptr;
 }
 
+const Clock* Zones::site() {
+  if (site_.empty()) return nullptr;
+  if (!site_clock_) site_clock_ = zone_clock(site_);
+  return &*site_clock_;
+}
+
 std::string Zones::in_header(std::string_view header, std::string_view source) {
   constexpr std::size_t kLongestHeader = 200;
   const std::string text(header.substr(0, kLongestHeader));

@@ -17,6 +17,8 @@ class Zones {
 
   const Clock* find(std::string_view name);  // Null if it is no zone. It lives as long as this.
 
+  const Clock* site();  // Null if no zone was given.
+
   // The part of a header that names a zone, if any. Throws InputError for what is written as one,
   // and is unknown.
   std::string in_header(std::string_view header, std::string_view source);
@@ -25,6 +27,7 @@ class Zones {
   std::optional<Clock> look_up(const std::string& name) const;
 
   std::string site_;
+  std::optional<Clock> site_clock_;
   std::map<std::string, std::optional<Clock>, std::less<>> known_;
 };
 

@@ -37,6 +37,8 @@ struct BacktestPeriod {
   std::optional<double> observed_epsilon{};  // If the agents' lines are the same draws.
   double observed_share = 0;
   bool broken = false;  // Whether more failed than was promised, beyond what chance explains.
+  // The chance that an uncertain limit is passed, if there are any.
+  std::optional<double> promised_limits{}, observed_limits{};
 };
 
 struct CertifySummary {
@@ -45,6 +47,7 @@ struct CertifySummary {
   double objective = 0;
   Certificate certificate;  // Says nothing of a refused plan.
   std::vector<BacktestPeriod> backtest{};
+  Sense sense = Sense::kMinimize;  // The agents'.
 
   bool usable() const { return status == CertifyStatus::kCertified; }
 };
@@ -68,10 +71,11 @@ struct SamplesQuestion {
 
 struct SamplesAnswer {
   Bound bound = Bound::kAuto;
-  std::optional<double> epsilon;  // With the samples at hand, if there are any.
-  double samples_per_agent = 0;   // For the target: the most that any agent needs.
-  double samples_total = 0;       // A common dataset counts once.
-  std::optional<double> share{};  // With the samples at hand.
+  std::optional<double> epsilon;          // With the samples at hand, if there are any.
+  double samples_per_agent = 0;           // For the target: the most that any agent needs.
+  double samples_total = 0;               // A common dataset counts once.
+  std::optional<double> share{};          // With the samples at hand.
+  std::optional<std::int64_t> at_once{};  // Likewise, as in a Certificate.
 };
 
 struct SamplesSummary {

@@ -93,6 +93,7 @@ struct SolveSummary {
   std::vector<SolvePricer> pricers;
   int rounds = 0;
   double seconds = 0;
+  Sense sense = Sense::kMinimize;  // The agents'.
 
   bool usable() const {
     return status == SolveStatus::kOptimal || status == SolveStatus::kFeasible;

@@ -245,6 +245,7 @@ class SamplesResult(PlainResult["_core.SamplesSummary"]):
     samples_total: int
     epsilon: float | None
     share: float | None
+    at_once: int | None
     target_epsilon: float | None
     target_share: float | None
     more_samples: int | None

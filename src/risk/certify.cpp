@@ -14,6 +14,7 @@ namespace covey {
 namespace {
 
 void round_integers(const Fleet& fleet, Plan& plan) {
+  constexpr double kNearlyWhole = 1e-5;  // The widest that the usual solvers allow by default.
   if (plan.size() != fleet.agents.size()) {
     fail("", "the plan has {} agents and the fleet {}. Give it all of them.", plan.size(),
          fleet.agents.size());
@@ -26,7 +27,7 @@ void round_integers(const Fleet& fleet, Plan& plan) {
     }
     for (std::size_t k = 0; k < variables.size(); ++k) {
       double& value = plan[i][k];
-      if (variables[k].integer && std::abs(value - std::round(value)) <= 1e-5)
+      if (variables[k].integer && std::abs(value - std::round(value)) <= kNearlyWhole)
         value = std::round(value);
     }
   }
@@ -99,6 +100,7 @@ CertifySummary certify_plan(const Fleet& fleet, Plan plan, const CertifyOptions&
   const scenario::Totals totals =
       tally.judge(limits_to_keep(evidence, fleet, options), fleet.certificate.tolerance);
   summary.objective = totals.objective;
+  if (!fleet.agents.empty()) summary.sense = fleet.agents[0].model.sense;
   summary.message = evidence.recheck(plan, !held_out);
   if (summary.message.empty()) summary.message = totals.fault;
   const Certificate& certificate = summary.certificate;

@@ -25,6 +25,7 @@ SamplesAnswer answer(std::vector<Facts> agents, CertificateOptions options,
   if (sampled) {
     result.epsilon = now.epsilon;
     result.share = now.share;
+    result.at_once = now.at_once;
   }
   for (Facts& agent : agents) agent.samples = 0;
   Certificate fresh = certify::certify(agents, options);

@@ -42,15 +42,8 @@ bool exceeds(double observed, double promised, double days) {
   return days * divergence > -std::log(kChance);
 }
 
-struct Trial {
-  BacktestPeriod period;
-  double promised_limits = 1;  // The chance that a shared limit is passed.
-  double observed_limits = 0;
-  bool limits_broken = false;
-};
-
-void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& threads, Trial& trial) {
-  BacktestPeriod& period = trial.period;
+void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& threads,
+           BacktestPeriod& period) {
   std::vector<Table> later;
   later.reserve(fleet.agents.size() + 1);
   for (const Agent& agent : fleet.agents) later.push_back(parts_of(agent.samples, part, part + 1));
@@ -66,10 +59,10 @@ void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& thre
     period.observed_share += rate(failures[i]) / static_cast<double>(agents);
   period.broken = exceeds(period.observed_share, period.promised_share, static_cast<double>(days));
   if (evidence.site()) {
-    trial.observed_limits = rate(failures.back());
-    trial.limits_broken = exceeds(trial.observed_limits, trial.promised_limits,
-                                  static_cast<double>(failures.back().size()));
-    period.broken = period.broken || trial.limits_broken;
+    period.observed_limits = rate(failures.back());
+    period.broken =
+        period.broken || exceeds(rate(failures.back()), period.promised_limits.value_or(1),
+                                 static_cast<double>(failures.back().size()));
   }
   if (fleet.certificate.datasets != Datasets::kCommon && failures.size() > 1) return;
   std::vector<std::uint8_t> any(days);
@@ -82,8 +75,9 @@ void judge(const Fleet& fleet, std::size_t part, const Plan& plan, Threads& thre
 }
 
 // The risk of the shared limits; or if it is withheld, what independent samples would have earned.
-double promise_of_limits(const Fleet& fleet, const Certificate& certificate, Threads& threads) {
-  if (!certificate.site) return 1;
+std::optional<double> promise_of_limits(const Fleet& fleet, const Certificate& certificate,
+                                        Threads& threads) {
+  if (!certificate.site) return std::nullopt;
   if (!certificate.withheld) return certificate.site->epsilon;
   const CertificateOptions& options = fleet.certificate;
   const Certificate earned =
@@ -91,8 +85,8 @@ double promise_of_limits(const Fleet& fleet, const Certificate& certificate, Thr
   return earned.site ? earned.site->epsilon : 1;
 }
 
-Trial test_part(const Fleet& fleet, std::size_t part, const SolveOptions& options,
-                Threads& threads) {
+BacktestPeriod test_part(const Fleet& fleet, std::size_t part, const SolveOptions& options,
+                         Threads& threads) {
   Fleet earlier = fleet;
   earlier.certificate.levels.clear();
   for (Agent& agent : earlier.agents) agent.samples = parts_of(agent.samples, 0, part);
@@ -101,15 +95,15 @@ Trial test_part(const Fleet& fleet, std::size_t part, const SolveOptions& option
   const Certificate& certificate = solved.certificate;
   const Withheld promise =
       certificate.withheld.value_or(Withheld{"", certificate.epsilon, certificate.share});
-  const BacktestPeriod period{.from = static_cast<double>(part) / kParts,
-                              .to = static_cast<double>(part + 1) / kParts,
-                              .planned = solved.objective.has_value(),
-                              .withheld = certificate.withheld.has_value(),
-                              .promised_epsilon = promise.epsilon,
-                              .promised_share = promise.share};
-  Trial trial{period, promise_of_limits(earlier, certificate, threads)};
-  if (period.planned) judge(fleet, part, solved.plan, threads, trial);
-  return trial;
+  BacktestPeriod period{.from = static_cast<double>(part) / kParts,
+                        .to = static_cast<double>(part + 1) / kParts,
+                        .planned = solved.objective.has_value(),
+                        .withheld = certificate.withheld.has_value(),
+                        .promised_epsilon = promise.epsilon,
+                        .promised_share = promise.share,
+                        .promised_limits = promise_of_limits(earlier, certificate, threads)};
+  if (period.planned) judge(fleet, part, solved.plan, threads, period);
+  return period;
 }
 
 }  // namespace
@@ -129,21 +123,11 @@ CertifySummary backtest_certificate(const Fleet& fleet, const SolveOptions& opti
     if (agent.needs_samples()) require_lines(agent.samples);
   }
   if (!fleet.site.uncertain.empty()) require_lines(fleet.site.samples);
-  std::string passed_limits;
-  for (std::size_t part = kFirstJudged; part < kParts; ++part) {
-    const Trial trial = test_part(fleet, part, options, threads);
-    summary.backtest.push_back(trial.period);
-    if (!trial.limits_broken) continue;
-    passed_limits = fmt::format(
-        ": from {:.0f}% to {:.0f}% of the lines, a shared limit was passed on {:.3g}% of the days, "
-        "against a promise of {:.3g}%",
-        100 * trial.period.from, 100 * trial.period.to, 100 * trial.observed_limits,
-        100 * trial.promised_limits);
-  }
+  for (std::size_t part = kFirstJudged; part < kParts; ++part)
+    summary.backtest.push_back(test_part(fleet, part, options, threads));
 
   if (std::ranges::any_of(summary.backtest, &BacktestPeriod::broken)) {
-    summary.message =
-        "more failed on the later days than the earlier days promised" + passed_limits;
+    summary.message = "more failed on the later days than the earlier days promised";
     if (!summary.certificate.withheld)
       scenario::withhold("Plans from the earlier samples broke their promise on the later ones.",
                          summary.certificate);

@@ -98,6 +98,7 @@ class Run {
     const double sign = agent_pool_.sign();
     const double bound = pool_.bound();
     channel_.finish();
+    summary_.sense = sign < 0 ? Sense::kMaximize : Sense::kMinimize;
     if (agent_pool_.halted()) {
       summary_.stopped_by = agent_pool_.interrupted() ? StoppedBy::kInterrupt : StoppedBy::kTime;
     }

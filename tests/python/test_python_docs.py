@@ -68,7 +68,7 @@ def test_pyomos_models_hold_the_plan(capsys):
     output = run_example("pyomo_fleet.py", capsys)
     costs = [float(cost) for cost in re.findall(r"charges in hours .*, for (.*)", output)]
     assert len(costs) == 6
-    assert sum(costs) == pytest.approx(float(re.search(r"  objective +(.*)", output)[1]))
+    assert sum(costs) == pytest.approx(float(re.search(r"  cost +(.*)", output)[1]))
 
 
 def test_late_ratings_teach_the_thermostats(capsys):

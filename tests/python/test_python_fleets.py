@@ -158,7 +158,7 @@ def test_files_give_what_the_program_gives(program):
     for name in ("plan.csv", "multipliers.csv"):
         assert len({Path(folder, name).read_text() for folder in ("theirs", "ours", "later")}) == 1
     assert Path("later/report.html").read_text() == result.to_html()
-    assert repr(result).startswith("A plan with objective 66.33")
+    assert repr(result).startswith("A plan that costs 66.33")
     pd.testing.assert_frame_equal(
         pd.DataFrame(result.plan.table()), pd.read_csv("theirs/plan.csv", dtype={"value": float})
     )

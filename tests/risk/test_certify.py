@@ -66,6 +66,25 @@ def test_samples_answers_both_ways_with_the_best_bound(covey):
     assert covey.json("samples", *COUNTS, "--samples", 1, code=1)["epsilon"] == 1
 
 
+def test_samples_says_how_many_independent_agents_fail_at_once(covey):
+    flags = ("samples", "--bound=rhs", "--rows=1", "--agents=1000", "--samples=50", "--datasets")
+    assert covey.json(*flags, "independent,stacked")["at_once"] == 35
+    assert "at most 35 of the 1,000 fail" in covey.run(*flags, "independent,stacked").stdout
+    assert covey.json(*flags, "stacked")["at_once"] is None
+
+
+def test_a_maximized_objective_is_never_called_a_cost(covey, fleet):
+    covey.edit(fleet, "beta", "levels = [0.2]\nbeta")
+    solved = covey.run("solve", fleet, "--out", "out").stdout
+    assert solved.startswith("A plan worth ")
+    assert " or less\n" in solved
+    judged = covey.run("certify", fleet, "--plan", "out/plan.csv").stdout
+    for text in (solved, judged):
+        assert "  value " in text
+        assert "cost" not in text
+    assert "Value against risk" in (covey.folder / "out/report.html").read_text()
+
+
 def test_samples_takes_counts_too_large_for_a_number(covey):
     def needed(combinations):
         flags = ("--continuous", 0, "--rows", 0, "--combinations", combinations, "--epsilon", 0.5)

@@ -298,10 +298,15 @@ def test_a_backtest_judges_the_limits_and_takes_back_a_broken_promise(covey, dat
     assert covey.json("solve", file)["certificate"]["withheld"] is None
     summary = covey.json("certify", file, "--backtest", code=1)
     assert [period["broken"] for period in summary["backtest"]] == [False, False, False, True]
-    assert f"limit was passed on {sum(kw > peak for kw in load)}% of" in summary["message"]
+    last = summary["backtest"][-1]
+    assert last["observed_limits"] == sum(kw > peak for kw in load) / 100
+    assert 1 - 0.01 ** (1 / 500) <= last["promised_limits"] < last["observed_limits"]
     certificate = summary["certificate"]
     assert certificate["epsilon"] == certificate["share"] == certificate["site"]["epsilon"] == 1
-    assert "The certificate is withheld" in covey.run("certify", file, "--backtest").stdout
+    text = covey.run("certify", file, "--backtest", "--out", "out").stdout
+    assert "The certificate is withheld" in text
+    assert f"  {last['observed_limits']:.0%}  " in text
+    assert "a shared limit is passed" in (covey.folder / "out/report.html").read_text()
 
     covey.write("base.csv", table(load=[kw + day / 50 for day, kw in enumerate(load)]))
     periods = covey.json("certify", file, "--backtest", code=1)["backtest"]

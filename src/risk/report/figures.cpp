@@ -55,15 +55,15 @@ Figure agents_risks(const Certificate& certificate) {
   return figure;
 }
 
-Figure cost_against_risk(const Certificate& certificate) {
+Figure cost_against_risk(const Certificate& certificate, Sense sense) {
   Figure figure{
-      "Cost against risk",
+      capital_amount(sense) + " against risk",
       "Each plan was certified with an equal part of the confidence, so any of them may be "
       "chosen. The one with no request shows what margins cost, and discards save.",
       {},
-      level_table(certificate)};
-  RowChart chart{{"cost"}};
-  chart.layers = {{"cost", {}, Mark::kDot, Colour::kBlue}};
+      level_table(certificate, sense)};
+  RowChart chart{{amount(sense)}};
+  chart.layers = {{amount(sense), {}, Mark::kDot, Colour::kBlue}};
   for (const auto& [requested, epsilon, share, objective] : certificate.levels) {
     if (!objective) continue;
     chart.layers[0].spans.push_back({chart.rows.size(), *objective, *objective});
@@ -87,6 +87,10 @@ Figure reserves(const Certificate& certificate) {
 
 }  // namespace
 
+void add_levels(const Certificate& certificate, Sense sense, ReportContent& page) {
+  if (!certificate.levels.empty()) page.figures.push_back(cost_against_risk(certificate, sense));
+}
+
 void add_risks(const Certificate& certificate, ReportContent& page) {
   if (!certificate.covers_anything()) return;
   if (leads_with_share(certificate)) {
@@ -95,7 +99,6 @@ void add_risks(const Certificate& certificate, ReportContent& page) {
     page.highlights.push_back(
         {"Risk, at most", certificate.useful() ? at_most(certificate.epsilon) : "not certified"});
   }
-  if (!certificate.levels.empty()) page.figures.push_back(cost_against_risk(certificate));
   if (!certificate.reserves.empty()) page.figures.push_back(reserves(certificate));
   page.table.clear();  // The figures have longer ones.
   if (certificate.withheld) return;

@@ -81,28 +81,48 @@ Figure needs(std::vector<const AgentCertificate*> agents) {
   return figure;
 }
 
-Figure promised_and_observed(const CertifySummary& summary) {
-  const bool by_share = summary.certificate.agents.size() > 1;
-  RowChart chart{
-      {by_share ? "share of agents that fall short" : "share of days that fail", Scale::kFromZero}};
+// `figures` gives a period's promised and observed values.
+template <class Figures>
+RowChart by_period(const CertifySummary& summary, const std::string& label, Figures figures) {
+  RowChart chart{{label, Scale::kFromZero}};
   chart.layers = {{"observed", {}, Mark::kSolid, Colour::kSky},
                   {"promised", {}, Mark::kTick, Colour::kBlack}};
   for (const BacktestPeriod& period : summary.backtest) {
-    const double observed =
-        by_share ? period.observed_share : period.observed_epsilon.value_or(period.observed_share);
+    const auto [promised, observed] = figures(period);
     if (period.planned) {
       chart.layers[0].spans.push_back({chart.rows.size(), 0, observed});
-      chart.layers[1].spans.push_back(
-          {chart.rows.size(), 0, by_share ? period.promised_share : period.promised_epsilon});
+      chart.layers[1].spans.push_back({chart.rows.size(), 0, promised});
     }
     chart.rows.push_back({fmt::format("{:.0f}% to {:.0f}%", 100 * period.from, 100 * period.to),
                           period.planned ? percent(observed) : "no plan"});
   }
-  return {
+  return chart;
+}
+
+Figure promised_and_observed(const CertifySummary& summary) {
+  Figure figure{
       "Promised against observed",
       "Each row is a stretch of the samples' lines, judged by a plan from all the lines before "
-      "it. A promise in brackets was withheld: it is what independent samples would have earned.",
-      {std::move(chart)}};
+      "it. A promise in brackets was withheld: it is what independent samples would have earned."};
+  const auto add = [&](const std::string& label, auto figures) {
+    figure.charts.emplace_back(by_period(summary, label, figures));
+  };
+  if (summary.certificate.agents.size() > 1) {
+    add("share of agents that fall short", [](const BacktestPeriod& period) {
+      return std::pair(period.promised_share, period.observed_share);
+    });
+  } else if (!summary.certificate.agents.empty()) {
+    add("share of days that fail", [](const BacktestPeriod& period) {
+      return std::pair(period.promised_epsilon,
+                       period.observed_epsilon.value_or(period.observed_share));
+    });
+  }
+  if (summary.certificate.site) {
+    add("share of days on which a shared limit is passed", [](const BacktestPeriod& period) {
+      return std::pair(period.promised_limits.value_or(1), period.observed_limits.value_or(0));
+    });
+  }
+  return figure;
 }
 
 }  // namespace
@@ -115,7 +135,7 @@ std::string to_html(const CertifySummary& summary) {
   page.usable = summary.usable();
   page.highlights = {{"Status", std::string(name(summary.status))}};
   if (summary.backtest.empty()) {
-    page.highlights.push_back({"Cost", figure_of(summary.objective, 6)});
+    page.highlights.push_back({capital_amount(summary.sense), figure_of(summary.objective, 6)});
   } else {
     page.figures.push_back(promised_and_observed(summary));
     page.figures[0].table.swap(page.table);

@@ -61,6 +61,7 @@ Rows backtest_table(const CertifySummary& summary) {
   const bool several = summary.certificate.agents.size() > 1;
   Rows table{{"lines judged", "risk promised", "observed"}};
   if (several) table[0].insert(table[0].end(), {"share promised", "observed"});
+  if (summary.certificate.site) table[0].insert(table[0].end(), {"limits promised", "observed"});
   table[0].emplace_back("verdict");
   for (const BacktestPeriod& period : summary.backtest) {
     const auto promised = [&](double risk) {
@@ -73,6 +74,10 @@ Rows backtest_table(const CertifySummary& summary) {
     if (several) {
       row.push_back(promised(period.promised_share));
       row.push_back(period.planned ? percent(period.observed_share) : "unknown");
+    }
+    if (summary.certificate.site) {
+      row.push_back(promised(period.promised_limits.value_or(1)));
+      row.push_back(period.observed_limits ? percent(*period.observed_limits) : "unknown");
     }
     const std::string verdict = period.broken ? "exceeded" : "held";
     row.push_back(period.planned ? verdict + (period.withheld ? ", but withheld" : "") : "no plan");
@@ -128,6 +133,8 @@ Json to_entry(const BacktestPeriod& period) {
           {"observed_epsilon", or_null(period.observed_epsilon)},
           {"promised_share", period.promised_share},
           {"observed_share", period.planned ? Json(period.observed_share) : Json()},
+          {"promised_limits", or_null(period.promised_limits)},
+          {"observed_limits", or_null(period.observed_limits)},
           {"broken", period.broken}};
 }
 
@@ -143,7 +150,8 @@ Json to_entry(const SamplesAnswer& answer, std::optional<double> target) {
           {"samples_per_agent", whole(answer.samples_per_agent)},
           {"samples_total", whole(answer.samples_total)},
           {"epsilon", or_null(answer.epsilon ? answer.epsilon : target)},
-          {"share", or_null(answer.share)}};
+          {"share", or_null(answer.share)},
+          {"at_once", answer.at_once ? Json(*answer.at_once) : Json()}};
 }
 
 }  // namespace
@@ -195,9 +203,9 @@ Rows agent_table(const Certificate& certificate, std::size_t most) {
   return table;
 }
 
-Rows level_table(const Certificate& certificate) {
+Rows level_table(const Certificate& certificate, Sense sense) {
   Rows table{{certificate.requested_share ? "share requested" : "risk requested", "risk", "share",
-              "cost"}};
+              amount(sense)}};
   for (const auto& [requested, epsilon, share, objective] : certificate.levels) {
     table.push_back({requested ? percent(*requested) : "none: every sample, no margin",
                      at_most(epsilon), at_most(share),
@@ -213,11 +221,8 @@ void describe(const Certificate& certificate, ReportContent& content, std::strin
                       std::ranges::any_of(certificate.agents, [&](const AgentCertificate& agent) {
                         return agent.epsilon != certificate.agents[0].epsilon;
                       });
-  if (!certificate.levels.empty()) {
-    content.table = level_table(certificate);
-  } else if (listed && !certificate.agents.empty() && !certificate.withheld) {
+  if (listed && !certificate.agents.empty() && !certificate.withheld)
     content.table = agent_table(certificate, kMostListed);
-  }
   std::vector<std::string>& notes = content.notes;
   for (const std::string& promise : promises(certificate, failure))
     notes.push_back(content.lead.emplace_back(promise));
@@ -276,7 +281,7 @@ Json describe(const Certificate& certificate) {
 ReportContent content(const CertifySummary& summary) {
   ReportContent result{answer(summary)};
   add(result, "status", name(summary.status));
-  if (summary.backtest.empty()) add(result, "cost", summary.objective, 10);
+  if (summary.backtest.empty()) add(result, amount(summary.sense), summary.objective, 10);
   if (summary.status != CertifyStatus::kRefused) describe(summary.certificate, result);
   if (!summary.backtest.empty()) result.table = backtest_table(summary);
   add_understood(summary.certificate.understood, result);
@@ -302,6 +307,10 @@ ReportContent content(const SamplesSummary& summary) {
     add_row(std::string(name(row.bound)), grouped(row.samples_per_agent),
             grouped(row.samples_total), at_most(row.epsilon.value_or(1)),
             at_most(row.share.value_or(1)), scope(row.bound));
+  }
+  if (summary.answer.at_once) {
+    result.notes.push_back(
+        result.lead.emplace_back(failing_together(*summary.answer.at_once, summary.agents)));
   }
   if (!summary.withheld.empty())
     result.notes.push_back(

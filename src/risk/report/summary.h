@@ -30,7 +30,7 @@ void describe(const Certificate& certificate, ReportContent& content,
 void describe_without_plan(const Certificate& certificate, ReportContent& content);
 void add_understood(const std::vector<std::string>& understood, ReportContent& content);
 
-Rows level_table(const Certificate& certificate);
+Rows level_table(const Certificate& certificate, Sense sense);
 
 // The bound that every agent was certified by, or "several".
 std::string common_bound(const Certificate& certificate);

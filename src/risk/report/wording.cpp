@@ -51,9 +51,20 @@ std::string confident(double beta) {
   return fmt::format("{:.12g}% confident", 100 - std::ceil(doubt / unit - 1e-6) * unit);
 }
 
+std::string failing_together(std::int64_t at_once, std::int64_t agents) {
+  return fmt::format("On 99 days in 100, at most {} of the {} fail together.",
+                     grouped(static_cast<double>(at_once)), grouped(static_cast<double>(agents)));
+}
+
+std::string amount(Sense sense) { return sense == Sense::kMinimize ? "cost" : "value"; }
+
+std::string capital_amount(Sense sense) { return sense == Sense::kMinimize ? "Cost" : "Value"; }
+
 bool leads_with_share(const Certificate& certificate) {
+  constexpr double kUseless = 0.5;  // A risk that makes failing likelier than not.
   return certificate.agents.size() > 1 && certificate.share < 1 &&
-         (certificate.epsilon > 0.5 || (certificate.requested_share && !certificate.requested));
+         (certificate.epsilon > kUseless ||
+          (certificate.requested_share && !certificate.requested));
 }
 
 std::vector<std::string> promises(const Certificate& certificate, std::string_view failure) {
@@ -80,11 +91,8 @@ std::vector<std::string> promises(const Certificate& certificate, std::string_vi
   } else {
     all.emplace_back("No useful certificate from these samples.");
   }
-  if (certificate.at_once) {
-    all.push_back(fmt::format("On 99 days in 100, at most {} of the {} fail together.",
-                              grouped(static_cast<double>(*certificate.at_once)),
-                              grouped(static_cast<double>(certificate.agents.size()))));
-  }
+  if (certificate.at_once)
+    all.push_back(failing_together(*certificate.at_once, std::ssize(certificate.agents)));
   if (certificate.site && !certificate.agents.empty() && certificate.site->epsilon < 1) {
     all.push_back(fmt::format("A shared limit is passed with a chance of at most {}.",
                               at_most(certificate.site->epsilon)));

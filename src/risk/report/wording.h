@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "covey/certificate.h"
+#include "covey/model.h"
 
 namespace covey::report {
 
@@ -20,5 +21,11 @@ std::vector<std::string> precautions(const Certificate& certificate);
 
 // Whether the risk that anything fails says less than the share of agents that do.
 bool leads_with_share(const Certificate& certificate);
+
+std::string failing_together(std::int64_t at_once, std::int64_t agents);
+
+// What the objective is called: "cost", or "value" if it is maximized.
+std::string amount(Sense sense);
+std::string capital_amount(Sense sense);
 
 }  // namespace covey::report

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "covey/report.h"
 #include "risk/report/figures.h"
+#include "risk/report/wording.h"
 #include "solve/report/plan_figures.h"
 #include "solve/report/summary.h"
 
@@ -21,6 +22,7 @@ using Mark = Series::Mark;
 constexpr std::size_t kMostSideBySide = 200;
 constexpr double kAlike = 20;
 constexpr double kLeastGap = 1e-4;     // In percent. A log scale has no place for 0.
+constexpr double kNothing = 1e-6;      // A use or a room within the usual tolerance.
 constexpr double kReached = 0.99;      // The tightness from which a limit counts as binding.
 constexpr std::size_t kMostNamed = 8;  // In a sentence.
 
@@ -38,7 +40,7 @@ struct Usage {
   // 1 at the limit. For positive numbers it is use / max, or min / use.
   double tightness() const {
     const double room = std::abs(nearest_side() - use);
-    return room <= 1e-6 ? 1 : std::max(0.0, 1 - room / size());
+    return room <= kNothing ? 1 : std::max(0.0, 1 - room / size());
   }
   bool binds() const { return tightness() >= kReached; }
   // Greater for one that is more worth easing.
@@ -162,7 +164,7 @@ std::vector<std::size_t> add_limits(const Fleet& fleet, const SolveSummary& summ
     const Usage usage{&fleet.limits[j], summary.use[j],
                       summary.prices.empty() ? kGap : summary.prices[j]};
     limits.push_back(usage);
-    if (usage.size() > 1e-6) smallest = std::min(smallest, usage.size());
+    if (usage.size() > kNothing) smallest = std::min(smallest, usage.size());
     largest = std::max(largest, usage.size());
     // A far side, such as a max of 1e9 that means none, would flatten the bars.
     for (const double side : {usage.limit->min, usage.limit->max})
@@ -223,7 +225,7 @@ void add_rounds(const SolveSummary& summary, ReportContent& page) {
   std::vector<double> rounds;
   std::vector<double> plans;
   std::vector<double> bounds;
-  Figure figure{"Bound and cost by round",
+  Figure figure{"Bound and " + amount(summary.sense) + " by round",
                 "In each round the agents answer new prices. No plan can beat the bound, so the "
                 "best possible lies between it and the best plan found so far."};
   figure.table = {{"round", "best plan", "bound", "gap"}};
@@ -244,7 +246,7 @@ void add_rounds(const SolveSummary& summary, ReportContent& page) {
     if (any_finite(plans)) plot.series.push_back({"best plan", plans, Mark::kSteps, Colour::kBlue});
     figure.charts.emplace_back(std::move(plot));
   };
-  draw({"objective"});
+  draw({amount(summary.sense)});
 
   // The first bounds are often so far off that they flatten the rest.
   const double last_plan = plans.back();
@@ -294,16 +296,19 @@ std::string to_html(const Fleet& fleet, const SolveSummary& summary) {
   }
   page.highlights = {{"Status", std::string(name(summary.status))},
                      {"Agents", grouped(static_cast<double>(fleet.agents.size()))}};
-  const bool costs = fleet.agents.empty() || fleet.agents[0].model.sense == Sense::kMinimize;
+  const bool costs = summary.sense == Sense::kMinimize;
   if (summary.objective)
-    page.highlights.push_back({costs ? "Cost" : "Value", figure_of(*summary.objective, 6)});
+    page.highlights.push_back({capital_amount(summary.sense), figure_of(*summary.objective, 6)});
   if (summary.bound)
     page.highlights.push_back(
         {"Best possible", (costs ? "≥ " : "≤ ") + figure_of(*summary.bound, 6)});
   add_plan(fleet, summary.plan, add_limits(fleet, summary, page), page);
   add_relaxation(fleet, summary.relaxation, page);
   add_rounds(summary, page);
-  if (summary.objective) add_risks(summary.certificate, page);
+  if (summary.objective) {
+    add_levels(summary.certificate, summary.sense, page);
+    add_risks(summary.certificate, page);
+  }
   return to_html(page);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "covey/report.h"
+#include "risk/report/wording.h"
 
 namespace covey::report {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 std::string answer(const SolveSummary& summary) {
   if (summary.status == SolveStatus::kInfeasible) return "No plan exists. " + summary.message;
   if (!summary.objective) return "No plan was found. " + summary.message;
-  const std::string plan = fmt::format("A plan with objective {:.8g}", *summary.objective);
+  const std::string plan =
+      fmt::format("A plan {} {}", summary.sense == Sense::kMinimize ? "that costs" : "worth",
+                  figure_of(*summary.objective, 8));
   constexpr double kRounding = 1e-9;  // A smaller gap is only that.
   std::string quality;
   if (summary.gap) {
@@ -96,8 +99,12 @@ ReportContent content(const SolveSummary& summary) {
   ReportContent result{answer(summary)};
   add(result, "status", name(summary.status));
   add(result, "stopped by", name(summary.stopped_by));
-  add(result, "objective", summary.objective, 10);
-  add(result, "bound", summary.bound, 10);
+  add(result, amount(summary.sense), summary.objective, 10);
+  if (summary.bound) {
+    add(result, "best possible",
+        fmt::format("{:.10g} or {}", *summary.bound,
+                    summary.sense == Sense::kMinimize ? "more" : "less"));
+  }
   if (summary.split) add(result, "blocks", in_words(*summary.split));
   add(result, "rounds", std::to_string(summary.rounds));
   add(result, "seconds", summary.seconds, 3);
@@ -105,6 +112,8 @@ ReportContent content(const SolveSummary& summary) {
   if (summary.seconds >= kWorthExplaining) add(result, "time", in_words(summary.phases));
   if (summary.pooled) add(result, "pooled", "yes: models were put in one place");
   if (summary.objective) describe(summary.certificate, result);
+  if (summary.objective && !summary.certificate.levels.empty())
+    result.table = level_table(summary.certificate, summary.sense);
   if (!summary.objective) describe_without_plan(summary.certificate, result);
   add_understood(summary.certificate.understood, result);
   return result;

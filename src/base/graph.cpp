@@ -14,6 +14,17 @@ namespace {
 constexpr double kMostEdges = 2e7;
 constexpr int kMostDraws = 100;
 
+// Given weights. An agent must keep some of its own estimate, or the estimates can swing for ever.
+constexpr double kLeastKept = 1e-9;
+constexpr double kRounding = 1e-12;
+constexpr double kTyped = 1e-6;  // How well a weight that others imply must agree with its line.
+
+// Power iteration may visit this many edges in all, in so many iterations.
+constexpr std::int64_t kEigenvalueWork = 20'000'000;
+constexpr std::int64_t kFewestIterations = 20;
+constexpr std::int64_t kMostIterations = 300;
+constexpr double kLowestEigenvalue = -0.999;  // At −1 no step size would be safe.
+
 // Each of the n(n−1)/2 pairs with the given probability, by geometric skips between the chosen.
 std::vector<Edge> random_edges(int agents, double probability, Random random) {
   std::vector<Edge> edges;
@@ -166,14 +177,14 @@ void Graph::check_weights(const Network& network) const {
   for (int i = 0; i < agents(); ++i) {
     const double heard = std::accumulate(weights(i).begin(), weights(i).end(), 0.0);
     kept[i] = 1 - heard;
-    if (kept[i] < 1e-9) {
+    if (kept[i] < kLeastKept) {
       fail(network.origin,
            "agent {}'s neighbours have weights that add up to {}. Keep the sum below 1, or leave "
            "the weights out.",
            i, heard);
     }
     // Any imbalance leaks into the tracked average at every step.
-    if (std::abs(heard - sent[i]) > 1e-12) {
+    if (std::abs(heard - sent[i]) > kRounding) {
       fail(network.origin,
            "the weights are not doubly stochastic: agent {} gives {} to its neighbours and gets {} "
            "from them. Balance them, or leave the weights out.",
@@ -185,7 +196,7 @@ void Graph::check_weights(const Network& network) const {
     const double used = from == to
                             ? kept[from]
                             : weights(from)[std::ranges::lower_bound(others, to) - others.begin()];
-    if (std::abs(used - weight) > 1e-6) {
+    if (std::abs(used - weight) > kTyped) {
       fail(
           network.origin,
           "the edge {},{} has weight {}, but the other lines make it {:.9g}. Correct or remove it.",
@@ -198,8 +209,10 @@ void Graph::halve_weights() {
   for (double& weight : weights_) weight /= 2;
 }
 
-double Graph::lowest_eigenvalue() const { return std::clamp(1 - spread(0, 1), -0.999, 0.0); }
-double Graph::second_eigenvalue() const { return 2 * spread(1, -0.5) - 1; }
+double Graph::lowest_eigenvalue() const {
+  return std::clamp(1 - spread(/*own=*/0, /*flow=*/1), kLowestEigenvalue, 0.0);
+}
+double Graph::second_eigenvalue() const { return 2 * spread(/*own=*/1, /*flow=*/-0.5) - 1; }
 
 // By power iteration, the largest eigenvalue of own × I + flow × (I − W) on disagreements.
 double Graph::spread(double own, double flow) const {
@@ -211,8 +224,8 @@ double Graph::spread(double own, double flow) const {
     return std::sqrt(std::inner_product(u.begin(), u.end(), u.begin(), 0.0));
   };
   double growth = norm(v);
-  const auto iterations =
-      std::clamp<std::int64_t>(20'000'000 / (1 + std::ssize(weights_)), 20, 300);
+  const auto iterations = std::clamp<std::int64_t>(kEigenvalueWork / (1 + std::ssize(weights_)),
+                                                   kFewestIterations, kMostIterations);
   for (int iteration = 0; iteration < iterations && growth > 0; ++iteration) {
     const double mean = std::reduce(v.begin(), v.end()) / agents();
     for (int i = 0; i < agents(); ++i) {

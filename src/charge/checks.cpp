@@ -110,7 +110,9 @@ Options settled(const Options& options, const Site& site) {
 }
 
 std::optional<std::string> power_fault(double kw) {
-  if (kw >= 0.01 && kw <= 1e5) return std::nullopt;
+  constexpr double kLeastKw = 0.01;  // From less than a bicycle draws to more than a ferry does.
+  constexpr double kMostKw = 1e5;
+  if (kw >= kLeastKw && kw <= kMostKw) return std::nullopt;
   return fmt::format("the power is {} kW", kw);
 }
 

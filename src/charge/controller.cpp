@@ -58,7 +58,7 @@ double sustained_kw(const std::vector<double>& building, const std::vector<Job>&
   double charger_kw = 0;
   for (const Job& job : jobs) charger_kw = std::max(charger_kw, job.connection.min_kw);
   double most = 0;
-  for (int span = kShortest; span <= kDaySlots; span += 4) {
+  for (int span = kShortest; span <= kDaySlots; span += whole_slots(kHour)) {
     double cars = 0;
     for (const Job& job : jobs) {
       const double slots = job.need_kwh / job.connection.slot_kwh();
@@ -125,7 +125,8 @@ void Controller::count_at_once(const Stay& stay) {
 void Controller::follow(Time until, const Draw& draw) {
   const Time start = state_.start.value_or(until);
   const int slots = whole_slots(until - start);
-  std::vector<double> load(std::min(slots, 31 * kDaySlots));
+  constexpr int kMonthSlots = 31 * kDaySlots;  // No peak is remembered for longer.
+  std::vector<double> load(std::min(slots, kMonthSlots));
   for (Visit& visit : state_.visits) {
     const int open_from = visit.open_from.value_or(slots);
     const Time leaves = visit.record ? visit.record->departure : until;

@@ -226,7 +226,7 @@ class Planner {
     double missing = visit.remaining_kwh();
     if (!visit.due) missing = std::min(missing, slots * visit.power_kw * kSlotHours);
     for (int t = 0; t < std::min<int>(slots, std::ssize(car.kwh)); ++t) missing -= car.kwh[t];
-    return missing > 1e-5 ? missing : 0;
+    return missing > kTinyKwh ? missing : 0;
   }
 
   CarPlan plan_of(const Visit& visit) {
@@ -260,7 +260,7 @@ class Planner {
     car.shortfall_kwh = shortfall(visit, car);
     car.waits =
         visit.standing == Standing::kProtected &&
-        (car.planned_kwh < visit.remaining_kwh() - 1e-5 ||
+        (car.planned_kwh < visit.remaining_kwh() - kTinyKwh ||
          std::ssize(car.kwh) > slots_for(visit.remaining_kwh(), visit.power_kw * kSlotHours));
     return car;
   }

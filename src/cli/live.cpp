@@ -109,7 +109,9 @@ void read_values(const Json& object, std::optional<int> agent,
 
 void take_line(Tracker& tracker, const std::string& text, Json& rejected) {
   const auto shallow = [](int depth, auto, auto&) {
-    if (depth > 8) fail("", "the line is nested too deep. Check that it is this protocol's.");
+    constexpr int kDeepest = 8;  // More than the protocol needs.
+    if (depth > kDeepest)
+      fail("", "the line is nested too deep. Check that it is this protocol's.");
     return true;
   };
   const Json line = Json::parse(text, shallow, false);
@@ -120,7 +122,8 @@ void take_line(Tracker& tracker, const std::string& text, Json& rejected) {
   read_values(line.value("parameters", Json::object()), std::nullopt, values);
   const Json agents = line.value("agents", Json::object());
   for (const auto& [number, own] : agents.items()) {
-    if (!agents.is_object() || number.empty() || number.size() > 9 ||
+    if (!agents.is_object() || number.empty() ||
+        number.size() > std::numeric_limits<int>::digits10 ||
         !std::ranges::all_of(number, is_digit)) {
       fail("", R"("agents" is not keyed by their numbers. Write {{"3": {{"name": value}}}}.)");
     }

@@ -31,7 +31,7 @@ void complete_holdout(const Fleet& fleet, const std::filesystem::path& folder,
     const Agent& agent = fleet.agents[i];
     Table& table = options.holdout[i];
     if (!folder.empty() && agent.needs_samples())
-      table = io::read_samples(folder, agent.name, true);
+      table = io::read_samples(folder, agent.name, /*required=*/true);
     if (table.source.empty())
       table.source = fmt::format("the held-out samples of agent {}", quote(agent.name));
   });

@@ -40,7 +40,8 @@ Scale scale_for(const std::vector<double>& values) {
     least = std::min(least, value);
     most = std::max(most, value);
   }
-  return most / 20 >= least ? Scale::kLog : Scale::kFromZero;
+  constexpr double kWidest = 20;  // On a linear scale, a shorter bar would be a sliver.
+  return most / kWidest >= least ? Scale::kLog : Scale::kFromZero;
 }
 
 }  // namespace covey::report

@@ -42,7 +42,8 @@ double cut(double value, double other) { return ratio(other - value, std::abs(ot
 
 std::string change(double value, double other) {
   const double share = cut(value, other);
-  if (!(std::abs(share) >= 5e-4))
+  constexpr double kLeastShown = 5e-4;  // Less would print as 0.0%.
+  if (!(std::abs(share) >= kLeastShown))
     return value == other || std::isfinite(share) ? "the same" : "different";
   return fmt::format("{:.1f}% {}", 100 * std::abs(share), share > 0 ? "lower" : "higher");
 }

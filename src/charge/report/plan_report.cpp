@@ -21,8 +21,8 @@ constexpr std::size_t kMostPrinted = 12;
 constexpr std::array kStatusNames{"planned", "queued", "shortfall"};
 
 std::optional<Time> ready(const PlanSummary& summary, const CarPlan& car) {
-  if (car.planned_kwh + car.delivered_kwh < car.energy_kwh - 1e-5) return std::nullopt;
-  if (car.estimated && car.delivered_kwh > car.energy_kwh + 1e-5) return std::nullopt;
+  if (car.planned_kwh + car.delivered_kwh < car.energy_kwh - kTinyKwh) return std::nullopt;
+  if (car.estimated && car.delivered_kwh > car.energy_kwh + kTinyKwh) return std::nullopt;
   return summary.start + std::ssize(car.kwh) * kSlot;
 }
 
@@ -173,16 +173,17 @@ Figure schedule_figure(const PlanSummary& summary) {
                   {"short", {}, Mark::kSolid, Colour::kRed},
                   {"ready by", {}, Mark::kTick, Colour::kBlack}};
   const auto start = static_cast<double>(summary.start);
+  enum Layer { kAllowed, kFlexible, kProtected, kShort, kDeadline };  // In the order above.
   for (const CarPlan* car : notable(summary, RowChart::kMostRows)) {
     const std::size_t row = chart.rows.size();
     chart.rows.push_back(
         {summary.drivers.at(car->driver), figure_of(car->planned_kwh, 3) + " kWh"});
     if (const Time deadline = car->deadline.value_or(0); deadline > summary.start) {
-      for (const int layer : {0, 4})
+      for (const int layer : {kAllowed, kDeadline})
         chart.layers[layer].spans.push_back({row, start, static_cast<double>(deadline)});
     }
-    const int kind = car->standing == Standing::kProtected ? 2 : 1;
-    auto& spans = chart.layers[car->shortfall_kwh > 0 ? 3 : kind].spans;
+    const Layer kind = car->standing == Standing::kProtected ? kProtected : kFlexible;
+    auto& spans = chart.layers[car->shortfall_kwh > 0 ? kShort : kind].spans;
     for (int t = 0; t < std::ssize(car->kwh); ++t) {
       if (car->kwh[t] == 0) continue;
       const double from = start + t * kSlot;

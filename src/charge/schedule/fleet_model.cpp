@@ -7,9 +7,11 @@
 namespace covey::charging {
 namespace {
 
-int add_variable(Model& model, double upper, double cost, bool integer) {
+// Names it by its number.
+int add_variable(Model& model, Variable variable) {
   const int index = static_cast<int>(model.variables.size());
-  model.variables.push_back({fmt::format("x{}", index), 0, upper, cost, integer});
+  variable.name = fmt::format("x{}", index);
+  model.variables.push_back(std::move(variable));
   return index;
 }
 
@@ -28,7 +30,7 @@ FleetModel::FleetModel(const Instance& instance, const Schedule& fixed, int slot
     for (int t = 0; t < slots_; ++t) {
       double room = 0;  // Solar that is used, less the cars' load.
       if (row <= aim_row_) room = row < aim_row_ ? ledger.room(row, t) : ledger.aim_room(t);
-      fleet_.limits.push_back({.name = "", .max = std::max(0.0, room) + kTinyKw});
+      fleet_.limits.push_back({.name = {}, .max = std::max(0.0, room) + kTinyKw});
     }
   }
   for (int i = 0; i < std::ssize(instance.jobs); ++i) {
@@ -55,9 +57,12 @@ void FleetModel::add_car(int i, const Remainder& remainder, const Weights& weigh
   if (!connection.modulates()) need.lower = need.upper = std::round(needed);
   for (int t = 0; t < slots_; ++t) {
     if (fixed_[i][t] > 0 || ledger.room(connection, t) < connection.min_kw - kTinyKw) continue;
-    const int share = add_variable(model, 1, weights.of(job, t) * kwh, !connection.modulates());
+    const int share = add_variable(model, {.name = {},
+                                           .upper = 1,
+                                           .cost = weights.of(job, t) * kwh,
+                                           .integer = !connection.modulates()});
     if (connection.modulates() && least > 0) {
-      const int on = add_variable(model, 1, 0, true);
+      const int on = add_variable(model, {.name = {}, .upper = 1, .integer = true});
       model.rows.push_back({fmt::format("most{}", t), {{share, 1}, {on, -1}}, -kInfinity, 0});
       model.rows.push_back({fmt::format("least{}", t), {{share, 1}, {on, -least}}, 0, kInfinity});
     }
@@ -69,7 +74,11 @@ void FleetModel::add_car(int i, const Remainder& remainder, const Weights& weigh
     if (ledger.surplus(t) > 0) agent.shares.push_back({limit(solar_row_, t), {{share, -kw}}});
   }
   const double unserved = weights.of(job, instance_.slots()) * kwh;
-  need.terms.push_back({add_variable(model, need.lower, unserved, !connection.modulates()), 1});
+  need.terms.push_back(
+      {add_variable(
+           model,
+           {.name = {}, .upper = need.lower, .cost = unserved, .integer = !connection.modulates()}),
+       1});
   model.rows.push_back(std::move(need));
 }
 
@@ -77,12 +86,14 @@ void FleetModel::add_meter(const Weights& weights, const Ledger& ledger) {
   double all_kw = 0;
   for (const Job& job : instance_.jobs) all_kw += job.connection.power_kw;
   Agent& meter = fleet_.agents.emplace_back("meter");
-  const int excess = add_variable(meter.model, all_kw, weights.peak(), false);
+  const int excess =
+      add_variable(meter.model, {.name = {}, .upper = all_kw, .cost = weights.peak()});
   for (int t = 0; t < slots_; ++t) {
     meter.shares.push_back({limit(aim_row_, t), {{excess, -1}}});
     if (ledger.surplus(t) == 0) continue;
     const double gain = weights.solar_gain(t) * kSlotHours;
-    const int used = add_variable(meter.model, ledger.surplus(t), -gain, false);
+    const int used =
+        add_variable(meter.model, {.name = {}, .upper = ledger.surplus(t), .cost = -gain});
     meter.shares.push_back({limit(solar_row_, t), {{used, 1}}});
   }
 }

@@ -18,6 +18,7 @@
 namespace covey::charging {
 
 inline constexpr double kTinyKw = 1e-7;
+inline constexpr double kTinyKwh = 1e-5;  // A shortfall this small is a solver's tolerance.
 
 inline int slots_for(double kwh, double slot_kwh) {
   return static_cast<int>(std::ceil(kwh / slot_kwh - kTinyKw));

@@ -15,14 +15,21 @@ namespace {
 namespace policies = boost::math::policies;
 using Doubles = policies::policy<policies::promote_double<false>>;
 
-double round_up(double epsilon) { return epsilon < 1 ? std::min(1.0, epsilon * (1 + 1e-13)) : 1; }
+constexpr double kPrecision = 1e-14;  // Relative, to which a risk is solved for.
+constexpr int kLargestGhost = 64;     // The ghost sample's size, in samples. Beyond, little is won.
+
+double round_up(double epsilon) {
+  return epsilon < 1 ? std::min(1.0, epsilon * (1 + 10 * kPrecision)) : 1;
+}
 
 // ln C(M, n). A difference of lgammas would lose most of its digits for large M.
 double log_choose(double total, double n) {
+  constexpr double kStirlingFrom = 1000;  // There its next term is below 1e-11.
   const double rest = total - n;
-  const double falling = rest < 1000 ? std::lgamma(total + 1) - std::lgamma(rest + 1)
-                                     : n * std::log(total) - (rest + 0.5) * std::log1p(-n / total) -
-                                           n + (1 / total - 1 / rest) / 12;  // Stirling
+  const double falling = rest < kStirlingFrom
+                             ? std::lgamma(total + 1) - std::lgamma(rest + 1)
+                             : n * std::log(total) - (rest + 0.5) * std::log1p(-n / total) - n +
+                                   (1 / total - 1 / rest) / 12;  // Stirling
   return falling - std::lgamma(n + 1);
 }
 
@@ -31,7 +38,8 @@ double log_cells(double planes, double n) {
   if (2 * n >= planes) return planes * std::numbers::ln2;
   double sum = 1;
   double term = 1;
-  for (auto j = static_cast<std::int64_t>(n); j > 0 && term > 1e-17; --j)
+  constexpr double kLost = 1e-17;  // In a sum of 1 or more.
+  for (auto j = static_cast<std::int64_t>(n); j > 0 && term > kLost; --j)
     sum += term *= j / (planes - j + 1);
   return log_choose(planes, n) + std::log(sum);
 }
@@ -40,7 +48,7 @@ double log_cells(double planes, double n) {
 template <class Holds>
 double bisect(double low, Holds holds) {
   double high = 1;
-  while (high > low * (1 + 1e-14)) {
+  while (high > low * (1 + kPrecision)) {
     const double middle = std::sqrt(low * high);
     (holds(middle) ? high : low) = middle;
   }
@@ -60,7 +68,7 @@ double paper_epsilon(const Complexity& complexity, double samples, double beta) 
   if (samples <= 5 * constant) return 1;
   // Newton on εN/5 + v ln ε = constant, which is convex in ln ε, from a point to the root's right.
   double epsilon = std::min(1.0, 5 * (constant + v * std::log(samples)) / samples);
-  for (double step = 1; step > 1e-14;) {
+  for (double step = 1; step > kPrecision;) {
     step = (epsilon * samples / 5 + v * std::log(epsilon) - constant) / (epsilon * samples / 5 + v);
     epsilon *= std::exp(-step);
   }
@@ -80,7 +88,7 @@ double ghost_epsilon(std::span<const Multiple> agents, double samples, double be
   };
   // Every g is valid. The risk falls with g and then rises, so its least is found by halving.
   int low = 1;
-  for (int high = 64; low < high;) {
+  for (int high = kLargestGhost; low < high;) {
     const int middle = (low + high) / 2;
     if (at(middle) <= at(middle + 1)) {
       high = middle;
@@ -144,9 +152,10 @@ double independent_mean(std::span<const OrderStatistic> kinds, double beta) {
   if (kinds.size() > 1 || kinds[0].order > 1) {
     constexpr double kEdge = 1e-4;  // Nearer to 0, rounding in the moment would be magnified.
     constexpr int kBits = 20;
+    constexpr double kMagnified = 1e-6;  // More than that rounding then comes to.
     const double least =
         boost::math::tools::brent_find_minima(chernoff, kEdge, 1 - kEdge, kBits).second;
-    sum = std::min(sum, least * (1 + 1e-6));
+    sum = std::min(sum, least * (1 + kMagnified));
   }
   return round_up(-std::expm1(-sum / agents));
 }
@@ -164,19 +173,27 @@ double most_at_once(double agents, double mean, double tail) {
 
 double least_samples(const std::function<double(double)>& epsilon, double target) {
   // N·ε changes slowly with N, so N ← N·ε/target closes in fast. The ends stay bracketed.
+  // These bear only on its speed.
+  constexpr double kUsualProduct = 100;  // N·ε, for the first try.
+  constexpr double kFlattest = 0.1;      // Slopes of ln ε against ln N that are believed.
+  constexpr double kSteepest = 2;
+  constexpr double kBlindGrowth = 16;  // While the samples support no risk at all.
+  constexpr int kMostGuesses = 12;     // Then it halves the bracket.
   double low = 0;
   double high = std::numeric_limits<double>::infinity();
-  double samples = std::ceil(100 / target);
+  double samples = std::ceil(kUsualProduct / target);
   double previous = 0;
   double previous_risk = 1;
   for (int tries = 0; high - low > std::max(1.0, 1e-15 * low); ++tries) {
     const double risk = epsilon(samples);
     (risk <= target ? high : low) = samples;
     const double slope = std::log(risk / previous_risk) / std::log(previous / samples);
-    const double power = previous_risk < 1 && slope > 0.1 && slope < 2 ? 1 / slope : 1;
-    double next = risk < 1 ? std::ceil(samples * std::pow(risk / target, power)) : 16 * samples;
+    const double power =
+        previous_risk < 1 && slope > kFlattest && slope < kSteepest ? 1 / slope : 1;
+    double next =
+        risk < 1 ? std::ceil(samples * std::pow(risk / target, power)) : kBlindGrowth * samples;
     next = std::clamp(next, low + 1, std::max(low + 1, high - 1));
-    if (tries > 12 || next <= low || next >= high)
+    if (tries > kMostGuesses || next <= low || next >= high)
       next = std::floor(std::min(2 * low, (low + high) / 2));
     previous = std::exchange(samples, std::max(next, low + 1));
     previous_risk = risk;

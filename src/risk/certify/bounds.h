@@ -9,6 +9,10 @@
 
 namespace covey::certify {
 
+// Factors that take a sum or a quotient to the safe side of its rounding.
+inline constexpr double kHairMore = 1 + 1e-15;
+inline constexpr double kHairLess = 1 - 1e-15;
+
 // Theorem 1, (5): N ≥ (5/ε) (v ln(40/ε) + ln(4 k_d/β)). Needs n, k ≥ 1.
 double paper_epsilon(const Complexity& complexity, double samples, double beta);
 double vc_dimension(const Complexity& complexity);  // v = 2n log₂(4ek), from (21).

@@ -154,13 +154,14 @@ class Design {
  public:
   Design(std::span<const Facts> agents, const CertificateOptions& options)
       : options_(options), agents_(agents.begin(), agents.end()) {
-    if (options.bound == Bound::kProfile) agents_ = with_profiles(1, may_share_scale());
+    if (options.bound == Bound::kProfile)
+      agents_ = with_profiles(/*least_sides=*/1, may_share_scale());
     certificate_ = assess(Kinds(agents_).all, options, Needs::kCount);
     if (options.bound == Bound::kAuto && certificate_.short_of_request()) {
       // Each with its own scale needs the least margin, so that is tried first.
-      try_profiles(with_profiles(2, false));
+      try_profiles(with_profiles(/*least_sides=*/2, /*one_scale=*/false));
       if (certificate_.short_of_request() && may_share_scale())
-        try_profiles(with_profiles(1, true));
+        try_profiles(with_profiles(/*least_sides=*/1, /*one_scale=*/true));
     }
     if ((options.epsilon || options.share) && !certificate_.short_of_request()) spend_room();
   }

@@ -12,6 +12,10 @@
 namespace covey::certify {
 namespace {
 
+// Samples are counted for a little less than the target, so that rounding up still meets it.
+constexpr double kShortOfTarget = 1 - 1e-14;
+constexpr double kCertain = 100;  // Stands for −ln(1 − ε) at ε = 1, and keeps sums finite.
+
 void require_applicable(const CertifiedGroup& group, Bound bound, const Facts& agent) {
   if (group.applies(bound)) return;
   fail("", "the bound \"{}\" does not cover {}: {}. Leave the bound to be chosen.",
@@ -44,7 +48,7 @@ class Separately {
       copies += static_cast<double>(agent.copies);
     }
     // Neither split looks at a sample's value.
-    const double each = independent() ? options.beta * (1 - 1e-15) / copies
+    const double each = independent() ? options.beta * kHairLess / copies
                                       : confidence_each(options.bound, options.beta, copies);
     const auto betas = options.bound == Bound::kPaper ? split_confidence(agents, options.beta)
                                                       : std::vector(agents.size(), each);
@@ -79,9 +83,9 @@ class Separately {
   void add_up() {
     Sum sum;
     for (std::size_t i = 0; i < agents_.size(); ++i) {
-      sum.add(copies(i) * std::min(100.0, additive(out_.agents[i].epsilon)));
+      sum.add(copies(i) * std::min(kCertain, additive(out_.agents[i].epsilon)));
     }
-    out_.epsilon = std::min(1.0, plain(sum.value()) * (1 + 1e-15));
+    out_.epsilon = std::min(1.0, plain(sum.value()) * kHairMore);
   }
 
   // As N_i is close to a_i/ε_i, the fewest samples in all come with ε_i ∝ √a_i. An agent that
@@ -96,7 +100,7 @@ class Separately {
           std::sqrt(groups_[i].risk(options_.bound, many, agent.beta).epsilon * many));
       earned.push_back(agent.epsilon < 1 ? additive(agent.epsilon) : kInfinity);
     }
-    const double total = additive(out_.target) * (1 - 1e-14);
+    const double total = additive(out_.target) * kShortOfTarget;
     double level = 0;
     for (double before = -1; level > before;) {
       Sum kept;
@@ -153,11 +157,11 @@ class Jointly {
  private:
   bool stacked() const { return options_.datasets == Datasets::kStacked; }
   double own_target() const {
-    return stacked() ? -std::expm1(-out_.target) * (1 - 1e-14) : out_.target;
+    return stacked() ? -std::expm1(-out_.target) * kShortOfTarget : out_.target;
   }
 
   void settle(Risk risk) {
-    if (stacked()) risk.epsilon = std::min(1.0, -std::log1p(-risk.epsilon) * (1 + 1e-15));
+    if (stacked()) risk.epsilon = std::min(1.0, -std::log1p(-risk.epsilon) * kHairMore);
     out_.epsilon = risk.epsilon;
     for (std::size_t i = 0; i < agents_.size(); ++i) {
       out_.agents[i].beta = options_.beta;
@@ -186,7 +190,7 @@ void combine_by(std::span<const Facts> agents, const CertificateOptions& options
 // ε_i(β/e) if ε_i is concave in ln(1/β). See docs/proofs.md.
 double confidence_each(Bound bound, double beta, double agents) {
   const bool concave = bound != Bound::kPaper && !reads_values(bound);
-  return beta * (1 - 1e-15) / (concave ? std::min(agents, std::numbers::e) : agents);
+  return beta * kHairLess / (concave ? std::min(agents, std::numbers::e) : agents);
 }
 
 Certificate combine(std::span<const Facts> agents, const CertificateOptions& options, Needs needs) {

@@ -26,7 +26,7 @@ void normalize(std::span<const Facts> agents, double total, std::vector<double>&
   Sum sum;
   for (std::size_t i = 0; i < agents.size(); ++i)
     sum.add(static_cast<double>(agents[i].copies) * weights[i]);
-  const double scale = total * (1 - 1e-15) / sum.value();
+  const double scale = total * kHairLess / sum.value();
   for (double& weight : weights) weight *= scale;
 }
 
@@ -40,7 +40,8 @@ std::vector<Share> allocate(std::span<const Facts> agents, double epsilon, doubl
   std::vector<double> epsilons(agents.size(), 1);
   std::vector<double> betas(agents.size());
   normalize(agents, epsilon, epsilons);
-  for (int iteration = 0; iteration < 20; ++iteration) {
+  constexpr int kIterations = 20;  // Every split is valid; this many settle on the best.
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
     for (std::size_t i = 0; i < agents.size(); ++i) betas[i] = terms[i].factor / epsilons[i];
     normalize(agents, beta, betas);
     for (std::size_t i = 0; i < agents.size(); ++i) {
@@ -59,7 +60,8 @@ std::vector<Share> allocate(std::span<const Facts> agents, double epsilon, doubl
 std::vector<double> split_confidence(std::span<const Facts> agents, double beta) {
   std::vector<double> betas(agents.size(), 1);
   normalize(agents, beta, betas);
-  for (int iteration = 0; iteration < 3; ++iteration) {
+  constexpr int kIterations = 3;
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
     for (std::size_t i = 0; i < agents.size(); ++i) {
       const Terms terms(agents[i].paper);
       const auto samples = static_cast<double>(agents[i].samples);

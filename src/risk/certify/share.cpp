@@ -96,7 +96,7 @@ double failing_share(std::span<const Facts> agents, const CertificateOptions& op
       (bound == Bound::kAuto || bound == Bound::kRhs || bound == Bound::kProfile)) {
     most = std::min(most, failures.averaged(agents, beta));
   }
-  return std::min(1.0, most / count(agents) * (1 + 1e-15));
+  return std::min(1.0, most / count(agents) * kHairMore);
 }
 
 }  // namespace covey::certify

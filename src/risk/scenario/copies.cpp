@@ -17,8 +17,9 @@ std::optional<std::uint64_t> shape(std::vector<double> values) {
   const std::size_t count = values.size();
   if (count < kLeastCells) return std::nullopt;
   std::ranges::sort(values);
-  const double low = values[count / 20];
-  const double width = values[count - 1 - count / 20] - low;
+  const std::size_t outliers = count / 20;  // At each end. They would stretch the grid.
+  const double low = values[outliers];
+  const double width = values[count - 1 - outliers] - low;
   if (width == 0) return std::nullopt;
   const double cells = kCellsPerRoot * std::sqrt(static_cast<double>(count));
   double distinct = 1;

@@ -49,8 +49,11 @@ Complexity measure(const Model& model, const std::vector<const Entry*>& rows, bo
 constexpr double kAnyFinite = std::numeric_limits<double>::max();
 
 certify::Readings read(const Model& model, const std::vector<const Entry*>& rows) {
-  return {measure(model, rows, false, kAnyFinite), measure(model, rows, false, 1000),
-          measure(model, rows, false, 1)};
+  constexpr double kManyValues = 1000;  // Such an integer may cost less counted as continuous.
+  const auto up_to = [&](double widest) {
+    return measure(model, rows, /*every_variable=*/false, widest);
+  };
+  return {up_to(kAnyFinite), up_to(kManyValues), up_to(1)};
 }
 
 // How tight each sample makes the group: the larger, the tighter.

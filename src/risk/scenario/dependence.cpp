@@ -40,9 +40,12 @@ std::size_t occurrences(const std::vector<std::uint64_t>& sorted_values, std::ui
 }
 
 bool has_many_digits(double value) {
-  const double scaled = value * std::pow(10, 5 - std::floor(std::log10(std::abs(value))));
+  constexpr int kFewDigits = 6;  // What C's %g prints.
+  constexpr double kRounding = 1e-6;
+  const double scaled =
+      value * std::pow(10, kFewDigits - 1 - std::floor(std::log10(std::abs(value))));
   // Sixtieths, such as hours from minutes, have many digits but few values.
-  const auto whole = [](double x) { return std::abs(x - std::round(x)) < 1e-6; };
+  const auto whole = [](double x) { return std::abs(x - std::round(x)) < kRounding; };
   return value != 0 && !whole(scaled) && !whole(60 * value);
 }
 
@@ -52,12 +55,14 @@ std::vector<double> clipped(std::span<const double> values) {
   const auto count = static_cast<double>(values.size());
   std::vector<double> x(values.begin(), values.end());
   // The first pass trims outliers, which would make all the other values look the same.
-  for (const double width : {3.0, 1.0}) {
+  constexpr double kOutlying = 3;
+  constexpr double kConstant = 1e-12;  // A relative spread that is only rounding.
+  for (const double width : {kOutlying, 1.0}) {
     const double mean = std::reduce(x.begin(), x.end()) / count;
     const auto distance = [&](double value) { return std::abs(value - mean); };
     const double spread =
         std::transform_reduce(x.begin(), x.end(), 0.0, std::plus(), distance) / count;
-    if (spread <= 1e-12 * std::abs(mean)) return {};
+    if (spread <= kConstant * std::abs(mean)) return {};
     const double scale = 1 / (width * spread);
     for (double& value : x) value = std::clamp((value - mean) * scale, -1.0, 1.0);
   }
@@ -180,10 +185,13 @@ Repeats find_repeats(Series columns, const Table& samples) {
 }
 
 std::optional<std::uint64_t> fingerprint(Series columns) {
-  const std::vector<std::uint64_t> first = digests(columns, 32);
+  // With 16 values among 32, two of a million agents hardly ever agree by chance.
+  constexpr std::size_t kFirst = 32;
+  constexpr int kLeastDistinct = 16;
+  const std::vector<std::uint64_t> first = digests(columns, kFirst);
   std::vector<std::uint64_t> distinct = sorted(first);
-  // With 16 values among them, two of a million agents hardly ever agree by chance.
-  if (std::ranges::unique(distinct).begin() - distinct.begin() < 16) return std::nullopt;
+  if (std::ranges::unique(distinct).begin() - distinct.begin() < kLeastDistinct)
+    return std::nullopt;
   return std::accumulate(first.begin(), first.end(), std::uint64_t{0}, mix);
 }
 
@@ -203,10 +211,14 @@ bool overlap(const SampledRows& known, const SampledRows& held_out) {
         std::ranges::count_if(values, [&](auto v) { return occurrences(seen, v) >= least; });
     return static_cast<double>(found) / static_cast<double>(values.size());
   };
-  const double noise = 3 / std::sqrt(static_cast<double>(std::min(own.size(), unseen.size())));
-  // Where twins are rare, a few copies stand out.
-  const double rare = 2 * share(own, 2) + 12.0 / static_cast<double>(own.size()) +
-                      6.0 / static_cast<double>(unseen.size());
+  constexpr double kNoise = 3;  // Over √N, it is six standard errors of a share or more.
+  const double noise = kNoise / std::sqrt(static_cast<double>(std::min(own.size(), unseen.size())));
+  // Where twins are rare, a few copies stand out. So many twins may be missing from the known by
+  // chance, and so many of the unseen be among them.
+  constexpr double kMissedTwins = 12;
+  constexpr double kChanceHits = 6;
+  const double rare = 2 * share(own, 2) + kMissedTwins / static_cast<double>(own.size()) +
+                      kChanceHits / static_cast<double>(unseen.size());
   return share(unseen, 1) > std::min(share(own, 2) + noise, rare);
 }
 

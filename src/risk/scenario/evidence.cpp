@@ -264,7 +264,7 @@ void Evidence::refuse_related_samples(std::span<const std::optional<Testimony>> 
 }
 
 std::string Evidence::refutation(std::vector<certify::Facts> counts) {
-  const std::vector<std::optional<Testimony>> heard = testify(std::move(counts), false);
+  const std::vector<std::optional<Testimony>> heard = testify(std::move(counts), /*stacked=*/false);
   std::vector<const Testimony*> witnesses;
   for (const std::optional<Testimony>& testimony : heard) {
     if (testimony) witnesses.push_back(&*testimony);

@@ -16,6 +16,7 @@ constexpr std::size_t kLeastTail = 16;
 constexpr std::size_t kLeastOnCap = 4;
 // A cap gives way only at this scale, or at twice the largest score of the fit if that is more.
 constexpr double kLeastWait = 16;
+constexpr double kSpreadsInRange = 4;  // For a capped row, which has no tail to measure.
 
 // Samples count as skewed if their skewness is this many standard errors, √(6/n), from 0.
 constexpr double kSkewed = 3;
@@ -73,7 +74,7 @@ Profile::Level Profile::fit(std::size_t row, std::span<const double> tightness) 
   const auto [least, most] = std::ranges::minmax(values);
   const std::size_t on_cap = std::ranges::count(values, most);
   if (most == base || on_cap >= std::max(kLeastOnCap, values.size() / 10))
-    return {row, most, (most - least) / 4, true};
+    return {.row = row, .base = most, .spread = (most - least) / kSpreadsInRange, .capped = true};
   if (const Moments moments(values); !moments.skewed) {
     return {row, moments.mean + kNormalQuartile * moments.deviation,
             kNormalExcess * moments.deviation, false};

@@ -77,6 +77,8 @@ inline std::vector<std::string> lp_seeds() {
       "a: end <= 3\nBounds\ngen <= -1\n gen Free\nGenerals\ngen\nend\nBinaries\nq_00:30\nEnd\n",
       "\\* Problem: m *\\\n\nMinimize\n x\n\\* constant term = 5 *\\\nLazy Constraints 2\n x >= "
       "1\nEnd\n",
+      "\\ Model m\n\\ LP format - for model browsing.\nMinimize\n  2 a-b + [ c->d ^2 ] / 2\n"
+      "Subject To\n r-0: a-b\n   + c->d >= 1\n e: <= 0\nBounds\nBinaries\n a-b\nEnd\n",
       "max\n o: 2 x - [ 4 x ^ 2 - 2 x * y[1] + y[1]^2]/2 - 3 z^2 + [\n] / 2\nst\n x >= 1\nend\n"};
 }
 

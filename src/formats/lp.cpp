@@ -98,6 +98,13 @@ class LpReader {
         name.find("\u00A0") < name.size()) {
       stop("{} holds a typographic sign or space. Type a plain -, * or space.", quote(name));
     }
+    // Only Gurobi's names hold signs. A line that was typed into its file may mean a sum.
+    if (const std::size_t sign = name.find_first_of("+-*^<>=");
+        sign < name.size() && index_.find(name.substr(0, sign)) >= 0 &&
+        sign < name.find_first_of("[(")) {
+      stop("{} may be a name, or a term with {}. Put spaces around its signs, or rename it.",
+           quote(name), quote(name.substr(0, sign)));
+    }
     if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
       stop("{} holds a control character. Remove it.", quote(name));
   }
@@ -261,6 +268,12 @@ class LpReader {
       stop("semi-continuous variables are not supported. Use a binary variable.");
     }
     if (section == Section::kSos) stop("SOS sets are not supported. Use binary variables.");
+    if (at(Kind::kName) && index_.find(token_.text) < 0 && headings_.leaves_list(token_)) {
+      stop(
+          "{} starts a section that is not supported. If it is a variable, indent it as the "
+          "others.",
+          quote(token_.text));
+    }
     headings_.note_item(token_);
     if (section == Section::kRows) {
       read_row();

@@ -46,6 +46,7 @@ constexpr auto kKeywords = std::to_array<Keyword>({
     {"binaries", LpSection::kBinary},
     {"bin", LpSection::kBinary},
     {"semi", LpSection::kSemi},
+    {"semicontinuous", LpSection::kSemi},
     {"semis", LpSection::kSemi},
     {"sos", LpSection::kSos},
     {"end", LpSection::kEnd},

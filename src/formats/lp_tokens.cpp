@@ -44,11 +44,14 @@ std::size_t find_outside(std::string_view text, Test test) {
 }  // namespace
 
 // PuLP opens with the problem's name in a comment, and the objective's heading on the next line.
+// Gurobi has a comment of its own, first or after the model's name.
 LpTokens::LpTokens(std::string_view text, const std::string& source)
     : rest_(text), source_(&source) {
   const std::string_view second = text.substr(std::min(text.size() - 1, text.find('\n')) + 1);
   from_pulp_ = text.starts_with("\\* ") &&
                (second.starts_with("Minimize") || second.starts_with("Maximize"));
+  constexpr std::string_view kGurobi = "\\ LP format - for model browsing";
+  from_gurobi_ = text.starts_with(kGurobi) || second.starts_with(kGurobi);
 }
 
 bool LpTokens::at_end() const {
@@ -89,8 +92,10 @@ void LpTokens::skip_blanks(Token& token) {
 }
 
 void LpTokens::read_name(Token& token) {
-  std::size_t end =
-      find_outside(rest_, [&](char c) { return ends_name(c) || (in_brackets_ && c == ']'); });
+  // Gurobi writes any name as it is, such as flow_a-b, and puts a space after each.
+  std::size_t end = find_outside(rest_, [&](char c) {
+    return from_gurobi_ ? is_space(c) || c == '\\' : ends_name(c) || (in_brackets_ && c == ']');
+  });
   token.kind = Token::Kind::kName;
   token.text = rest_.substr(0, end);
   const std::size_t after = rest_.find_first_not_of(" \t", end);
@@ -132,8 +137,8 @@ void LpTokens::read_number(Token& token) {
       read_name(token);
       return;
     }
-    // By hand, 3x is 3 times x. But PuLP always writes a space there.
-    if (*end == '_' || from_pulp_) {
+    // By hand, 3x is 3 times x. But PuLP and Gurobi always write a space there.
+    if (*end == '_' || from_pulp_ || from_gurobi_) {
       stop(fmt::format(
           "{} may be a name, or a number and a name. Start no name with a digit, and put a space "
           "after each coefficient.",

@@ -51,6 +51,7 @@ class LpTokens {
   std::uint32_t line_ = 1;
   bool fresh_line_ = true;
   bool from_pulp_ = false;
+  bool from_gurobi_ = false;
   bool in_brackets_ = false;  // Of quadratic terms.
 };
 

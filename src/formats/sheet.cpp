@@ -61,6 +61,7 @@ Sheet::Sheet(std::string text, std::string source, ShortRows short_rows)
   if (header_line == 0) {
     fail(covey::place(source_, 1), "the file is empty. Write a header, then one line a row.");
   }
+  header_line_ = header_line;
   CsvRecords records(text_, start, header_line, delimiter, source_);
   const bool quoted = read_rows(records, delimiter, short_rows);
   marks_ = Marks(delimiter);
@@ -157,6 +158,12 @@ int Sheet::find(std::string_view header) const {
 
 int Sheet::require(std::string_view header) const {
   const int column = find(header);
+  if (column < 0 && header_line_ > 1) {
+    fail(covey::place(source_, header_line_),
+         "this line is taken for the header, and has no column {}. If it is a row, correct its "
+         "numbers. {}",
+         quote(header), suggest(header, headers_));
+  }
   if (column < 0) {
     fail(source_, "the header has no column {}. {}", quote(header), suggest(header, headers_));
   }

@@ -62,6 +62,7 @@ class Sheet {
   std::shared_ptr<FrameCells> frame_;  // Or else the text.
   Marks marks_;
   std::vector<std::string> headers_;
+  std::size_t header_line_ = 1;
   mutable std::optional<HeaderIndex> index_;
   std::vector<std::uint32_t> lines_;
   std::vector<std::uint32_t> edges_;  // Of each row's cells in the text, as CsvRecords gives them.

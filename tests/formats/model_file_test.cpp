@@ -207,6 +207,46 @@ TEST_CASE("Gurobi's lazy rows and cuts are rows, and its rows may share a name")
                           " x u 1\nRHS\n r l 3 u 2\nENDATA")) == 3);
 }
 
+TEST_CASE("Gurobi's names end only at a space") {
+  const auto gurobi = [](const std::string& rest) {
+    return lp(
+        "\\ Model m\n\\ LP format - for model browsing. Use MPS format to capture full model "
+        "detail.\nMaximize\n  3 to_A-1 + 2 a->b\n   + 5 Constant\nSubject To\n"
+        " room_A-1: to_A-1 + a->b <= 4\n unused: <= 0\n" +
+        rest + "End\n");
+  };
+  const Model model = gurobi("Bounds\n to_A-1 <= 1.5\n Constant = 1\nGenerals\n to_A-1\n");
+  CHECK(model.rows[0].name == "room_A-1");
+  CHECK(highs_optimum(model) == 3 + 2 * 3 + 5);
+  CHECK_THAT(error_of([&] { gurobi(" typed: Constant+x <= 1\n"); }),
+             ContainsSubstring("Put spaces"));
+  CHECK_THAT(error_of([&] { gurobi(" digits: 24h_shift <= 1\n"); }),
+             ContainsSubstring("'24h_shift'"));
+  CHECK_THAT(
+      error_of([&] { gurobi("Binaries\n a->b\nScenario low\nSubject To\n room_A-1: <= 2\n"); }),
+      ContainsSubstring("'Scenario' starts a section"));
+}
+
+TEST_CASE("JuMP's files are read as it writes them") {
+  const std::string rows =
+      "maximize\nobj: 1.5 + 1 x_1_ - 2 y + 1 n\nsubject to\nc1: 0 <= 5\n"
+      "c2: -3 <= 1 x_1_ + 1 y <= 2.5\nBounds\n-infinity <= x_1_ <= 4\ny free\n0 <= n <= "
+      "2.5\nGeneral\nn\n";
+  CHECK(highs_optimum(lp(rows + "End\n")) == 1.5 + 4 + 2 * 7 + 2);
+  CHECK_THAT(error_of([&] { lp(rows + "Semicontinuous\ny\nEnd\n"); }),
+             ContainsSubstring("semi-continuous"));
+  const Model fixed =
+      mps("NAME\nROWS\n N  OBJ\n L  c1\n N  c2\nCOLUMNS\n    MARKER    'MARKER'                 "
+          "'INTORG'\n"
+          "    n[1]      c1        2\n    n[1]      OBJ       1\n    MARKER    'MARKER'            "
+          "     'INTEND'\n"
+          "    y         OBJ       0\nRHS\n    rhs       c1        9\n    rhs       OBJ       "
+          "-10\nRANGES\n"
+          "    rhs       c1        4\nBOUNDS\n LO bounds    n[1]      0\n PL bounds    n[1]\n FR "
+          "bounds    y\nENDATA\n");
+  CHECK(highs_optimum(fixed) == 13);
+}
+
 TEST_CASE("GLPK's comments and constants are read as it means them") {
   CHECK(lp("\\* Problem: m *\\\n\nMinimize\n c: + x\n\\* constant term = -9 *\\\n\nSubject To\n"
            " r: + x >= 1\n\nEnd\n")

@@ -121,6 +121,11 @@ def test_certify_agrees_with_solve_and_recomputes_its_discards(covey, fleet):
     assert (covey.folder / "judged/report.html").exists()
 
 
+def test_a_first_row_that_passes_for_the_header_is_blamed(covey, fleet):
+    file = covey.write("plan.csv", "agent,variable,value\na,x,about 1\nb,x,1\n")
+    assert "plan.csv:2: this line is taken" in covey.refusal("certify", fleet, "--plan", file)
+
+
 def test_a_plan_that_breaks_a_sample_is_refused_with_its_line(covey, fleet):
     assert covey.json("certify", fleet, "--plan", plan(covey, 1, 1))["objective"] == 3
     refused = covey.json("certify", fleet, "--plan", plan(covey, 1, 1.5), code=1)

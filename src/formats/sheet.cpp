@@ -62,6 +62,7 @@ Sheet::Sheet(std::string text, std::string source, ShortRows short_rows)
     fail(covey::place(source_, 1), "the file is empty. Write a header, then one line a row.");
   }
   header_line_ = header_line;
+  header_start_ = start;
   CsvRecords records(text_, start, header_line, delimiter, source_);
   const bool quoted = read_rows(records, delimiter, short_rows);
   marks_ = Marks(delimiter);
@@ -154,6 +155,15 @@ std::string Sheet::place(std::size_t row) const {
 int Sheet::find(std::string_view header) const {
   if (!index_) index_.emplace(headers_);
   return index_->find(header, source_);
+}
+
+std::vector<std::string_view> Sheet::titles() const {
+  std::vector<std::string_view> titles;
+  Lines lines(std::string_view(text_).substr(0, header_start_));
+  for (std::string_view line; lines.next(line);) {
+    if (!line.empty()) titles.push_back(line);
+  }
+  return titles;
 }
 
 int Sheet::require(std::string_view header) const {

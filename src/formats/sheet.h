@@ -50,6 +50,8 @@ class Sheet {
   // Absent unless it is a finite number. Throws for one such as 1,234 that may be either of two.
   std::optional<double> number_if_any(std::size_t row, std::size_t column) const;
 
+  std::vector<std::string_view> titles() const;  // The lines above the header.
+
   Table to_table() const;  // Without the last rows, if they sum up the others.
 
  private:
@@ -63,6 +65,7 @@ class Sheet {
   Marks marks_;
   std::vector<std::string> headers_;
   std::size_t header_line_ = 1;
+  std::size_t header_start_ = 0;
   mutable std::optional<HeaderIndex> index_;
   std::vector<std::uint32_t> lines_;
   std::vector<std::uint32_t> edges_;  // Of each row's cells in the text, as CsvRecords gives them.

@@ -72,6 +72,45 @@ PRICES = {
     "only the end": ("IntervalEnd,price", lambda t, p: f"{t + HOUR},{p}"),
     "a unit column": ("time,price,unit", lambda t, p: f"{t}+03:00,{p / 1000},EUR/kWh"),
     "cents": ("time,Price [ct/kWh]", lambda t, p: f"{t},{p / 10}"),
+    **{
+        unit: (f"time,{unit}", lambda t, p: f"{t},{p / 10}")
+        for unit in ("€ct/kWh", "c€/kWh", "Eurocent/kWh", "US¢/kWh", "GBp/kWh", "p per kWh")
+    },
+    **{
+        unit: (f"time,{unit}", lambda t, p: f"{t},{p / 1000}")
+        for unit in ("Tariff C ($/kWh)", "EUR/kW·h", "Price per kilowatt-hour")
+    },
+    "a place like a unit": ("time,CT LMP ($/MWh)", lambda t, p: f"{t},{p}"),
+    "places like zones": ("time,Zone,ISO3,price", lambda t, p: f"{t},WEST,EST,{p}"),
+    "a unit in the title": ("Prices for 2025 in ct/kWh\ntime,NO1", lambda t, p: f"{t},{p / 10}"),
+    "a unit under any header": ("time,price,Eenheid", lambda t, p: f"{t},{p / 10},ct/kWh"),
+    "a zone in the title": (
+        "All times are in UTC\ntime,price",
+        lambda t, p: f"{t - 3 * HOUR},{p}",
+        *ZONE,
+    ),
+    "the export's own time": (
+        "Time of export 12:00 UTC\ntime,price",
+        lambda t, p: f"{t},{p}",
+        *ZONE,
+    ),
+    "zones under any header": (
+        "Datum;von;Zeitzone von;bis;Zeitzone bis;Day Ahead Auction",
+        lambda t, p: f"{utc(t):%d.%m.%Y;%R};UTC;{utc(t + HOUR):%R};UTC;{p}",
+        *ZONE,
+    ),
+    "the site's zone beside UTC": (
+        "time (UTC),timezone,price",
+        lambda t, p: f"{t - 3 * HOUR},Europe/Helsinki,{p}",
+        *ZONE,
+    ),
+    "ends in French": ("Date de fin;Prix", lambda t, p: f"{t + HOUR};{p}"),
+    "ends twice": (
+        "Interval,GMTIntervalEnd,LMP",
+        lambda t, p: f"{t + HOUR},{t - 2 * HOUR},{p}",
+        *ZONE,
+    ),
+    "start and end apart": ("Date,Start,End,price", lambda t, p: f"{t:%F,%R},{t + HOUR:%R},{p}"),
     "an interval": (
         '"MTU (CET/CEST)","Day-ahead Price [EUR/MWh]","Currency","BZN|XX"',
         lambda t, p: f'"{t:%d.%m.%Y %R} - {t + HOUR:%d.%m.%Y %R}","{p}","EUR"',
@@ -200,6 +239,12 @@ LOGS = {
         lambda a, d, e: f"van,{a - HOUR},{d - HOUR},{e},Europe/Oslo",
         *ZONE,
     ),
+    "a zone and a unit in the titles": (
+        "Time zone: UTC+10\nEnergy in Wh\nTotal 0.648 MWh\nuser,arrival,departure,energy",
+        lambda a, d, _: f"van,{a + 7 * HOUR},{d + 7 * HOUR},14400",
+        "--columns=energy_kwh=energy",
+        *ZONE,
+    ),
     "watt hours": ("user,arrival,departure,Energy (Wh)", lambda a, d, _: f"van,{a},{d},14400"),
     "a unit column": (
         "user,arrival,departure,used,Unit",
@@ -239,6 +284,8 @@ def test_the_summary_names_each_column_unit_and_zone(site):
     [
         ("time,DK1,DK2", lambda t, p: f"{t},{p},{p}", "--columns price=NAME"),
         ("time,Cost,Price Version", lambda t, p: f"{t},{p} EUR,1", "--columns price=NAME"),
+        ("time,Price (cents)", lambda t, p: f"{t},{p}", "'ct/kWh'"),
+        ("Date,Slot,price", lambda t, p: f"{t:%F},{t.hour},{p}", "time=Date+Time"),
         ("a,b,price", lambda t, p: f"{t},{t + HOUR},{p}", "--columns time=NAME"),
         ("Time (XYT),price", lambda t, p: f"{t},{p}", "--zone"),
         ("time,tz,price", lambda t, p: f"{t},Mars,{p}", "no time zone"),

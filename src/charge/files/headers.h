@@ -16,6 +16,8 @@ class Words {
   // Whether any is in the list, which has spaces between its words.
   bool any_of(std::string_view list) const;
   bool contains(std::string_view part) const;  // Within a word.
+  // Whether one of the list stands just before `next`, or before "per" and that.
+  bool before(std::string_view list, std::string_view next) const;
 
  private:
   std::vector<std::string> words_;
@@ -33,5 +35,7 @@ struct Unit {
 
 Unit usual_unit(Quantity quantity);
 std::optional<Unit> unit_in(std::string_view text, Quantity quantity);
+
+bool names_hundredths(std::string_view text);  // Such as cents or pence.
 
 }  // namespace covey::charging

@@ -36,8 +36,8 @@ int value_column(const TableFile& file, const Files& files, const std::string& r
     const Words words(header);
     if (quantity != Quantity::kPrice) return unit_in(header, quantity).has_value();
     return words.any_of("lmp lbmp rrp preis pris prix precio prijs tariff") ||
-           words.contains("price") || (words.contains("wh") && header.find('/') < header.size()) ||
-           (words.contains("wh") && words.any_of("per"));
+           words.contains("price") ||
+           (unit_in(header, quantity) && (header.find('/') < header.size() || words.any_of("per")));
   };
   std::erase_if(columns, [&](int column) {
     const std::string& header = sheet.headers()[column];
@@ -47,7 +47,8 @@ int value_column(const TableFile& file, const Files& files, const std::string& r
            words.any_of("revision version id index sequence flag code count number status") ||
            words.any_of("volume loss losses congestion") ||
            (!says_so(column) &&
-            (other_amount || words.any_of("hour hours hr he hb period interval year month day")));
+            (other_amount || (words.any_of("hour hours hr he hb period interval year month day") &&
+                              !words.any_of("ahead"))));
   });
   if (std::ranges::count_if(columns, says_so) == 1) return *std::ranges::find_if(columns, says_so);
   if (columns.size() > 1) refuse_doubt(sheet, role, columns);
@@ -96,22 +97,29 @@ SeriesFile::SeriesFile(TableFile& file, const Files& files, std::string role, Qu
 // Of the columns that hold times, those of starts are best, and those of dates alone are worst.
 void SeriesFile::find_times(const Files& files) {
   const io::Sheet& sheet = file_.sheet();
+  std::vector<int> columns;
+  for (int column = 0; column < std::ssize(sheet.headers()); ++column) {
+    if (holds_times(file_, column)) columns.push_back(column);
+  }
+  const auto zoned = [&](int column) {
+    return !file_.zones().in_header(sheet.headers()[column], sheet.source()).empty();
+  };
+  enum Merit { kUnrelated, kDate, kEnd, kUnsaid, kEndWithZone, kStart };
   const auto merit = [&](int column) {
     const std::string& header = sheet.headers()[column];
-    if (Words(header).any_of("published publication created updated modified retrieved")) return 0;
+    if (Words(header).any_of("published publication created updated modified retrieved"))
+      return kUnrelated;
     const auto is_date = [](std::string_view cell) {
       const auto stamp =
           io::parse_time(cell, true) ? io::parse_time(cell, true) : io::parse_time(cell, false);
       return stamp && !stamp->timed;
     };
-    if (file_.mostly(column, is_date)) return 1;
+    if (file_.mostly(column, is_date)) return kDate;
     const Side side = side_of(header);
-    return side == Side::kEnd ? 2 : 3 + (side == Side::kStart ? 1 : 0);
+    if (side != Side::kEnd) return side == Side::kStart ? kStart : kUnsaid;
+    // Beside the only column with a zone, a plain one may be the same ends in local time.
+    return zoned(column) && std::ranges::count_if(columns, zoned) == 1 ? kEndWithZone : kEnd;
   };
-  std::vector<int> columns;
-  for (int column = 0; column < std::ssize(sheet.headers()); ++column) {
-    if (holds_times(file_, column)) columns.push_back(column);
-  }
   // A column "Time" may hold only the time of day.
   const int usual = file_.find("time");
   const bool named = columns.empty() || std::ranges::count(columns, usual) > 0 ||
@@ -120,20 +128,20 @@ void SeriesFile::find_times(const Files& files) {
   times_.columns = {read_times(file_, "time", time_column_, Times::kSeries)};
   if (named && !files.zone.empty()) return;
 
-  std::erase_if(columns, [&](int column) { return merit(column) != merit(time_column_); });
-  for (const int other : columns) {
+  std::vector<int> rivals = columns;
+  std::erase_if(rivals, [&](int column) { return merit(column) != merit(time_column_); });
+  for (const int other : rivals) {
     if (other == time_column_) continue;
     const auto in_utc = [&](int column) {
-      return !file_.zones().in_header(sheet.headers()[column], sheet.source()).empty() ||
-             file_.mostly(column, [](std::string_view cell) {
-               return io::parse_time(cell, true).value_or(io::Stamp{}).ahead.has_value();
-             });
+      return zoned(column) || file_.mostly(column, [](std::string_view cell) {
+        return io::parse_time(cell, true).value_or(io::Stamp{}).ahead.has_value();
+      });
     };
     if (any_offset(times_.columns[0]) || in_utc(other)) {
       add_offsets(time_column_, other);
       return;
     }
-    if (!named) refuse_doubt(sheet, "time", columns);
+    if (!named) refuse_doubt(sheet, "time", rivals);
   }
 }
 

@@ -10,6 +10,21 @@
 #include "formats/times.h"
 
 namespace covey::charging {
+namespace {
+
+// "Prices in ct/kWh" or "Energy in Wh" does, and "Total 1.2 MWh" does not.
+bool states_a_unit(std::string_view text, Quantity quantity) {
+  const bool rate = text.find('/') != std::string_view::npos || Words(text).any_of("per");
+  if (quantity == Quantity::kPrice) return rate;
+  return !rate && std::ranges::none_of(text, is_digit);
+}
+
+bool is_bare_unit(std::string_view cell, Quantity quantity) {
+  return states_a_unit(cell, quantity) && std::ranges::none_of(cell, is_digit) &&
+         cell.find(' ') == std::string_view::npos;
+}
+
+}  // namespace
 
 io::Sheet read_sheet(const std::filesystem::path& file, const Files& files) {
   if (const auto held = files.frames.find(file); held != files.frames.end())
@@ -78,10 +93,23 @@ TableFile::Numbers TableFile::numbers(const std::string& role, int column, Quant
     numbers.unit = unit_in(first, quantity);
   if (!numbers.unit && quantity == Quantity::kPower && unit_in(header, Quantity::kEnergy))
     fail(sheet_.source(), "column {} holds energy. Give the mean power, in kW.", quote(header));
+  const auto bare_unit = [&](std::string_view cell) { return is_bare_unit(cell, quantity); };
   for (const int other :
        columns_that([&](std::string_view cell) { return unit_in(cell, quantity).has_value(); })) {
-    if (Words(sheet_.headers()[other]).any_of("unit units uom currency measure enhet einheit"))
+    if (Words(sheet_.headers()[other]).any_of("unit units uom currency measure enhet einheit") ||
+        (!numbers.unit && numbers.unit_column < 0 && mostly(other, bare_unit))) {
       numbers.unit_column = other;
+    }
+  }
+  const auto unstated = [&] { return !numbers.unit && numbers.unit_column < 0; };
+  for (const std::string_view title : sheet_.titles()) {
+    if (unstated() && states_a_unit(title, quantity)) numbers.unit = unit_in(title, quantity);
+  }
+  if (unstated() && quantity == Quantity::kPrice && names_hundredths(header + "/kWh")) {
+    fail(sheet_.source(),
+         "column {} may be in cents, and does not say for how much energy. Name it 'ct/kWh' or "
+         "'price per MWh'.",
+         quote(header));
   }
   if (numbers.unit_column < 0) {
     record(role, column, ", " + numbers.unit.value_or(usual_unit(quantity)).name);

@@ -133,6 +133,7 @@ class TimeColumn {
       std::vector<int> found = file_.columns_that(parse_hour);
       std::erase_if(found, [&](int other) {
         const Words words(header(other));
+        if (kind_ == Times::kSeries && words.any_of("start end anfang ende")) return false;
         return !(words.any_of("time hour hours hr he hb tid uhrzeit heure hora von bis from to") ||
                  words.any_of("stunde ora hodina godzina uur") || words.contains("hour") ||
                  words.contains("time")) ||
@@ -140,7 +141,10 @@ class TimeColumn {
       });
       found = beside(std::move(found));
       if (found.empty() && kind_ == Times::kSeries) found = period_columns();
-      const bool whole_days = kind_ == Times::kSeries || std::ranges::any_of(stamps_, timed);
+      const bool one_a_day =
+          stamps_.size() < 2 || !stamps_[0] || !stamps_[1] || stamps_[0]->wall != stamps_[1]->wall;
+      const bool whole_days =
+          (kind_ == Times::kSeries && one_a_day) || std::ranges::any_of(stamps_, timed);
       if (found.empty() && whole_days) return -1;
       if (found.size() != 1) {
         fail(sheet_.place(std::ranges::find_if(stamps_, read) - stamps_.begin()),
@@ -187,8 +191,28 @@ class TimeColumn {
                                       : name;
   }
 
+  // Also in a row of units, or in a title such as "All times are in UTC". A zone that follows a
+  // time, such as the export's, is only that time's.
+  std::string stated_zone(int hours) {
+    Zones& zones = file_.zones();
+    if (std::string name = zone_in_headers(hours); !name.empty()) return name;
+    if (Words(header(column_)).any_of("local")) return "";
+    if (sheet_.rows() > 0 && zones.is_surely_one(sheet_.text(0, column_)))
+      return std::string(sheet_.text(0, column_));
+    for (const std::string_view title : sheet_.titles()) {
+      const Words words(title);
+      if (!words.contains("time") && !words.contains("zeit") && !words.any_of("zone tz hours"))
+        continue;
+      std::string name = zones.in_header(title, sheet_.source());
+      const std::string_view lead = trim(title.substr(0, title.find(name)));
+      const bool dated = lead.ends_with('M') || (!lead.empty() && is_digit(lead.back()));
+      if (!dated && zones.is_surely_one(name)) return name;
+    }
+    return "";
+  }
+
   const Clock* known_zone(int hours) {
-    const std::string name = zone_in_headers(hours);
+    const std::string name = stated_zone(hours);
     return name.empty() ? file_.zones().site() : file_.zones().find(name);
   }
 
@@ -253,19 +277,29 @@ class TimeColumn {
     }
   }
 
-  void add_stated_zone(int hours) {
+  // Under a header that says so, or with cells that can be nothing else.
+  std::vector<int> zone_columns() {
     std::vector<int> columns;
+    const auto zone = [&](std::string_view cell) { return file_.zones().is_surely_one(cell); };
     for (int other = 0; other < std::ssize(sheet_.headers()); ++other) {
       const Words words(header(other));
-      if (words.any_of("tz timezone offset") || (words.any_of("zone") && words.any_of("time")))
+      if (words.any_of("tz timezone offset") || (words.any_of("zone") && words.any_of("time")) ||
+          file_.mostly(other, zone)) {
         columns.push_back(other);
+      }
     }
-    columns = beside(std::move(columns));
-    if (!columns.empty()) {
-      add_zones_from(columns[0]);
-      return;
+    return beside(std::move(columns));
+  }
+
+  // The nearest statement holds: the header's, then a column's, then a title's.
+  void add_stated_zone(int hours) {
+    if (zone_in_headers(hours).empty()) {
+      if (const std::vector<int> columns = zone_columns(); !columns.empty()) {
+        add_zones_from(columns[0]);
+        return;
+      }
     }
-    const std::string name = zone_in_headers(hours);
+    const std::string name = stated_zone(hours);
     if (name.empty()) return;
     const Clock* const zone = file_.zones().find(name);
     // Of two rows for a repeated hour, the file's order tells which came first.

@@ -80,6 +80,11 @@ const Clock* Zones::find(std::string_view name) {
   return clock ? &*clock : nullptr;
 }
 
+bool Zones::is_surely_one(std::string_view name) {
+  const bool word = name.size() > 2 && name[0] >= 'A' && name[0] <= 'Z';
+  return word && !is_word(name, "west") && !is_word(name, "est") && find(name);
+}
+
 const Clock* Zones::site() {
   if (site_.empty()) return nullptr;
   if (!site_clock_) site_clock_ = zone_clock(site_);

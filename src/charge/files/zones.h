@@ -17,6 +17,9 @@ class Zones {
 
   const Clock* find(std::string_view name);  // Null if it is no zone. It lives as long as this.
 
+  // Whether it is a zone wherever it stands. Others may be a number, as −3, or a place, as WEST.
+  bool is_surely_one(std::string_view name);
+
   const Clock* site();  // Null if no zone was given.
 
   // The part of a header that names a zone, if any. Throws InputError for what is written as one,

@@ -98,13 +98,8 @@ class LpReader {
         name.find("\u00A0") < name.size()) {
       stop("{} holds a typographic sign or space. Type a plain -, * or space.", quote(name));
     }
-    // Only Gurobi's names hold signs. A line that was typed into its file may mean a sum.
-    if (const std::size_t sign = name.find_first_of("+-*^<>=");
-        sign < name.size() && index_.find(name.substr(0, sign)) >= 0 &&
-        sign < name.find_first_of("[(")) {
-      stop("{} may be a name, or a term with {}. Put spaces around its signs, or rename it.",
-           quote(name), quote(name.substr(0, sign)));
-    }
+    if (name.ends_with(',') || name.ends_with(';') || name == "#" || name.starts_with('/'))
+      stop("{} is no name. Part names by spaces alone, and start a comment with \\.", quote(name));
     if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
       stop("{} holds a control character. Remove it.", quote(name));
   }
@@ -263,17 +258,24 @@ class LpReader {
     if (inside()) expected("+, - or Subject To");
   }
 
+  // A variable that no row holds may be declared, but is more often a slip that changes the model.
+  void check_unused_name() const {
+    if (headings_.passes_for_heading(token_, tokens_)) {
+      stop("{} is no section that covey reads, and no variable of a row. Correct it, or remove it.",
+           quote(token_.text));
+    }
+    if (const std::string small = lower_case(token_.text); index_.find(small) >= 0)
+      stop("{} is in no row, but {} is. Spell them alike, or remove it.", quote(token_.text),
+           quote(small));
+  }
+
   void read_item(Section section) {
     if (section == Section::kSemi) {
       stop("semi-continuous variables are not supported. Use a binary variable.");
     }
     if (section == Section::kSos) stop("SOS sets are not supported. Use binary variables.");
-    if (at(Kind::kName) && index_.find(token_.text) < 0 && headings_.leaves_list(token_)) {
-      stop(
-          "{} starts a section that is not supported. If it is a variable, indent it as the "
-          "others.",
-          quote(token_.text));
-    }
+    if (section != Section::kRows && at(Kind::kName) && index_.find(token_.text) < 0)
+      check_unused_name();
     headings_.note_item(token_);
     if (section == Section::kRows) {
       read_row();
@@ -376,10 +378,21 @@ class LpReader {
     }
   }
 
+  // A name may hold a slash, and in Gurobi's files a sign. One that was typed may mean a term.
+  void check_no_term(const std::string& name) const {
+    const std::size_t sign = name.find_first_of("+-*/^<>=[(");
+    if (sign == std::string::npos || name[sign] == '[' || name[sign] == '(') return;
+    if (name[sign] == '/' && !parse_number(std::string_view(name).substr(sign + 1))) return;
+    if (index_.find(std::string_view(name).substr(0, sign)) < 0) return;
+    fail(source_, "{} may be a name, or a term with {}. Rename it, or write terms as 0.5 x + y.",
+         quote(name), quote(name.substr(0, sign)));
+  }
+
   void finish() {
     name_unlabelled_rows();
     for (std::size_t k = 0; k < states_.size(); ++k) {
       Variable& x = model_.variables[k];
+      check_no_term(x.name);
       if (x.upper < 0 && !states_[k].has_lower) {
         fail(place(source_, states_[k].bound_line),
              "{} has a negative upper bound, below its default lower bound of 0. Add a lower "

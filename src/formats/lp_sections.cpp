@@ -1,5 +1,6 @@
 #include "formats/lp_sections.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/fail.h"
@@ -110,6 +111,16 @@ void LpHeadings::note_item(const Token& first) {
   if (!first.starts_line) return;
   item_indented_ = first.indent > heading_.indent;
   if (section_ == LpSection::kRows) rows_indented_ = item_indented_;
+}
+
+bool LpHeadings::passes_for_heading(const Token& word, const LpTokens& tokens) const {
+  if (!in_list() || !word.starts_line || word.indent > heading_.indent) return false;
+  if (item_indented_) return true;
+  // Other solvers' headings, such as int and s.c., and ours misspelt.
+  constexpr std::array kOpenings{"gen", "bin", "int", "bou", "free", "s."};
+  const std::string text = lower_case(word.text);
+  return tokens.at_line_end() && text.find_first_of("0123456789_([") == std::string::npos &&
+         std::ranges::any_of(kOpenings, [&](const char* start) { return text.starts_with(start); });
 }
 
 bool LpHeadings::is_variable(LpSection section, const Token& word, bool known,

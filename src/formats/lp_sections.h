@@ -28,10 +28,8 @@ class LpHeadings {
   // `tokens`. Throws InputError if the file can be read both ways.
   LpSection open(const Token& word, bool names_a_variable, LpTokens& tokens);
 
-  // Whether the word stands where the headings do, after a list of variables that is indented.
-  bool leaves_list(const Token& word) const {
-    return in_list() && item_indented_ && word.starts_line && word.indent <= heading_.indent;
-  }
+  // Whether a word in a list of variables, which names none, is rather a heading that is unknown.
+  bool passes_for_heading(const Token& word, const LpTokens& tokens) const;
 
   // For each row, bound or listed variable: its first token.
   void note_item(const Token& first);

@@ -219,12 +219,25 @@ TEST_CASE("Gurobi's names end only at a space") {
   CHECK(model.rows[0].name == "room_A-1");
   CHECK(highs_optimum(model) == 3 + 2 * 3 + 5);
   CHECK_THAT(error_of([&] { gurobi(" typed: Constant+x <= 1\n"); }),
-             ContainsSubstring("Put spaces"));
+             ContainsSubstring("or a term with"));
   CHECK_THAT(error_of([&] { gurobi(" digits: 24h_shift <= 1\n"); }),
              ContainsSubstring("'24h_shift'"));
   CHECK_THAT(
       error_of([&] { gurobi("Binaries\n a->b\nScenario low\nSubject To\n room_A-1: <= 2\n"); }),
-      ContainsSubstring("'Scenario' starts a section"));
+      ContainsSubstring("'Scenario' is no section"));
+}
+
+TEST_CASE("LP: a slip in typing never becomes a variable of its own") {
+  for (const std::string heading : {"int", "Genrals", "s.c.", "free"}) {
+    CHECK_THAT(lp_error("x + y >= 1\nbinary\ny\n" + heading + "\nx"),
+               ContainsSubstring("m.lp:7: '" + heading + "' is no section"));
+  }
+  CHECK_THAT(lp_error("x >= 1\ngeneral\n X"), ContainsSubstring("Spell them alike"));
+  CHECK_THAT(lp_error("x >= 1\nbounds\n X <= 3"), ContainsSubstring("Spell them alike"));
+  CHECK_THAT(lp_error("x + y >= 1\ngeneral\n x, y"), ContainsSubstring("'x,' is no name"));
+  CHECK_THAT(lp_error("x + y >= 1\ngeneral\n x # not y"), ContainsSubstring("'#' is no name"));
+  CHECK_THAT(lp_error("y/2 >= 1\ny <= 5"), ContainsSubstring("or a term with 'y'"));
+  CHECK(lp_error("x + a/b + km/2 >= 1\nbinary\nspare\ngen_1") == "no error");
 }
 
 TEST_CASE("JuMP's files are read as it writes them") {

@@ -116,7 +116,9 @@ class Rows {
       std::vector<double> values = numbers_above(data, c);
       if (values.empty()) return false;
       const double wanted = compute(statistic, values);
-      const double slack = 1e-6 * std::abs(wanted) + (rounded ? rounding_of(cell_(row, c)) : 0);
+      constexpr double kSinglePrecision = 1e-6;  // In which some programs add up.
+      const double slack =
+          kSinglePrecision * std::abs(wanted) + (rounded ? rounding_of(cell_(row, c)) : 0);
       const bool equal = std::abs(wanted - value(row, c)) <= slack;
       if (!equal && !(c == 0 && value(row, c) - value(0, c) == static_cast<double>(row)))
         return false;
@@ -127,25 +129,46 @@ class Rows {
 
   // Whether the last row, which no label marks, is too like a summary to be chance.
   bool looks_computed(std::size_t last) const {
-    const bool lacks_label = last >= 2 && label(last).empty() && !label(last - 1).empty() &&
-                             !label(0).empty() && std::isnan(value(0, 0));
-    if (lacks_label) {
-      return std::ranges::any_of(std::array{Statistic::kSum, Statistic::kMean, Statistic::kMax},
-                                 [&](Statistic kind) { return states(last, kind, last, true); });
+    if (last >= 2 && stands_out(last, 0, last - 1)) {
+      return std::ranges::any_of(
+          std::array{Statistic::kSum, Statistic::kMean, Statistic::kMax},
+          [&](Statistic kind) { return states(last, kind, last, /*rounded=*/true); });
     }
-    if (!states(last, Statistic::kSum, last, false)) return false;
+    if (!states(last, Statistic::kSum, last, /*rounded=*/false)) return false;
     for (std::size_t c = 0; c < table_.columns.size(); ++c) {
       std::vector<double> terms = numbers_above(last, c);
       std::erase(terms, 0.0);
       double size = 0;
       for (const double term : terms) size += std::abs(term);
       // Numbers of both signs do add up to one of their own size.
-      if (terms.size() >= kBeyondChance && std::abs(value(last, c)) > 0.9 * size) return true;
+      constexpr double kMostlyOneSign = 0.9;
+      if (terms.size() >= kBeyondChance && std::abs(value(last, c)) > kMostlyOneSign * size)
+        return true;
+    }
+    return false;
+  }
+
+  // Whether the first row is a total that no known word marks.
+  bool heads_the_rest() const {
+    if (table_.rows < 3 || !stands_out(0, 1, table_.rows - 1)) return false;
+    for (std::size_t c = 0; c < table_.columns.size(); ++c) {
+      std::vector<double> all = numbers_above(table_.rows, c);
+      const double rest = compute(Statistic::kSum, all) - value(0, c);
+      if (rest != 0 && std::abs(rest - value(0, c)) <= rounding_of(cell_(0, c))) return true;
     }
     return false;
   }
 
  private:
+  // Whether it lacks the label that two others have, or has a word where they have dates.
+  bool stands_out(std::size_t row, std::size_t one, std::size_t another) const {
+    if (label(one).empty() || label(another).empty() || !std::isnan(value(one, 0))) return false;
+    const auto dated = [&](std::size_t other) {
+      return std::ranges::any_of(label(other), is_digit);
+    };
+    return label(row).empty() || (!dated(row) && dated(one) && dated(another));
+  }
+
   double value(std::size_t row, std::size_t c) const { return table_.columns[c].values[row]; }
 
   std::vector<double> numbers_above(std::size_t row, std::size_t c) const {
@@ -188,7 +211,7 @@ std::size_t count_data_rows(const Table& table, const CellText& cell) {
 
   const auto adds_up = [&](std::size_t row, std::size_t data) {
     const std::optional<Statistic> statistic = statistic_mentioned(rows.label(row));
-    return statistic && rows.states(row, *statistic, data, true);
+    return statistic && rows.states(row, *statistic, data, /*rounded=*/true);
   };
   std::size_t data = first;
   while (data < table.rows && !adds_up(data, data)) ++data;
@@ -206,6 +229,7 @@ std::size_t count_data_rows(const Table& table, const CellText& cell) {
     if (extreme && !is_word(label, "maximum") && !is_word(label, "minimum")) refuse(data);
   }
   if (data == table.rows && rows.looks_computed(data - 1)) refuse(data - 1);
+  if (data == table.rows && rows.heads_the_rest()) refuse(0);
   return data;
 }
 

@@ -11,6 +11,7 @@ import argparse
 import math
 import random
 from pathlib import Path
+from typing import NamedTuple
 
 from block_model import SHARED, Model, Terms, ones
 
@@ -46,23 +47,65 @@ def drifts(tau: float, days: int, seed: int) -> list[list[float]]:
     return result
 
 
+class Home(NamedTuple):
+    tau: float
+    loss: float  # kW a kelvin.
+    pump: float
+    capacity: float
+    power: float
+    pv: float
+    base: float
+    supper: float
+    stored: float
+    indoors: float
+    length: int  # The appliance runs for so many slots...
+    draw: float  # ...at this power...
+    ready: int  # ...and may start from this slot on.
+    noise: list[float]
+
+    def load(self, now: int) -> float:
+        """Less the PV's output."""
+        usual = self.base + 0.5 * bump(now, 7.5, 1) + bump(now, self.supper, 1.8)
+        return usual * self.noise[now % SLOTS] - self.pv * bump(now, 12.5, 2.5)
+
+
+def draw_home(rng: random.Random) -> Home:
+    tau = rng.choice(TIME_CONSTANTS)
+    loss = rng.uniform(0.10, 0.25)
+    pump = loss * rng.uniform(34, 44) / COP
+    capacity, power = rng.choice(((5, 2.5), (7.7, 3.7), (10, 5), (13.5, 5)))
+    use = rng.uniform(0, 4), rng.uniform(0.15, 0.4), rng.uniform(17, 20)
+    state = capacity * rng.uniform(0.2, 0.6), rng.uniform(20.5, 21.5)
+    appliance = rng.randint(4, 10), rng.uniform(0.8, 2), rng.randint(0, 50)
+    noise = [rng.uniform(0.6, 1.4) for _ in range(SLOTS)]
+    return Home(tau, loss, pump, capacity, power, *use, *state, *appliance, noise)
+
+
+def outdoors(now: int) -> float:
+    return 1 + 6 * bump(now, 14.5, 5)
+
+
+def comfort_bands(days: int, seed: int) -> dict[float, list[tuple[float, float]]]:
+    """For each time constant and slot, the temperatures that are safe on every sampled day."""
+    return {
+        tau: [
+            (COLDEST - min(slot), WARMEST - max(slot))
+            for slot in zip(*drifts(tau, days, seed), strict=True)
+        ]
+        for tau in TIME_CONSTANTS
+    }
+
+
 def add_home(
     m: Model,
     i: int,
-    rng: random.Random,
+    home: Home,
     bands: dict[float, list[tuple[float, float]]],
     integer: bool,
     first: int,
 ) -> list[Terms]:
     """Returns the home's net import in each slot."""
-    tau = rng.choice(TIME_CONSTANTS)
-    loss = rng.uniform(0.10, 0.25)  # kW a kelvin.
-    pump = loss * rng.uniform(34, 44) / COP
-    capacity, power = rng.choice(((5, 2.5), (7.7, 3.7), (10, 5), (13.5, 5)))
-    pv, base, supper = rng.uniform(0, 4), rng.uniform(0.15, 0.4), rng.uniform(17, 20)
-    stored, indoors = capacity * rng.uniform(0.2, 0.6), rng.uniform(20.5, 21.5)
-    length, draw, ready = rng.randint(4, 10), rng.uniform(0.8, 2), rng.randint(0, 50)
-    noise = [rng.uniform(0.6, 1.4) for _ in range(SLOTS)]
+    tau, loss, pump, capacity, power, _, _, _, stored, indoors, length, draw, ready, _ = home
     leak, slots = HOURS / tau, range(SLOTS)
 
     block, switch = i + 1, m.integer if integer else m.real
@@ -80,15 +123,14 @@ def add_home(
         level = m.real(block, f"level_{i}_{t}", lower=lowest, upper=capacity)
         heat = m.real(block, f"heat_{i}_{t}", upper=pump)
         room = m.real(block, f"room_{i}_{t}", lower=coldest, upper=warmest)
-        load = (base + 0.5 * bump(now, 7.5, 1) + bump(now, supper, 1.8)) * noise[now % SLOTS]
         meter: Terms = {buy: 1, sell: -1, fill: -1, drain: 1, heat: -1}
         meter |= {start[k]: -draw for k in range(t - length + 1, t + 1) if k in start}
-        m.row(block, f"meter_{i}_{t}", meter, "E", load - pv * bump(now, 12.5, 2.5))
+        m.row(block, f"meter_{i}_{t}", meter, "E", home.load(now))
         m.row(block, f"mayFill_{i}_{t}", {fill: 1, filling[t]: -power}, "L", 0)
         m.row(block, f"mayDrain_{i}_{t}", {drain: 1, filling[t]: power}, "L", power)
         battery: Terms = {level: 1, fill: -HOURS * EFFICIENCY, drain: HOURS / EFFICIENCY}
         building: Terms = {room: 1, heat: -leak * COP / loss}
-        warmth = leak * (1 + 6 * bump(now, 14.5, 5))
+        warmth = leak * outdoors(now)
         if t:
             battery[f"level_{i}_{t - 1}"] = -1
             building[f"room_{i}_{t - 1}"] = leak - 1
@@ -110,14 +152,8 @@ def build(
     first: int = 0,
 ) -> Model:
     m, rng = Model(digits=8), random.Random(seed)
-    bands = {
-        tau: [
-            (COLDEST - min(slot), WARMEST - max(slot))
-            for slot in zip(*drifts(tau, days, seed), strict=True)
-        ]
-        for tau in TIME_CONSTANTS
-    }
-    net = [add_home(m, i, rng, bands, integer, first) for i in range(homes)]
+    bands = comfort_bands(days, seed)
+    net = [add_home(m, i, draw_home(rng), bands, integer, first) for i in range(homes)]
     groups = {
         f"feeder{f}": (net[f::feeders], kw * (1.1 if feeders > 1 else 1)) for f in range(feeders)
     }

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 # These only pass values on, and so are compiled quickly.
 set(thin bindings/certify.cpp bindings/charge.cpp bindings/fleets.cpp bindings/live.cpp
          bindings/module.cpp bindings/pickle.cpp bindings/request.cpp bindings/solve.cpp
-         bindings/tracking.cpp)
+         bindings/solver.cpp bindings/tracking.cpp)
 set_source_files_properties(${thin} PROPERTIES COMPILE_OPTIONS -O1)
 nanobind_add_module(covey_python NB_DOMAIN covey NB_SUPPRESS_WARNINGS NOMINSIZE ${thin}
   bindings/agents.cpp bindings/convert.cpp bindings/describe.cpp bindings/host.cpp

@@ -18,22 +18,27 @@ from ._arrays import Path
 """
 
 
-def is_command(node: ast.stmt) -> bool:
+def is_command(node: ast.AST) -> bool:
     return isinstance(node, ast.FunctionDef) and "command" in map(ast.unparse, node.decorator_list)
+
+
+def spell_out(body: list[ast.stmt], owner: object) -> None:
+    for k, node in enumerate(body):
+        if isinstance(node, ast.ClassDef):
+            spell_out(node.body, getattr(owner, node.name))
+        if isinstance(node, ast.FunctionDef) and is_command(node):
+            function = getattr(owner, node.name)
+            text = f"def {node.name}{inspect.signature(function)}: {function.__doc__!r}"
+            body[k] = ast.parse(text).body[0]
 
 
 def write_stub(source: Path) -> None:
     tree = ast.parse(source.read_text(encoding="utf-8"))
     stub = source.with_suffix(".pyi")
-    if not any(map(is_command, tree.body)):
+    if not any(map(is_command, ast.walk(tree))):
         stub.unlink(missing_ok=True)
         return
-    module = importlib.import_module(f"covey.{source.stem}")
-    for k, node in enumerate(tree.body):
-        if isinstance(node, ast.FunctionDef) and is_command(node):
-            function = getattr(module, node.name)
-            text = f"def {node.name}{inspect.signature(function)}: {function.__doc__!r}"
-            tree.body[k] = ast.parse(text).body[0]
+    spell_out(tree.body, importlib.import_module(f"covey.{source.stem}"))
     stub.write_text(ast.unparse(tree) + IMPORTS, encoding="utf-8")
 
 

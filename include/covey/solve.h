@@ -48,6 +48,8 @@ struct SolveOptions {
 
   // For the default method: an earlier summary's prices, from which to start.
   std::vector<double> prices{};
+  // For it and the central method: a plan from which to start. It need not be feasible.
+  Plan plan{};
 
   // For the published methods.
   std::optional<int> rounds{};       // Absent: 1000, or 200 of primal decomposition.
@@ -81,7 +83,8 @@ struct SolveSummary {
   std::optional<double> gap;
 
   std::optional<double> bound;  // No plan is better than this.
-  // For each limit: what one more unit of its use costs the fleet. From the default method only.
+  // For each limit: what one more unit of its use costs the fleet. These are the prices of the
+  // best Lagrangian bound; the central method has them only for a linear programme.
   std::vector<double> prices;
   // If the limits are infeasible: a rise of each max (> 0) or fall of each min (< 0) that would do.
   std::vector<double> relaxation;

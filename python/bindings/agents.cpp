@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <set>
 
 #include "base/fail.h"
 #include "base/threads.h"
@@ -102,8 +103,12 @@ void mark_uncertain(const Agents& kind, Agent& agent) {
 // Builds a fleet, in which the shares of one name and size have the same limits for every agent.
 class Assembly {
  public:
-  Assembly(std::span<const Agents* const> kinds, std::span<const LimitGroup> coupling)
-      : kinds_(kinds) {
+  Assembly(Fleet fleet, std::span<const Agents* const> kinds, std::span<const LimitGroup> coupling)
+      : kinds_(kinds),
+        firsts_{fleet.agents.size()},
+        fleet_(std::move(fleet)),
+        used_(fleet_.limits.size(), true) {
+    for (int j = 0; j < std::ssize(fleet_.limits); ++j) limits_.add(j);
     for (const LimitGroup& group : coupling) add_limits(group);
     used_.resize(fleet_.limits.size());
     for (const Agents* kind : kinds) {
@@ -117,7 +122,8 @@ class Assembly {
     if (fleet_.agents.empty()) fail("", "the fleet has no agents. Add at least one.");
     scenario::validate_limits(fleet_);
     const io::NearNames near_names(fleet_.limits);
-    Threads(threads).for_each(fleet_.agents.size(), [&](std::size_t number, int) {
+    Threads(threads).for_each(firsts_.back() - firsts_[0], [&](std::size_t added, int) {
+      const std::size_t number = firsts_[0] + added;
       const std::size_t k = std::ranges::upper_bound(firsts_, number) - firsts_.begin() - 1;
       const std::size_t i = number - firsts_[k];
       fleet_.agents[number] = make_agent(*kinds_[k], i, number);
@@ -226,7 +232,7 @@ class Assembly {
   }
 
   std::span<const Agents* const> kinds_;
-  std::vector<std::size_t> firsts_{0};  // Each kind's first agent, and then their number.
+  std::vector<std::size_t> firsts_;  // Each kind's first agent, and then their number.
   Fleet fleet_;
   Limits limits_{fleet_.limits};
   std::vector<bool> used_;
@@ -262,7 +268,15 @@ void find_marks(Agents& agents) {
 
 FleetInput assemble(std::span<const Agents* const> kinds, std::span<const LimitGroup> coupling,
                     int threads) {
-  return Assembly(kinds, coupling).finish(threads);
+  return Assembly({}, kinds, coupling).finish(threads);
+}
+
+FleetInput enlarge(FleetInput input, std::span<const Agents* const> kinds, int threads) {
+  FleetInput larger = Assembly(std::move(input.fleet), kinds, {}).finish(threads);
+  std::set<std::filesystem::path> files(input.files.begin(), input.files.end());
+  files.insert(larger.files.begin(), larger.files.end());
+  larger.files.assign(files.begin(), files.end());
+  return larger;
 }
 
 void change_limits(std::vector<Limit>& limits, std::span<const LimitGroup> coupling) {

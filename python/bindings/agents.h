@@ -87,6 +87,8 @@ std::string member_name(const std::string& name, std::size_t k, std::size_t size
 void find_marks(Agents& agents);  // From the names in its rules.
 FleetInput assemble(std::span<const Agents* const> kinds, std::span<const LimitGroup> coupling,
                     int threads);
+// Adds agents to a fleet, under its limits.
+FleetInput enlarge(FleetInput input, std::span<const Agents* const> kinds, int threads);
 void change_limits(std::vector<Limit>& limits, std::span<const LimitGroup> coupling);
 
 }  // namespace covey::python

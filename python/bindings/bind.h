@@ -14,10 +14,14 @@ namespace covey::python {
 void bind_fleets(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_solve(nb::module_& module);
+void bind_solver(nb::module_& module);
 void bind_certify(nb::module_& module);
 void bind_tracking(nb::module_& module);
 void bind_live(nb::module_& module);
 void bind_charge(nb::module_& module);
+
+// From a table or from an array for each agent. Absent for None, and for a path.
+std::optional<Plan> plan_of(const Given& given, const Fleet& fleet);
 
 // A class that Python only holds, and can pickle.
 template <class Value>

@@ -9,16 +9,6 @@
 namespace covey::python {
 namespace {
 
-Plan plan_of(const Given& given) {
-  Plan plan;
-  for (const Given& item : given.items()) {
-    const Numbers values(item);
-    if (values.axes() != 1) values.wrong_shape("one value for each of the agent's variables");
-    plan.emplace_back(values.values().begin(), values.values().end());
-  }
-  return plan;
-}
-
 CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
   auto request = request_of<jobs::CertifyRequest>(given, {"plan", "holdout"});
@@ -27,12 +17,7 @@ CertifySummary run_certify(const FleetInput& input, const nb::dict& arguments, C
     request.options.holdout = holdout.tables();
     if (request.options.holdout.empty()) holdout.wrong("samples for each agent");
   }
-  if (const Given plan = given["plan"]; nb::isinstance<HeldFrame>(plan.value())) {
-    const io::Sheet sheet(nb::cast<const HeldFrame&>(plan.value()).frame, plan.place());
-    unlocked([&] { request.plan = io::read_plan(sheet, input.fleet); });
-  } else if (plan && !plan.is_path()) {
-    request.plan = plan_of(plan);
-  }
+  if (auto plan = plan_of(given["plan"], input.fleet)) request.plan = *std::move(plan);
   return carry_out(request, control, given);
 }
 
@@ -47,6 +32,22 @@ SamplesSummary run_samples(const nb::dict& arguments, Control& control) {
 }
 
 }  // namespace
+
+std::optional<Plan> plan_of(const Given& given, const Fleet& fleet) {
+  Plan plan;
+  if (nb::isinstance<HeldFrame>(given.value())) {
+    const io::Sheet sheet(nb::cast<const HeldFrame&>(given.value()).frame, given.place());
+    unlocked([&] { plan = io::read_plan(sheet, fleet); });
+    return plan;
+  }
+  if (!given || given.is_path()) return std::nullopt;
+  for (const Given& item : given.items()) {
+    const Numbers values(item);
+    if (values.axes() != 1) values.wrong_shape("one value for each of the agent's variables");
+    plan.emplace_back(values.values().begin(), values.values().end());
+  }
+  return plan;
+}
 
 void bind_certify(nb::module_& module) {
   bind_plain_summary<CertifySummary, ResultFolder>(module, "CertifySummary");

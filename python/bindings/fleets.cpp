@@ -75,10 +75,6 @@ void change(FleetInput& input, const nb::dict& given) {
   change_limits(input.fleet.limits, describe_limits(options["coupling"]));
 }
 
-const std::vector<Variable>& variables_of(const FleetInput& input, std::size_t agent) {
-  return input.fleet.agents.at(agent).model.variables;
-}
-
 nb::list sizes_of(const FleetInput& input) {
   nb::list sizes;
   for (const Agent& agent : input.fleet.agents) sizes.append(agent.model.variables.size());
@@ -92,15 +88,17 @@ bool has_same_names(const FleetInput& a, const FleetInput& b) {
   });
 }
 
-// For each variable `name`, `name[k]` or `name(k)`: its agent, k (or −1) and place in the plan.
-nb::object find_variables(const FleetInput& input, nb::handle given) {
+// For each variable or row `name`, `name[k]` or `name(k)`: its agent, k (or −1) and place among
+// those of the whole fleet.
+template <class Item>
+nb::object find_items(const FleetInput& input, std::vector<Item> Model::* items, nb::handle given) {
   const std::string name = Given(given, "name").text();
   std::vector<double> found;
   double agent_number = 0;
   double position = 0;
   for (const Agent& agent : input.fleet.agents) {
-    for (const Variable& variable : agent.model.variables) {
-      const std::string& own = variable.name;
+    for (const Item& item : agent.model.*items) {
+      const std::string& own = item.name;
       int k = -1;
       if (own.size() > name.size() + 2 && own.starts_with(name) &&
           (own[name.size()] == '[' || own[name.size()] == '(') &&
@@ -135,8 +133,11 @@ void bind_fleets(nb::module_& module) {
       .def("count", [](const FleetInput& input) { return input.fleet.agents.size(); })
       .def("agents", [](const FleetInput& input) { return to_names(input.fleet.agents); })
       .def("limits", [](const FleetInput& input) { return to_names(input.fleet.limits); })
-      .def("variables", [](const FleetInput& input,
-                           std::size_t agent) { return to_names(variables_of(input, agent)); })
+      .def("names",
+           [](const FleetInput& input, std::size_t agent, bool rows) {
+             const Model& model = input.fleet.agents.at(agent).model;
+             return rows ? to_names(model.rows) : to_names(model.variables);
+           })
       .def("files",
            [](const FleetInput& input) {
              nb::list files;
@@ -145,7 +146,11 @@ void bind_fleets(nb::module_& module) {
              return files;
            })
       .def("sizes", sizes_of)
-      .def("find", find_variables)
+      .def("find",
+           [](const FleetInput& input, nb::handle name, bool rows) {
+             return rows ? find_items(input, &Model::rows, name)
+                         : find_items(input, &Model::variables, name);
+           })
       .def("has_same_names", has_same_names)
       .def("certificate",
            [](const FleetInput& input) { return describe(input.fleet.certificate); });

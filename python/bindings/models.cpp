@@ -121,9 +121,13 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
     const auto part = [&](int k) { return Given(nb::object(entry.value()[k]), entry.place()); };
     Uncertain number{static_cast<int>(part(0).number()), static_cast<int>(part(1).number()),
                      static_cast<int>(agent.formulas.size())};
-    agent.formulas.push_back({part(2).text(), "uncertain"});
-    forget_nominal(number, rows);
+    std::string& formula = agent.formulas.emplace_back(part(2).text(), "uncertain").text;
     const bool shared = std::cmp_greater_equal(number.row, own);
+    if (shared && number.term == Uncertain::kRightSide) {  // A result's use counts its own number.
+      formula = fmt::format("nominal + ({} - ({}))", formula, rows.at(number.row).upper);
+    } else {
+      forget_nominal(number, rows);
+    }
     if (shared) number.row -= static_cast<int>(own);
     (shared ? agent.uncertain_shares : agent.uncertain).push_back(number);
   }
@@ -138,9 +142,19 @@ Agents agent_of_model(const nb::dict& given_arrays, const nb::dict& arguments) {
 nb::object duals_of(const FleetInput& input, const SolveSummary& summary, int threads) {
   std::optional<blocks::Duals> duals;
   const jobs::QuietHighs quiet;
-  unlocked([&] { duals = blocks::find_duals(input.fleet, summary, threads); });
+  unlocked([&] { duals = blocks::find_duals(input.fleet, summary, usable_threads(threads)); });
   if (!duals) return nb::none();
   return nb::make_tuple(to_array(std::move(duals->limits)), to_array(std::move(duals->rows)));
+}
+
+// Of a fleet that was one model: the shared rows, and then the blocks'. Otherwise none.
+nb::list rows_of_model(const FleetInput& input) {
+  const Fleet& fleet = input.fleet;
+  nb::list names;
+  if (!fleet.split) return names;
+  for (int j = 0; j < fleet.split->shared_rows; ++j) names.append(to_str(fleet.limits[j].name));
+  for (const Agent& agent : fleet.agents) names.extend(to_names(agent.model.rows));
+  return names;
 }
 
 }  // namespace
@@ -148,6 +162,7 @@ nb::object duals_of(const FleetInput& input, const SolveSummary& summary, int th
 void bind_models(nb::module_& module) {
   module.def("split_model", split_model, nb::arg(), nb::arg().none());
   module.def("agent_of_model", agent_of_model);
+  module.def("rows_of_model", rows_of_model);
   module.def("duals_of", duals_of);
 }
 

@@ -81,6 +81,7 @@ NB_MODULE(_core,
       });
   bind_fleets(module);
   bind_solve(module);
+  bind_solver(module);
   bind_models(module);
   bind_certify(module);
   bind_tracking(module);

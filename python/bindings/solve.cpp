@@ -3,13 +3,15 @@
 #include <cmath>
 
 #include "bind.h"
+#include "solve/restart/memory.h"
 
 namespace covey::python {
 namespace {
 
 SolveSummary run_solve(const FleetInput& input, const nb::dict& arguments, Control& control) {
   const Given given(arguments, "");
-  auto request = request_of<jobs::SolveRequest>(given, {"start", "graph", "log_messages"});
+  auto request =
+      request_of<jobs::SolveRequest>(given, {"start", "start_plan", "graph", "log_messages"});
   request.source.held = &input;
   request.seconds_spent = given["spent"].number();
   if (const Given graph = given["graph"]; graph && !graph.is_path())
@@ -19,6 +21,9 @@ SolveSummary run_solve(const FleetInput& input, const nb::dict& arguments, Contr
     if (prices.axes() != 1) prices.wrong_shape("one price for each limit");
     request.options.prices.assign(prices.values().begin(), prices.values().end());
   }
+  request.options.plan = plan_of(given["start_plan"], input.fleet).value_or(Plan{});
+  if (const Given memory = given["memory"])
+    request.memory = &nb::cast<fleet::Memory&>(memory.value());
   return carry_out(request, control, given);
 }
 

@@ -24,6 +24,7 @@ from ._results import (
     TrackResult,
 )
 from ._solve import SolveProgress, solve
+from ._solver import Solver
 from ._solver_factory import register_with_pyomo as _register_with_pyomo
 from ._tracker import Device, Questions, Receipt, Tracker
 from ._tracking import Step, TrackingProblem, TrackProgress, track
@@ -48,6 +49,7 @@ __all__ = [
     "SamplesResult",
     "SolveProgress",
     "SolveResult",
+    "Solver",
     "Step",
     "TrackProgress",
     "TrackResult",

@@ -6,44 +6,22 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Path, Table, is_path
 from ._calls import run
 from ._core import InputError
-from ._fleet import Fleet, Plan, fleet_of
+from ._fleet import Fleet, fleet_of
 from ._options import command
-from ._results import CertifyResult, SamplesResult, SolveResult
-
-
-def _plan(plan: Any, fleet: Fleet) -> Any:
-    """Arrays in the fleet's order, or a table for the reader that matches names."""
-    if isinstance(plan, SolveResult):
-        plan = plan.plan
-    if isinstance(plan, Plan):
-        same = plan.fleet is fleet or plan.fleet._core.has_same_names(fleet._core)
-        return plan if same else _core.Frame(plan.table(), "plan")
-    if isinstance(plan, Mapping) and all(isinstance(own, Mapping) for own in plan.values()):
-        cells = [(agent, *item) for agent, own in plan.items() for item in own.items()]
-        table = np.array(cells, dtype=object).reshape(-1, 3).T
-        plan = dict(zip(("agent", "variable", "value"), table, strict=True))
-    if isinstance(plan, Mapping) or hasattr(plan, "columns"):
-        return _core.Frame(plan, "plan")
-    return plan
+from ._results import CertifyResult, SamplesResult
+from ._solve import PlanLike, plan_for
 
 
 @command
 def certify(
     fleet: Fleet | Path,
-    plan: SolveResult
-    | Plan
-    | Mapping[Any, Mapping[str, float]]
-    | ArrayLike
-    | Table
-    | Path
-    | None = None,
+    plan: PlanLike | None = None,
     *,
     holdout: Mapping[str, ArrayLike] | Sequence[Table] | Path | None = None,
     **options: Any,
@@ -58,7 +36,7 @@ def certify(
             `Agents`, for the whole fleet, or a folder with NAME.csv or NAME.parquet for each agent.
     """
     loaded = fleet_of(fleet, need_samples=holdout is None, threads=options.get("threads"))
-    options.update(plan=_plan(plan, loaded), holdout=holdout)
+    options.update(plan=plan_for(plan, loaded), holdout=holdout)
     summary = run(lambda control: _core.certify(loaded._core, options, control))
     result = CertifyResult(summary, loaded._core.files())
     if is_path(plan):

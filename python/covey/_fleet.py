@@ -275,7 +275,7 @@ class Fleet:
 
     def variables(self, agent: int | str) -> tuple[str, ...]:
         """The names of the variables of the agent with this position or name."""
-        return tuple(self._core.variables(self._position(agent)))
+        return tuple(self._core.names(self._position(agent), False))
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -337,7 +337,8 @@ class Plan:
         A group is `name[0]`, `name[1]`, ..., or Pyomo's `name(0)`, ... Each member stands in the
         column of its index. Where an agent has no such variable there is NaN.
         """
-        agents, members, positions = self.fleet._core.find(name).reshape(-1, 3).T.astype(np.intp)
+        found = self.fleet._core.find(name, False)
+        agents, members, positions = found.reshape(-1, 3).T.astype(np.intp)
         if not len(agents):
             names = dict.fromkeys(own.partition("[")[0] for own in self.fleet.variables(0))
             raise KeyError(f"no agent has a variable {name!r}. {_core.suggest(name, names)}")

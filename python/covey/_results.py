@@ -182,8 +182,24 @@ class SolveResult(Result[_core.SolveSummary]):
 
     @property
     def prices(self) -> Array:
-        """What one more unit of each limit's use costs the fleet. From the default method only."""
+        """What one more unit of each limit's use costs the fleet.
+
+        Empty from the central method, unless the fleet is a linear programme.
+        """
         return self._summary.prices()
+
+    @cached_property
+    def duals(self) -> dict[str, float] | None:
+        """What one more unit on the right side of each row adds to the objective, by its name.
+
+        For a single model that is a linear programme and was solved to optimality; else None.
+        """
+        names = _core.rows_of_model(self.fleet._core)
+        duals = run(lambda _: _core.duals_of(self.fleet._core, self._summary, 0)) if names else None
+        if not duals:
+            return None
+        shared = len(names) - len(duals[1])  # Any further limits tie a linking variable's copies.
+        return dict(zip(names, [*duals[0][:shared].tolist(), *duals[1].tolist()], strict=True))
 
     @property
     def relaxation(self) -> Array:

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.h"
 #include "base/workers.h"
 #include "covey/report.h"
 #include "jobs/message_file.h"
 #include "jobs/quiet_highs.h"
-#include "solve/spread.h"
+#include "solve/restart/memory.h"
 
 namespace covey::jobs {
 
@@ -27,6 +28,7 @@ Options options_of(SolveRequest& request) {
              "Stop after this long, reading included")
           .otherwise("none"),
       path("start", "FILE", request.start, "Prices to start from: an earlier multipliers.csv"),
+      path("start_plan", "FILE", request.start_plan, "A plan to start from: an earlier plan.csv"),
       integer("rounds", "N", options.rounds, kFromOne, "Rounds of a published method"),
       number("step", "FACTOR", options.step, kNotNegative, "Scales a published method's steps"),
       path("graph", "GRAPH", request.graph,
@@ -101,6 +103,10 @@ SolveSummary run(SolveRequest& request, const Host& host) {
   SolveOptions options = request.options;
   if (!request.start.empty() && host.leads())
     options.prices = read_prices(files.emplace_back(request.start), fleet);
+  if (!request.start_plan.empty()) {
+    if (host.has_ranks()) fail("", "a starting plan is for one process. Give prices to --start.");
+    options.plan = read_plan(files.emplace_back(request.start_plan), fleet);
+  }
   if (!request.graph.empty() && host.leads())
     options.network = read_network(files.emplace_back(request.graph));
   MessageFile messages(request.log_messages, host, files);
@@ -117,7 +123,8 @@ SolveSummary run(SolveRequest& request, const Host& host) {
   };
   options.on_progress({});
   const QuietHighs quiet;
-  SolveSummary summary = fleet::solve(fleet, options, placement);
+  SolveSummary summary = request.memory ? request.memory->solve(fleet, options)
+                                        : fleet::solve(fleet, options, placement);
 
   std::optional<Fleet> names;
   if (!request.out.empty() && host.has_ranks())

@@ -75,7 +75,16 @@ covey_library(solve
     report/plan_figures.cpp
     report/summary.cpp
     report/tables.cpp
+    restart/kept_pricer.cpp
+    restart/keys.cpp
+    restart/memory.cpp
+    restart/reallocation.cpp
+    restart/restart.cpp
+    restart/restarted_agent.cpp
+    restart/solver.cpp
+    restart/warm_lp.cpp
     risk_levels.cpp
+    simplex/basis.cpp
     simplex/basis_factor.cpp
     simplex/pivots.cpp
     simplex/simplex.cpp

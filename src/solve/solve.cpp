@@ -3,32 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.h"
 #include "base/option.h"
 #include "solve/central/central_search.h"
 #include "solve/default_method.h"
 #include "solve/infeasible.h"
 #include "solve/protocol/agent_channel.h"
 #include "solve/published/published.h"
+#include "solve/restart/restart.h"
 #include "solve/risk_levels.h"
 #include "solve/spread.h"
 
 namespace covey {
 namespace {
-
-void check_options(const Fleet& fleet, const SolveOptions& options) {
-  const auto in_range = [](double value) { return value >= 0 && value < kInfinity; };
-  require(in_range(options.gap), "gap", options.gap, "a number of 0 or more");
-  require(in_range(options.absolute_gap), "the absolute gap", options.absolute_gap,
-          "a number of 0 or more");
-  require(options.time_limit >= 0, "the time limit", options.time_limit, "0 seconds or more");
-  require(options.rounds.value_or(1) >= 1, "rounds", options.rounds.value_or(1), "at least 1");
-  require(in_range(options.step) && options.step > 0, "step", options.step, "a positive number");
-  const auto finite = [](double price) { return std::isfinite(price); };
-  require(options.prices.empty() || (options.prices.size() == fleet.limits.size() &&
-                                     std::ranges::all_of(options.prices, finite)),
-          "the number of starting prices", options.prices.size(),
-          "one finite price for each limit");
-}
 
 class Run {
  public:
@@ -40,7 +27,10 @@ class Run {
         pool_(channel_, fleet::Remainder::of(agent_pool.limits()),
               {fleet.certificate.tolerance, options.gap, options.absolute_gap}, clock_) {}
 
-  SolveSummary finish() {
+  SolveSummary finish(fleet::Memory* memory) {
+    std::optional<fleet::Restart> restart;
+    if (memory && agent_pool_.shares_desks())
+      restart.emplace(*memory, fleet_, options_, agent_pool_, pool_);
     const bool primal = options_.method == SolveMethod::kPrimalDecomposition;
     const fleet::Schedule schedule{options_.rounds.value_or(primal ? 200 : 1000), options_.step};
     if (!agent_pool_.shares_desks()) {
@@ -49,21 +39,24 @@ class Run {
     }
     switch (options_.method) {
       case SolveMethod::kDefault:
-        decompose();
+        decompose(restart ? restart->run(channel_) : options_.prices);
         break;
       case SolveMethod::kCentral:
+        if (restart) restart->run(channel_);
         pool();
         break;
       case SolveMethod::kTightening:
-        fleet::tighten(pool_, schedule);
+        summary_.prices = fleet::tighten(pool_, schedule);
         break;
       case SolveMethod::kTighteningOnGraph:
-        fleet::tighten_on_graph(pool_, graph(), schedule);
+        summary_.prices = fleet::tighten_on_graph(pool_, graph(), schedule);
         break;
       case SolveMethod::kPrimalDecomposition:
-        fleet::allocate_on_graph(pool_, graph(), schedule);
+        summary_.prices = fleet::allocate_on_graph(pool_, graph(), schedule);
         break;
     }
+    if (pool_.bound() == kInfinity || unbounded_) summary_.prices.clear();
+    if (restart) restart->remember(summary_.prices);
     summary_.certificate = agent_pool_.certificate();
     conclude();
     return std::move(summary_);
@@ -77,20 +70,22 @@ class Run {
     return {options_.network.value_or(sparse), pool_.agents(), 0};
   }
 
-  void decompose() {
+  void decompose(std::vector<double> prices) {
     const fleet::Verdict verdict =
         fleet::solve_by_default(pool_, channel_,
-                                {.prices = options_.prices,
+                                {.prices = std::move(prices),
                                  .may_pool = fleet_.may_pool,
                                  .has_time_limit = options_.time_limit < kInfinity,
                                  .seconds_left = [this] { return agent_pool_.seconds_left(); }});
     unbounded_ = verdict.unbounded;
-    if (pool_.bound() < kInfinity && !unbounded_) summary_.prices = verdict.prices;
+    summary_.prices = verdict.prices;
   }
 
   void pool() {
     channel_.report_phase("HiGHS");
-    fleet::CentralSearch(pool_, [this] { return agent_pool_.seconds_left(); }).advance(kInfinity);
+    fleet::CentralSearch search(pool_, [this] { return agent_pool_.seconds_left(); });
+    search.advance(kInfinity);
+    summary_.prices = search.prices();
     if (!pool_.solved()) channel_.stopped();
   }
 
@@ -160,15 +155,48 @@ std::optional<double> SolveProgress::gap() const {
   return std::abs(*objective - *bound) / std::max(std::abs(*objective), 1e-9);
 }
 
-SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Placement placement) {
+void fleet::check_options(const Fleet& fleet, const SolveOptions& options) {
+  const auto in_range = [](double value) { return value >= 0 && value < kInfinity; };
+  require(in_range(options.gap), "gap", options.gap, "a number of 0 or more");
+  require(in_range(options.absolute_gap), "the absolute gap", options.absolute_gap,
+          "a number of 0 or more");
+  require(options.time_limit >= 0, "the time limit", options.time_limit, "0 seconds or more");
+  require(options.rounds.value_or(1) >= 1, "rounds", options.rounds.value_or(1), "at least 1");
+  require(in_range(options.step) && options.step > 0, "step", options.step, "a positive number");
+  const auto finite = [](double price) { return std::isfinite(price); };
+  require(options.prices.empty() || (options.prices.size() == fleet.limits.size() &&
+                                     std::ranges::all_of(options.prices, finite)),
+          "the number of starting prices", options.prices.size(),
+          "one finite price for each limit");
+  if (options.plan.empty()) return;
+  if (options.method != SolveMethod::kDefault && options.method != SolveMethod::kCentral)
+    fail("", "a published method has its own start. Leave out the starting plan.");
+  require(options.plan.size() == fleet.agents.size(), "the number of agents in the starting plan",
+          options.plan.size(), "values for each agent");
+  for (std::size_t i = 0; i < options.plan.size(); ++i) {
+    const std::vector<double>& values = options.plan[i];
+    const Agent& agent = fleet.agents[i];
+    if (values.size() == agent.model.variables.size() && std::ranges::all_of(values, finite))
+      continue;
+    fail("",
+         "the starting plan does not fit agent {}. Give a finite value for each of its {} "
+         "variables.",
+         quote(agent.name), agent.model.variables.size());
+  }
+}
+
+SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Placement placement,
+                          Memory* memory) {
   const Stopwatch watch;
   check_options(fleet, options);
   if (!fleet.certificate.levels.empty()) return solve_at_levels(fleet, options, placement);
   const std::size_t agents = std::max(placement.ranks.size(), fleet.agents.size());
+  Memory fresh;
+  if (!memory && !options.plan.empty()) memory = &fresh;
   AgentPool agent_pool(fleet, options, {std::move(placement), agents, options.on_message});
   SolveSummary summary;
   if (agent_pool.communicator().leads()) {
-    summary = Run(fleet, options, agent_pool).finish();
+    summary = Run(fleet, options, agent_pool).finish(memory);
     agent_pool.dismiss(AgentPool::Next::kFinish);
   } else {
     while (agent_pool.serve() == AgentPool::Next::kRelax) relax(fleet, options, agent_pool);
@@ -180,11 +208,15 @@ SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Place
   return summary;
 }
 
-SolveSummary solve(const Fleet& fleet, const SolveOptions& options) {
+Placement fleet::in_one_process(const Fleet& fleet, const SolveOptions& options) {
   Placement placement;
   for (std::size_t i = 0; options.on_message && i < fleet.agents.size(); ++i)
     placement.names.push_back(fleet.agents[i].name);
-  return fleet::solve(fleet, options, std::move(placement));
+  return placement;
+}
+
+SolveSummary solve(const Fleet& fleet, const SolveOptions& options) {
+  return fleet::solve(fleet, options, fleet::in_one_process(fleet, options));
 }
 
 }  // namespace covey

@@ -263,6 +263,39 @@ def test_a_share_keeps_its_sign():
     assert covey.solve([m], coupling={"site": {"max": 5}}).objective == pytest.approx(8)
 
 
+def test_a_share_may_hold_an_uncertain_quantity():
+    """`load >= solar` as a share, where the sun gives from 3 to 7 and the site allows 5."""
+    sun = {
+        "samples": {"sun": np.random.default_rng(1).choice([3.0, 5.0, 7.0], 300)},
+        "uncertain": {"solar": "sun"},
+    }
+
+    def most(model, share):
+        agent = covey.Agent(model=model, shares={"site": share}, **sun)
+        result = covey.solve([agent], coupling={"site": {"max": 5}})
+        assert 0 < result.certificate.epsilon < 0.1
+        assert result.use == pytest.approx([3])  # With the 5 that is forecast.
+        return result.objective
+
+    m = pyo.ConcreteModel()
+    m.draw, m.solar = pyo.Var(bounds=(0, 50)), pyo.Param(initialize=5, mutable=True)
+    m.gain = pyo.Objective(expr=m.draw, sense=pyo.maximize)
+    assert most(m, m.draw - m.solar) == pytest.approx(8)
+    assert most(m, -(m.solar - 1 - m.draw)) == pytest.approx(7)
+    with pytest.raises(covey.InputError, match="only held-out samples"):
+        most(m, m.solar * m.draw)
+
+    problem = pulp.LpProblem(sense=pulp.LpMaximize)
+    solar, draw = problem.add_variable("solar", 5, 5), problem.add_variable("draw", 0, 50)
+    problem += draw
+    assert most(problem, draw - solar) == pytest.approx(8)
+
+    m = linopy.Model()
+    solar, draw = m.add_variables(5, 5, name="solar"), m.add_variables(0, 50, name="draw")
+    m.add_objective(1 * draw, sense="max")
+    assert most(m, draw - solar) == pytest.approx(8)
+
+
 def added(m, **parts):
     for name, part in parts.items():
         m.add_component(name, part)

@@ -1,4 +1,4 @@
-"""PyPSA has an environment of its own, in which `./dev wheel` runs this."""
+"""PyPSA has an environment of its own, in which `./dev pypsa` runs this."""
 
 import numpy as np
 import pytest

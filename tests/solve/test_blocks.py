@@ -1,6 +1,7 @@
 """`covey solve MODEL`, with the blocks left to covey."""
 
 import csv
+import json
 import os
 from pathlib import Path
 
@@ -69,4 +70,26 @@ def test_a_linking_variable_is_solved(covey):
 def test_a_model_without_structure_goes_to_highs(covey):
     covey.write("m.lp", LINKED)
     assert "HiGHS gets the whole model" in covey.run("solve", "m.lp").stdout
-    assert covey.json("solve", "m.lp")["objective"] == 9
+    summary = covey.json("solve", "m.lp")
+    assert (summary["objective"], summary["split"]["found"]) == (9, False)
+
+
+def test_a_linear_programme_without_blocks_has_its_duals(covey):
+    """The textbook's: 3 x + 5 y is 36 at most, and the rows are worth 0, 1.5 and 1."""
+    rows = "a: x <= 4\n b: 2 y <= 12\n c: 3 x + 2 y <= 18"
+    covey.write("m.lp", f"Maximize\n 3 x + 5 y\nSubject To\n {rows}\nEnd\n")
+    assert covey.json("solve", "m.lp", "--out=out")["objective"] == pytest.approx(36)
+    table = csv.DictReader((covey.folder / "out/duals.csv").read_text().splitlines())
+    duals = {line["row"]: float(line["dual"]) for line in table}
+    assert duals == pytest.approx({"a": 0, "b": 1.5, "c": 1})
+    covey.edit("m.lp", "End", "General\n x\nEnd")
+    covey.json("solve", "m.lp", "--out=out")
+    assert not (covey.folder / "out/duals.csv").exists()
+
+
+@pytest.mark.skipif(not CLASSICS.exists(), reason="needs COVEY_DATA")
+def test_shared_rows_that_look_like_the_blocks_own_are_found(covey):
+    noswot = CLASSICS.parent.parent / "milp/gcg/noswot.mps"
+    summary = json.loads(covey.run("solve", noswot, "--time-limit=0", "--json").stdout)
+    assert summary["split"]["blocks"] == 5
+    assert summary["split"]["shared_rows"] <= 17  # As many as GCG's own .dec file has.

@@ -20,6 +20,7 @@ namespace {
 // A candidate's score is a product of factors from 0 to 1, as Search::score() explains. The
 // textbook blocks of eight classical families pass this, and the best of a random matrix does not.
 constexpr double kUseful = 0.2;
+constexpr double kDoubtful = 0.6;    // Below this, rows are grouped once more, and more finely.
 constexpr double kHardToBeat = 0.8;  // Ends the search.
 // A block with more than this share of the variables is about as hard as the whole model.
 constexpr double kLargestBlock = 0.7;
@@ -328,7 +329,7 @@ Blocks numbered(std::vector<int> of_row, std::size_t variables) {
 }  // namespace
 
 Blocks detect(const Model& model) {
-  const RowGroups rows = group_rows(model);
+  RowGroups rows = group_rows(model);
   const std::vector<int> degrees = count_degrees(model);
   double best = kUseful;
   std::vector<int> of_row;
@@ -341,6 +342,10 @@ Blocks detect(const Model& model) {
   };
   search(std::numeric_limits<int>::max());
   if (best < kHardToBeat) std::ranges::for_each(linking_thresholds(degrees), search);
+  if (best < kDoubtful) {  // A few shared rows may look just like the blocks' own.
+    rows = group_rows(model, degrees);
+    search(std::numeric_limits<int>::max());
+  }
   if (of_row.empty()) return {{"1"}, std::vector<int>(model.rows.size())};
   return numbered(std::move(of_row), model.variables.size());
 }

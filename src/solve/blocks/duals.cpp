@@ -114,10 +114,19 @@ std::optional<Duals> from_whole(const Fleet& fleet) {
   return Duals{{all.begin(), own}, {own, all.end()}};
 }
 
+bool is_linear_programme(const Fleet& fleet) {
+  const auto is_linear = [](const Agent& agent) {
+    return !agent.needs_samples() && agent.model.products.empty() &&
+           std::ranges::none_of(agent.model.variables, &Variable::integer);
+  };
+  return fleet.site.uncertain.empty() && fleet.use_costs.empty() && fleet.peak_charges.empty() &&
+         std::ranges::all_of(fleet.agents, is_linear);
+}
+
 }  // namespace
 
 std::optional<Duals> find_duals(const Fleet& fleet, const SolveSummary& summary, int threads) {
-  if (summary.status != SolveStatus::kOptimal) return std::nullopt;
+  if (summary.status != SolveStatus::kOptimal || !is_linear_programme(fleet)) return std::nullopt;
   std::optional<Duals> duals = from_prices(fleet, summary, threads);
   return duals || !fleet.may_pool ? duals : from_whole(fleet);
 }

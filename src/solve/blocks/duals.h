@@ -14,8 +14,8 @@ struct Duals {
   std::vector<double> rows;  // Of one agent after another.
 };
 
-// Empty unless the plan is optimal and the duals prove it. The fleet must have neither integers
-// nor samples. Its models are pooled only if it allows that and the summary's prices will not do.
+// Empty unless the fleet is a linear programme without samples, the plan is optimal and the duals
+// prove it. Its models are pooled only if it allows that and the summary's prices will not do.
 std::optional<Duals> find_duals(const Fleet& fleet, const SolveSummary& summary, int threads);
 
 }  // namespace covey::blocks

@@ -31,6 +31,7 @@ struct Key {
   Coefficients coefficients{};
   Side side{};
   std::uint8_t stem = 0;
+  std::int8_t rarity = 0;  // Minus the logarithm of its variables' least degree, likewise.
 
   auto operator<=>(const Key&) const = default;
 };
@@ -108,10 +109,12 @@ std::vector<std::uint8_t> number_stems(const Model& model) {
 
 std::vector<std::vector<int>> find_families(const std::vector<Key>& keys) {
   using Likeness = Key (*)(Key);
-  constexpr std::array<Likeness, 5> kLikenesses{
-      [](Key k) { return Key{.stem = k.stem}; }, [](Key k) { return Key{.sides = k.sides}; },
+  constexpr std::array<Likeness, 6> kLikenesses{
+      [](Key k) { return Key{.stem = k.stem}; },
+      [](Key k) { return Key{.sides = k.sides}; },
       [](Key k) { return Key{.sides = k.sides, .coefficients = k.coefficients}; },
       [](Key k) { return Key{0, k.sides, k.kinds, k.coefficients, k.side}; },
+      [](Key k) { return Key{.coefficients = k.coefficients}; },
       [](Key k) { return k; }};
   std::vector<std::vector<int>> families;
   std::set<std::vector<int>> known;
@@ -127,7 +130,7 @@ std::vector<std::vector<int>> find_families(const std::vector<Key>& keys) {
 
 }  // namespace
 
-RowGroups group_rows(const Model& model) {
+RowGroups group_rows(const Model& model, std::span<const int> degrees) {
   std::vector<Column> columns;
   columns.reserve(model.variables.size());
   for (const Variable& x : model.variables)
@@ -141,6 +144,11 @@ RowGroups group_rows(const Model& model) {
     if (model.rows[r].terms.size() < 2) continue;
     auto [key, hardness] = shape_of(model.rows[r], columns);
     key.stem = stems[r];
+    if (!degrees.empty()) {
+      const auto degree = [&](Term term) { return degrees[term.index]; };
+      const int least = degree(std::ranges::min(model.rows[r].terms, {}, degree));
+      key.rarity = static_cast<std::int8_t>(-std::log(least) / std::log(kLengthStep));
+    }
     rows[key].push_back(r);
     result.hardness[r] = hardness;
     result.hard_rows += hardness > 0 ? 1 : 0;

@@ -1,6 +1,7 @@
 // Sorts a model's rows into groups that were probably written by one line of the modeller's code.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "covey/model.h"
@@ -23,7 +24,8 @@ struct RowGroups {
   int hard_rows = 0;  // Those with any.
 };
 
-// Rows with fewer than two terms are in no group.
-RowGroups group_rows(const Model& model);
+// Rows with fewer than two terms are in no group. Given the number of rows that hold each variable,
+// it also parts rows of one shape whose rarest variables differ in that.
+RowGroups group_rows(const Model& model, std::span<const int> degrees = {});
 
 }  // namespace covey::blocks

@@ -58,7 +58,7 @@ class Splitter {
           {places_[first].index, places_[second].index, coefficient});
     }
     move_rows();
-    fleet_.split = {.found = found,
+    fleet_.split = {.found = found && (count > 1 || !fleet_.limits.empty()),
                     .blocks = count,
                     .shared_rows = static_cast<int>(fleet_.limits.size()),
                     .linking_variables = linking};

@@ -161,6 +161,9 @@ void CentralSearch::advance(double work) {
       finished_ = true;
       return;
     }
+    prices_.clear();
+    for (int j = 0; j < pool_.limits() && !progress.prices.empty(); ++j)
+      prices_.push_back(progress.prices[j] / pool_.use_unit(j) + 0.0);
     bound_ = std::max(bound_, progress.bound);
     pool_.raise_bound(bound_);
     if (progress.bound >= wanted && !pool_.solved() && !progress.finished) work_ += 1e5;

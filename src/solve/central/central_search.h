@@ -41,7 +41,8 @@ class CentralSearch {
   // counts.
   void allow_heuristics(bool allowed) { heuristics_ = allowed; }
   double work() const { return earlier_work_ + work_; }
-  double bound() const { return bound_; }  // Its own.
+  double bound() const { return bound_; }                        // Its own.
+  const std::vector<double>& prices() const { return prices_; }  // Only of a linear programme.
   bool finished() const { return finished_; }
 
  private:
@@ -58,6 +59,7 @@ class CentralSearch {
   double told_ = kInfinity;  // The cost of the best plan that HiGHS knows.
   double earlier_work_ = 0, work_ = 0;
   double bound_ = -kInfinity;
+  std::vector<double> prices_;
   bool heuristics_ = true;
   bool finished_ = false;
 };

@@ -84,6 +84,8 @@ class Solver final : public Highs {
       progress.bound = (integer_ ? getInfo().mip_dual_bound : getObjectiveValue()) / scale_;
     if (getInfo().primal_solution_status == kSolutionStatusFeasible)
       progress.point = getSolution().col_value;
+    if (!integer_ && status == kOptimal) progress.prices = getSolution().row_dual;
+    for (double& price : progress.prices) price /= -scale_;
     return progress;
   }
 
@@ -237,9 +239,8 @@ std::optional<Relaxed> relax(const Model& model, std::span<const double> cost) {
   Solver solver(program, {});
   const HighsProgress found = solver.finish();
   if (!std::isfinite(found.bound)) return std::nullopt;
-  Relaxed relaxed{found.bound, solver.getSolution().row_dual};
-  for (std::size_t row = 0; row < sizes.size(); ++row)
-    relaxed.prices[row] /= -sizes[row] * solver.scale();
+  Relaxed relaxed{found.bound, found.prices};
+  for (std::size_t row = 0; row < sizes.size(); ++row) relaxed.prices[row] /= sizes[row];
   return relaxed;
 }
 

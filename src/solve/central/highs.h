@@ -30,6 +30,8 @@ struct HighsProgress {
   double work = 0;              // So far.
   bool finished = false;
   bool unbounded = false;  // Perhaps.
+  // Of a linear programme's optimum, for each row: what one more unit of its activity costs.
+  std::vector<double> prices{};
 };
 
 using Stop = std::function<bool()>;

@@ -14,6 +14,7 @@ class Postsolve {
   std::vector<double> restore(std::span<const double> x) const;
   // The reverse. It may be infeasible if presolve dropped that point for one that is no worse.
   std::vector<double> reduce(std::span<const double> x) const;
+  int original(int variable) const { return changed_ ? kept_[variable] : variable; }
   // Adds a row of the first program's variables to the presolved one, and scales it.
   void add_row(const Row& row, Program& program) const;
 

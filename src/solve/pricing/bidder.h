@@ -36,6 +36,7 @@ class Bidder {
   void confine(std::span<const int> limits, std::span<const Interval> ranges);
   // If it has no rows, it proposes one point and, from there, a ray for each variable.
   void make_offers() { offers_ = program_.rows.size() == 0; }
+  void borrow(std::unique_ptr<Pricer> pricer) { pricer_ = std::move(pricer); }  // For program().
 
   struct Ask {
     std::span<const double> prices;
@@ -53,6 +54,7 @@ class Bidder {
   std::vector<Interval> admit(std::span<const BranchBound> bounds) const;
 
   const Program& program() const { return program_; }
+  const Postsolve& postsolve() const { return postsolve_; }
   Program narrowed(std::span<const BranchBound> bounds) const;
   // The point of the model as it was given, with its integers rounded.
   std::vector<double> restore(std::span<const double> x) const;

@@ -38,7 +38,8 @@ void fetch(const Vectors&... vectors) {
   }
 }
 
-// Answers one question after another. The program and the options must outlive it.
+// Answers one question after another. The program and the options must outlive it. The
+// program's costs may change between questions, so nothing that it keeps may depend on them.
 class Pricer {
  public:
   virtual ~Pricer() = default;

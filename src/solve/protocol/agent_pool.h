@@ -26,6 +26,7 @@ class AgentPool {
   bool shares_desks() const;
   double sign() const { return sign_; }  // −1 if the fleet maximizes.
   Plan take_plan();                      // Of this rank's agents, as last adopted.
+  Member& member(int agent) { return members_[places_[agent]]; }  // One of this rank's.
 
   // For the leader. `own` is empty, or has an item for each of the agents.
   template <class Call>

@@ -10,6 +10,7 @@
 #include "solve/pricing/bidder.h"
 #include "solve/protocol/fields.h"
 #include "solve/relaxation/relaxed_agent.h"
+#include "solve/restart/restarted_agent.h"
 
 namespace covey::fleet {
 
@@ -29,6 +30,7 @@ struct Member {
   const scenario::SampledRows* sampled = nullptr;
   std::shared_ptr<Desk> desk;
   std::vector<double> candidate{}, plan{};
+  RestartedAgent* restarted = nullptr;  // Only in a run that starts from an earlier one.
 };
 
 // A call goes to several agents. Its fields are the same for all, an `Own` goes with it to each,
@@ -167,6 +169,46 @@ struct Explain : Nothing {
   static std::string answer(Member& member, Own /*own*/);
 };
 
+// The next four are for a run that starts from an earlier one. First the agent proposes those of
+// its old points that still hold, and says what its old plan would use.
+struct Recall : Nothing {
+  static constexpr auto kName = "recall";
+  using Own = Nothing;
+  static Position answer(Member& member, Own /*own*/) {
+    return member.restarted->recall(member.bidder());
+  }
+};
+
+// A bid with nothing but the bound of the agent's linear relaxation.
+struct Relax {
+  static constexpr auto kName = "relax";
+  std::vector<double> prices;
+  void keep(Archive& archive) { archive("prices", prices); }
+
+  using Own = Nothing;
+  Bid answer(Member& member, Own /*own*/) const {
+    return member.restarted->bound(member.bidder(), prices);
+  }
+};
+
+struct Allocate : Nothing {
+  static constexpr auto kName = "allocate";
+  using Own = std::vector<Allocation>;
+  static Position answer(Member& member, const Own& allocations) {
+    return member.restarted->fit(member.bidder(), allocations);
+  }
+};
+
+// The agent keeps its plan, and the points of these proposals, for the next run.
+struct Remember : Nothing {
+  static constexpr auto kName = "remember";
+  using Own = std::vector<int>;
+  static std::uint8_t answer(Member& member, const Own& proposals) {
+    member.restarted->remember(member.bidder(), member.plan, proposals);
+    return 1;
+  }
+};
+
 // The last two are for pooling alone.
 struct Disclose : Nothing {
   static constexpr auto kName = "model";
@@ -185,7 +227,7 @@ struct Point : Nothing {
 };
 
 using Any = std::variant<Profile, Prepare, Price, Admit, Split, Hold, Newton, Learn, Try, Adopt,
-                         Empty, Explain, Disclose, Point>;
+                         Empty, Explain, Recall, Relax, Allocate, Remember, Disclose, Point>;
 
 template <class Call>
 using Reply = decltype(std::declval<Call>().answer(std::declval<Member&>(), {}));

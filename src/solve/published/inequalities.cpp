@@ -73,6 +73,10 @@ std::vector<int> Inequalities::ask(const std::vector<double>& prices, bool with_
   if (bounded) {
     add_limit_terms(pool_.whole(), prices, bound);
     pool_.raise_bound(bound.value() - bound.noise());
+    if (bound.value() > best_bound_) {
+      best_bound_ = bound.value();
+      best_prices_ = prices;
+    }
   }
   return proposals;
 }

@@ -29,6 +29,8 @@ class Allocation {
     std::iota(everyone_.begin(), everyone_.end(), 0);
   }
 
+  const std::vector<double>& prices() const { return limits_.best_prices(); }
+
   void run(const Schedule& schedule) {
     const std::optional<Values> restriction = find_restriction();
     if (!restriction || !choose_penalty(*restriction)) return;
@@ -190,8 +192,11 @@ class Allocation {
 
 }  // namespace
 
-void allocate_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& schedule) {
-  Allocation(pool, graph).run(schedule);
+std::vector<double> allocate_on_graph(ColumnPool& pool, const Graph& graph,
+                                      const Schedule& schedule) {
+  Allocation allocation(pool, graph);
+  allocation.run(schedule);
+  return allocation.prices();
 }
 
 }  // namespace covey::fleet

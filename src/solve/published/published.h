@@ -1,5 +1,6 @@
 // The methods that the feasibility paper relies on, as published. They need bounded agents and
-// limits that are inequalities, and throw InputError otherwise.
+// limits that are inequalities, and throw InputError otherwise. Each returns the prices of its best
+// bound, or none.
 #pragma once
 
 #include <span>
@@ -18,13 +19,15 @@ struct Schedule {
 void require_inequalities(std::span<const Limit> limits);
 
 // Dual decomposition with adaptive tightening: Falsone, Margellos and Prandini (2019).
-void tighten(ColumnPool& pool, const Schedule& schedule);
+std::vector<double> tighten(ColumnPool& pool, const Schedule& schedule);
 
 // The same with no central unit, by consensus between neighbours: the same authors (2018).
-void tighten_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& schedule);
+std::vector<double> tighten_on_graph(ColumnPool& pool, const Graph& graph,
+                                     const Schedule& schedule);
 
 // Primal decomposition: Camisa, Notarnicola and Notarstefano (2022).
-void allocate_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& schedule);
+std::vector<double> allocate_on_graph(ColumnPool& pool, const Graph& graph,
+                                      const Schedule& schedule);
 
 // What follows is shared by the three. They see the limits as p inequalities, Σ_i A_i x_i ≤ b.
 class Inequalities {
@@ -45,11 +48,14 @@ class Inequalities {
   // Raises the pool's bound with one round at the mean of the agents' multipliers.
   void prove_bound(const std::vector<std::vector<double>>& multipliers);
   void offer(std::span<const int> proposals);  // If they keep the limits.
+  const std::vector<double>& best_prices() const { return best_prices_; }  // Those of the bound.
 
  private:
   ColumnPool& pool_;
   std::vector<Side> sides_;
   std::vector<int> everyone_;
+  std::vector<double> best_prices_;
+  double best_bound_ = -kInfinity;
 };
 
 }  // namespace covey::fleet

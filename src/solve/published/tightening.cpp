@@ -33,7 +33,7 @@ double step_size(const Schedule& schedule, int round) {
 
 }  // namespace
 
-void tighten(ColumnPool& pool, const Schedule& schedule) {
+std::vector<double> tighten(ColumnPool& pool, const Schedule& schedule) {
   Inequalities limits(pool);
   const std::size_t p = limits.size();
   Values multipliers(p);
@@ -41,7 +41,7 @@ void tighten(ColumnPool& pool, const Schedule& schedule) {
   std::vector<Spread> spreads(pool.agents(), Spread(p));
   for (int round = 0; round < schedule.rounds && !pool.done(); ++round) {
     const std::vector<int> proposals = limits.ask(limits.prices(multipliers));
-    if (proposals.empty()) return;
+    if (proposals.empty()) break;
     limits.offer(proposals);
     Values total(p);
     for (int i = 0; i < pool.agents(); ++i) {
@@ -56,9 +56,11 @@ void tighten(ColumnPool& pool, const Schedule& schedule) {
           std::max(0.0, multipliers[s] + alpha * (total[s] - limits.bound(s) + tightening[s]));
     }
   }
+  return limits.best_prices();
 }
 
-void tighten_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& schedule) {
+std::vector<double> tighten_on_graph(ColumnPool& pool, const Graph& graph,
+                                     const Schedule& schedule) {
   Inequalities limits(pool);
   const std::size_t p = limits.size();
   const int m = pool.agents();
@@ -81,7 +83,7 @@ void tighten_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& sche
       std::ranges::copy(limits.prices(multipliers[i]), std::back_inserter(prices));
     }
     const std::vector<int> proposals = limits.ask(prices);
-    if (proposals.empty()) return;
+    if (proposals.empty()) break;
     limits.offer(proposals);
     // λ_i⁺ = [ℓ_i + α (A_i x_i − (b − ρ_i)/m)]₊
     for (int i = 0; i < m; ++i) {
@@ -95,6 +97,7 @@ void tighten_on_graph(ColumnPool& pool, const Graph& graph, const Schedule& sche
     }
     if (round % 20 == 0) limits.prove_bound(multipliers);
   }
+  return limits.best_prices();
 }
 
 }  // namespace covey::fleet

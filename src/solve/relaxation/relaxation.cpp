@@ -302,4 +302,21 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   return {prices};
 }
 
+std::vector<double> price_part(ColumnPool& pool, NewtonChannel& channel,
+                               const std::vector<int>& agents, const Remainder& limits,
+                               double accuracy) {
+  InteriorPoint::Problem problem = describe(pool, agents);
+  std::ranges::fill(problem.counts, 1);
+  for (int j = 0; j < pool.limits(); ++j) problem.limits[j] = {limits.min[j], limits.max[j]};
+  // An agent in many limits sends a dense response, and the method is then too slow for this.
+  constexpr double kMostSlowdown = 10;
+  const double usual = estimate(pool, agents, 1, pool.limits()).iteration;
+  InteriorPoint method(channel, problem, kMostSlowdown * usual);
+  const auto allowance = [&](double cost) { return accuracy * pool.allowance(cost); };
+  const bool solved = method.start() && method.run({allowance, kLooseViolation});
+  pool.spend(method.take_work());
+  channel.newton({Stage::kRelease}, agents);
+  return solved ? method.prices() : std::vector<double>{};
+}
+
 }  // namespace covey::fleet

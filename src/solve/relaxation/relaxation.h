@@ -23,4 +23,10 @@ struct RelaxedPrices {
 RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
                               const RelaxationOptions& options);
 
+// The prices of the linear relaxation of some agents, no two of them twins, under these limits.
+// Empty if it fails. `accuracy` is a part of the gap allowed.
+std::vector<double> price_part(ColumnPool& pool, NewtonChannel& channel,
+                               const std::vector<int>& agents, const Remainder& limits,
+                               double accuracy);
+
 }  // namespace covey::fleet

@@ -32,7 +32,7 @@ std::string counted(int count, std::string_view noun) {
 }
 
 std::string in_words(const Split& split) {
-  if (split.found && split.blocks == 1 && split.shared_rows == 0)
+  if (split.blocks == 1 && split.shared_rows == 0)
     return "none of use was found, so HiGHS gets the whole model";
   return fmt::format("{} {}, with {}{}", split.blocks, split.found ? "found" : "given",
                      counted(split.shared_rows, "shared row"),

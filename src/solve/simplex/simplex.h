@@ -43,6 +43,11 @@ class Simplex {
   void set_row_bounds(int row, Interval bounds) { bound(row, {-bounds.upper, -bounds.lower}); }
   void set_tolerances(Tolerances tolerances) { tolerances_ = tolerances; }
 
+  // Of the rows' variables, and then of the columns. One that is set need not be a true basis.
+  enum class Standing : std::uint8_t { kBasic, kAtLower, kAtUpper };
+  std::vector<Standing> basis() const;
+  void set_basis(std::span<const Standing> standings);
+
   // After kUnfinished, another call goes on. kFailed claims nothing.
   Status solve(const Effort& effort);
   double work() const { return work_; }  // Of the last solve.

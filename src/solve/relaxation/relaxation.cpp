@@ -287,7 +287,7 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9))
       pool.learn({});
   }
-  if (!prices.empty() && estimates.integers && pool.is_smooth()) {
+  if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
     pool.channel().report_phase("rounding");
     if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish(offer);
     if (!pool.solved() &&

@@ -76,9 +76,9 @@ def draw_home(rng: random.Random) -> Home:
     capacity, power = rng.choice(((5, 2.5), (7.7, 3.7), (10, 5), (13.5, 5)))
     use = rng.uniform(0, 4), rng.uniform(0.15, 0.4), rng.uniform(17, 20)
     state = capacity * rng.uniform(0.2, 0.6), rng.uniform(20.5, 21.5)
-    appliance = rng.randint(4, 10), rng.uniform(0.8, 2), rng.randint(0, 50)
+    length, draw, ready = rng.randint(4, 10), rng.uniform(0.8, 2), rng.randint(0, 50)
     noise = [rng.uniform(0.6, 1.4) for _ in range(SLOTS)]
-    return Home(tau, loss, pump, capacity, power, *use, *state, *appliance, noise)
+    return Home(tau, loss, pump, capacity, power, *use, *state, length, draw, ready, noise)
 
 
 def outdoors(now: int) -> float:

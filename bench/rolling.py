@@ -41,13 +41,16 @@ class Street:
     def __init__(self, count: int) -> None:
         rng = random.Random(1)
         self.homes = [homes.draw_home(rng) for _ in range(count)]
-        self.all: Any = homes.Home(*map(np.array, zip(*self.homes, strict=True)))
+        self.all: Any = homes.Home._make(map(np.array, zip(*self.homes, strict=True)))
         bands = homes.comfort_bands(days=365, seed=1)
         self.bands = np.array([bands[home.tau] for home in self.homes])
         self.loads = np.array([[home.load(t) for t in range(SLOTS)] for home in self.homes])
         self.now = 0
-        self.stored, self.indoors = self.all.stored, self.all.indoors
-        self.ready = self.all.ready  # The slot of the horizon from which each appliance may start.
+        self.stored: Any = self.all.stored
+        self.indoors: Any = self.all.indoors
+        self.ready: Any = (
+            self.all.ready
+        )  # The slot of the horizon from which each appliance may start.
         self.running = np.zeros(count, int)  # The slots that each has yet to run.
 
     def follow(self, plan: covey.Plan) -> None:

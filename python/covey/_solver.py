@@ -172,7 +172,7 @@ def _set(fleet: Fleet, kind: str, groups: Groups | None, chosen: Iterable[int]) 
                 raise InputError(
                     f"{kind}: unknown key {field!r}. {_core.suggest(field, FIELDS[kind])}"
                 )
-            shape = len(positions), max(found[:, 1].max() + 1, 1)
+            shape = len(positions), max(int(found[:, 1].max()) + 1, 1)
             values = _broadcast(given, shape, f"{kind}[{name!r}][{field!r}]")
             owners, members, places = (_originals(fleet, found) if field == "cost" else found).T
             change = {"rows": kind == "rows", "field": field, "places": places}

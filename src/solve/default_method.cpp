@@ -218,10 +218,12 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
                          const DefaultMethodOptions& options) {
   std::vector<Subfleet::Part> parts = find_independent_parts(pool);
   std::vector<double> prices = options.prices;
-  double reach = kReach;
+  double reach = options.rough ? kRoughReach : kReach;
+  // From rough prices, column generation among smooth agents is about as slow as from none.
+  const bool has_prices = !prices.empty() && !(options.rough && pool.is_smooth());
   if (!pool.done()) {
     RelaxedPrices relaxed = relax_and_round(
-        pool, blocks, {options.may_pool, !prices.empty(), static_cast<int>(parts.size())});
+        pool, blocks, {options.may_pool, has_prices, static_cast<int>(parts.size())});
     if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
     if (relaxed.rough) reach = kRoughReach;
   }

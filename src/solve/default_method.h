@@ -10,6 +10,7 @@ namespace covey::fleet {
 
 struct DefaultMethodOptions {
   std::vector<double> prices{};  // Of an earlier run, to start from.
+  bool rough = false;            // Whether the fleet may have changed much since then.
   bool may_pool = false;
   bool has_time_limit = false;  // Without one, it stops when it no longer makes progress.
   std::function<double()> seconds_left{};

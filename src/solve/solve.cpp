@@ -71,9 +71,11 @@ class Run {
   }
 
   void decompose(std::vector<double> prices) {
+    const bool remembered = !prices.empty() && options_.prices.empty();
     const fleet::Verdict verdict =
         fleet::solve_by_default(pool_, channel_,
                                 {.prices = std::move(prices),
+                                 .rough = remembered,
                                  .may_pool = fleet_.may_pool,
                                  .has_time_limit = options_.time_limit < kInfinity,
                                  .seconds_left = [this] { return agent_pool_.seconds_left(); }});

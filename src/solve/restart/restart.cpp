@@ -12,7 +12,8 @@ namespace covey::fleet {
 namespace {
 
 constexpr std::size_t kKeptColumns = 6;  // For each agent: as many as a master starts with.
-constexpr int kAgentsPerLimit = 12;      // A larger fleet's master takes no single columns.
+// A larger fleet's master takes no single columns, and its relaxation rounds well by itself.
+constexpr int kAgentsPerLimit = 12;
 // New prices come from a sample with this part of the agents, and at least so many. They are found
 // to this part of the gap allowed. A second attempt has a sample that is so many times as large.
 constexpr double kSample = 0.1;
@@ -120,6 +121,8 @@ std::vector<double> Restart::first_prices() const {
   return prices;
 }
 
+bool Restart::is_large() const { return std::ssize(kinds_) > kAgentsPerLimit * pool_.limits(); }
+
 // Those are the fleets that column generation is slow for, and whose relaxation is close.
 bool Restart::suits_reallocation() const {
   double balance = 0;
@@ -197,7 +200,7 @@ std::vector<double> Restart::run(NewtonChannel& blocks) {
   if (options_.method != SolveMethod::kDefault) return prices;
   if (suits_reallocation()) {
     reallocate(plan, blocks, prices);
-  } else if (pool_.is_smooth() && !prices.empty() && !pool_.done()) {
+  } else if (pool_.is_smooth() && !prices.empty() && !is_large() && !pool_.done()) {
     keep_integers(pool_, prices, std::move(old));
   }
   return prices;
@@ -209,7 +212,7 @@ void Restart::remember(const std::vector<double>& prices) {
   if (!prices.empty()) {
     memory_.limits_ = {setting_.limits, setting_.horizon.first};
     memory_.prices_ = prices;
-    if (std::ssize(kinds_) <= kAgentsPerLimit * pool_.limits()) {
+    if (!is_large()) {
       for (const int agent : kinds_) {
         if (pool_.profile(agent).entries > 0) columns[agent] = choose_columns(pool_, agent, prices);
       }

@@ -27,6 +27,7 @@ class Restart {
   std::vector<Position> ask_positions(std::span<const int> agents,
                                       std::vector<typename Call::Own> own = {});
   std::vector<double> first_prices() const;
+  bool is_large() const;
   bool suits_reallocation() const;
   void reallocate(Reallocation& plan, NewtonChannel& blocks, std::vector<double>& prices);
   double prove_bound(const std::vector<double>& prices);

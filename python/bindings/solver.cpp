@@ -48,8 +48,8 @@ void set_numbers(FleetInput& input, const nb::dict& arguments) {
                [&](const Agent& agent, Row& row, double x) { set_side(agent, row, field, x); });
     return;
   }
-  const auto number =
-      field == "cost" ? &Variable::cost : (field == "min" ? &Variable::lower : &Variable::upper);
+  const auto bound = field == "min" ? &Variable::lower : &Variable::upper;
+  const auto number = field == "cost" ? &Variable::cost : bound;
   for_places(input.fleet, &Model::variables, places, values,
              [&](const Agent&, Variable& variable, double x) { variable.*number = x; });
 }

@@ -46,7 +46,7 @@ void change_at_random(Dice& dice, const Fleet& first, Fleet& fleet) {
       for (Term& term : any_of(dice, agent.shares).terms) term.coefficient += dice.roll(0, 1);
       break;
     case 6:  // A twin, and at times one of the same name.
-      fleet.agents.push_back(Agent(agent));
+      fleet.agents.push_back(agent);
       fleet.agents.back().name += dice.chance(0.5) ? "" : "'";
       break;
     case 7:

@@ -28,20 +28,18 @@ void Memory::shift(int steps, int axis) {
   if (steps > 0) note_change();
 }
 
-// Whether the last result answers this request too.
-bool Memory::will_do(const SolveOptions& options) const {
-  if (!result_ || result_->method != options.method || !options.plan.empty()) return false;
-  const SolveSummary& last = result_->summary;
-  if (last.status == SolveStatus::kInfeasible) return true;
-  if (last.stopped_by != StoppedBy::kGap || !last.gap) return false;
-  return *last.gap <= options.gap ||
-         std::abs(*last.objective - *last.bound) <= options.absolute_gap;
+bool Memory::Result::answers(const SolveOptions& options) const {
+  if (method != options.method || !options.plan.empty()) return false;
+  if (summary.status == SolveStatus::kInfeasible) return true;
+  if (summary.stopped_by != StoppedBy::kGap || !summary.objective || !summary.bound) return false;
+  const double allowed = std::max(options.absolute_gap, options.gap * std::abs(*summary.objective));
+  return std::abs(*summary.objective - *summary.bound) <= allowed;
 }
 
 SolveSummary Memory::solve(const Fleet& fleet, const SolveOptions& options) {
   const Stopwatch watch;
   check_options(fleet, options);
-  if (!will_do(options)) {
+  if (!result_ || !result_->answers(options)) {
     SolveSummary summary = fleet::solve(fleet, options, in_one_process(fleet, options), this);
     result_ = {summary, options.method};
     return summary;

@@ -34,8 +34,9 @@ class Memory {
   struct Result {
     SolveSummary summary;
     SolveMethod method;
+
+    bool answers(const SolveOptions& options) const;  // Another request for the same fleet.
   };
-  bool will_do(const SolveOptions& options) const;
   void match_agents(const Fleet& fleet);
 
   Horizon horizon_;

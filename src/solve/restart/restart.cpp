@@ -21,6 +21,7 @@ constexpr double kLeastSample = 20;
 constexpr double kSampleAccuracy = 0.05;
 constexpr double kSampleGrowth = 2.5;
 constexpr int kAttempts = 2;
+constexpr double kHopeless = 5;  // There is none after a gap of so many times that allowed.
 // Reallocation needs many agents to make up for each other. It asks each twin apart.
 constexpr int kLeastKinds = 12;
 constexpr int kMostTwins = 3;  // Of a kind, in the mean.
@@ -51,7 +52,7 @@ void keep_integers(ColumnPool& pool, std::vector<double> prices, std::vector<Mix
   if (2 * std::ssize(lost) > pool.agents()) return;
   const std::vector<Bid>* bids =
       pool.price({.prices = prices, .agents = lost, .effort = {.thorough = false}});
-  if (!bids || std::ranges::count(*bids, -1, &Bid::point) > 0) return;
+  if (bids == nullptr || std::ranges::count(*bids, -1, &Bid::point) > 0) return;
   for (std::size_t k = 0; k < lost.size(); ++k) plan[lost[k]] = {{(*bids)[k].point, 1}};
   settle(pool, prices, pool.everyone(), plan);
 }
@@ -154,7 +155,7 @@ void Restart::reallocate(Reallocation& plan, NewtonChannel& blocks, std::vector<
     best = std::max(best, bound);
     if (pool_.done()) return;
     plan.sweep(prices);
-    if (!pool_.has_plan()) return;
+    if (!pool_.has_plan() || pool_.best_cost() - best > kHopeless * pool_.allowance(best)) return;
   }
 }
 

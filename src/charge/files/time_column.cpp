@@ -142,7 +142,7 @@ class TimeColumn {
       found = beside(std::move(found));
       if (found.empty() && kind_ == Times::kSeries) found = period_columns();
       const bool one_a_day =
-          stamps_.size() < 2 || !stamps_[0] || !stamps_[1] || stamps_[0]->wall != stamps_[1]->wall;
+          sheet_.rows() < 2 || sheet_.text(0, column_) != sheet_.text(1, column_);
       const bool whole_days =
           (kind_ == Times::kSeries && one_a_day) || std::ranges::any_of(stamps_, timed);
       if (found.empty() && whole_days) return -1;
@@ -265,12 +265,13 @@ class TimeColumn {
 
   // The interval that ends as the clock jumps to 03:00 began an hour earlier than it seems.
   void start_before_skipped_hours(const Clock* zone) {
+    if (!zone) return;
     std::set<Time> starts;
     for (const auto& stamp : stamps_) {
       if (stamp) starts.insert(stamp->wall);
     }
     for (auto& stamp : stamps_) {
-      if (zone && stamp && !stamp->ahead && !starts.contains(stamp->wall - kHour) &&
+      if (stamp && !stamp->ahead && !starts.contains(stamp->wall - kHour) &&
           zone->local(zone->instant(stamp->wall)) != stamp->wall) {
         stamp->wall -= kHour;
       }

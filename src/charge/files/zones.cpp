@@ -82,7 +82,7 @@ const Clock* Zones::find(std::string_view name) {
 
 bool Zones::is_surely_one(std::string_view name) {
   const bool word = name.size() > 2 && name[0] >= 'A' && name[0] <= 'Z';
-  return word && !is_word(name, "west") && !is_word(name, "est") && find(name);
+  return word && !is_word(name, "west") && !is_word(name, "est") && find(name) != nullptr;
 }
 
 const Clock* Zones::site() {

@@ -98,11 +98,15 @@ class Call {
       for (int copy = 0; copy < 4; ++copy)
         work.shifted.insert(work.shifted.end(), row, row + count);
     }
+    // Steps, as shares of the value and of its range, that balance rounding and the formula's
+    // error.
+    constexpr double kOfValue = 1e-4;
+    constexpr double kOfRange = 1e-5;
     work.steps.resize(count);
     for (std::size_t j = 0; j < count; ++j) {
       double* value = &work.shifted[4 * component * count + j];
-      const double h = work.steps[j] =
-          std::max(1e-4 * std::abs(*value), 1e-5 * ranges[component * agents + work.agents[j]]);
+      const double h = work.steps[j] = std::max(
+          kOfValue * std::abs(*value), kOfRange * ranges[component * agents + work.agents[j]]);
       for (std::size_t copy = 0; const double shift : {h, 2 * h, -h, -2 * h})
         value[copy++ * count] += shift;
     }

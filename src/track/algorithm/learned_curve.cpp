@@ -8,6 +8,8 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kWishReach = 3;  // In units of 1/√firmness, at which the cost is 4.5 stars.
+
 constexpr std::size_t kPoints = 33;
 
 // By the trapezoid rule.
@@ -21,7 +23,7 @@ std::vector<double> integrate(const std::vector<double>& at, const std::vector<d
 // About the wish, as far as what is felt, or else as far as costs a few stars.
 LearnedCurve trace_wish(LearnedCurve curve, const learn::Shape& shape, double weight) {
   const double radius =
-      std::max(std::abs(curve.decision - shape.wish), 3 / std::sqrt(shape.firmness));
+      std::max(std::abs(curve.decision - shape.wish), kWishReach / std::sqrt(shape.firmness));
   for (std::size_t p = 0; p < kPoints; ++p) {
     const double offset = std::lerp(-radius, radius, static_cast<double>(p) / (kPoints - 1));
     curve.at.push_back(shape.wish + offset);

@@ -9,6 +9,23 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kLeastSize = 1e-3;  // Of a box, for a decision that is near zero.
+// The search ends at a residual of kRounding; or of kCloseEnough, once it has not fallen for
+// kShortIdle iterations. After kLongIdle it has failed.
+constexpr double kRounding = 1e-14;
+constexpr double kCloseEnough = 1e-10;
+constexpr int kShortIdle = 20;
+constexpr int kLongIdle = 1000;
+// The line search has its authors' memory and share of the promised decrease.
+constexpr std::size_t kRecentCosts = 10;
+constexpr double kSufficient = 1e-4;
+constexpr int kMostHalvings = 100;
+constexpr double kUnseenDecrease =
+    1e-7;  // Below this residual the cost's fall is lost in rounding.
+// Where the cost does not curve, a step grows by kGrowth, up to kLongestStep safe ones.
+constexpr double kGrowth = 4;
+constexpr double kLongestStep = 1e6;
+
 constexpr int kMostIterations = 20'000;
 
 void flatten(Optimum::Decisions decisions, std::vector<double>& x) {
@@ -31,8 +48,8 @@ Optimum::Optimum(const std::vector<Context>& kinds, Decisions start,
     context.sets.evaluate(0, {0, costs.agents}, part.sets, scratch_);
     const std::size_t size = costs.n * costs.agents;
     for (std::size_t k = 0; k < size; ++k) {
-      least_size_ = std::min(least_size_, 1e-3 * extent(x_[offset + k], part.sets.shapes[k],
-                                                        part.sets.shapes[size + k]));
+      least_size_ = std::min(least_size_, kLeastSize * extent(x_[offset + k], part.sets.shapes[k],
+                                                              part.sets.shapes[size + k]));
     }
     offset += size;
     stiffest = std::max(stiffest, measure_stiffness(costs, communicator));
@@ -137,7 +154,7 @@ bool Optimum::minimize() {
   try_step(0);
   x_.swap(trial_);
   cost_ = evaluate(x_, gradient_);
-  std::array<double, 10> recent{};
+  std::array<double, kRecentCosts> recent{};
   recent.fill(cost_);
   double least = kInfinity;
   int idle = 0;
@@ -145,23 +162,25 @@ bool Optimum::minimize() {
     const double now = residual();
     idle = now < least ? 0 : idle + 1;
     least = std::min(least, now);
-    if (now <= 1e-14 || (idle > 20 && now <= 1e-10)) return true;
-    if (idle > 1000 || evaluations_ > budget_) break;
+    if (now <= kRounding || (idle > kShortIdle && now <= kCloseEnough)) return true;
+    if (idle > kLongIdle || evaluations_ > budget_) break;
 
     // Near the optimum differences of F drown in rounding, so the test leaves room for that.
-    const double ceiling = std::ranges::max(recent) + 1e-14 * std::abs(cost_);
-    for (int halving = 0; halving < 100; ++halving, length_ /= 2) {
+    const double ceiling = std::ranges::max(recent) + kRounding * std::abs(cost_);
+    for (int halving = 0; halving < kMostHalvings; ++halving, length_ /= 2) {
       try_step(length_);
       const auto [descent] =
           add_up<1>([&](std::size_t k) { return std::array{gradient_[k] * (trial_[k] - x_[k])}; });
       cost_ = evaluate(trial_, trial_gradient_);
-      if (cost_ <= ceiling + 1e-4 * descent || (now <= 1e-7 && length_ <= yardstick_)) break;
+      if (cost_ <= ceiling + kSufficient * descent ||
+          (now <= kUnseenDecrease && length_ <= yardstick_))
+        break;
     }
     const auto [moved, bent] = add_up<2>([&](std::size_t k) {
       const double move = trial_[k] - x_[k];
       return std::array{move * move, move * (trial_gradient_[k] - gradient_[k])};
     });
-    length_ = std::min(bent > 0 ? moved / bent : 4 * length_, 1e6 * yardstick_);
+    length_ = std::min(bent > 0 ? moved / bent : kGrowth * length_, kLongestStep * yardstick_);
     x_.swap(trial_);
     gradient_.swap(trial_gradient_);
     recent[iteration % recent.size()] = cost_;

@@ -11,6 +11,11 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kLeastAggregateReach = 0.1;  // Of its value, as others move it too.
+// Ratings in a row that are counted as alike. Each two widen the questions by their first radius,
+// and twice as many as reach the whole box keep them wide for a while.
+constexpr int kMostAlike = 20;
+
 constexpr double kLargestRating = 1e100;  // Its square must be finite too.
 constexpr double kReach = 0.2;            // Of a box, for queries.
 
@@ -41,8 +46,8 @@ People::People(const Costs& costs, Sets& sets, const Asking& asking, std::uint64
   }
   costs.run(Output::kShare, {0, start.agents, count, moved.data()}, work.results, work.costs);
   for (std::size_t at = 0; at < work.results.size(); ++at) {
-    const double radius =
-        std::max(0.1 * std::abs(start.s[at]), std::abs(work.results[at] - start.s[at]));
+    const double radius = std::max(kLeastAggregateReach * std::abs(start.s[at]),
+                                   std::abs(work.results[at] - start.s[at]));
     people_[at % count].radii.push_back(radius > 0 ? radius : 1);
   }
   std::array<std::vector<double>, 3> felt;
@@ -197,7 +202,7 @@ void People::rate(std::size_t agent, int step, int question, std::span<const dou
   if (!learn::Belief::is_stars(value)) person.stars.reset();
   const bool rounded = 2 * value == std::round(2 * value);
   const bool same = value == std::exchange(person.last_value, value);
-  person.alike = std::clamp(person.alike + (same ? 1 : -1), 0, 20);
+  person.alike = std::clamp(person.alike + (same ? 1 : -1), 0, kMostAlike);
   if (asking_.user.prior) {
     double guess = 0;
     costs_.run(Output::kPrior,
@@ -287,7 +292,7 @@ void People::keep(Archive& archive, int format) {
     archive("broken", person.broken);
     const auto sane = [](std::int64_t count) { return count >= 0 && count < 1LL << 50; };
     archive.expect(sane(person.questions) && sane(person.ratings) && sane(person.alike) &&
-                   person.alike <= 20);
+                   person.alike <= kMostAlike);
   }
 }
 

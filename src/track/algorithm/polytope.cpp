@@ -8,6 +8,14 @@
 namespace covey::tracking {
 namespace {
 
+constexpr int kPassesAColumn = 10;  // Only cycling, from rounding, needs more.
+// Rounding, in a slope and in the residual's square.
+constexpr double kNoSlope = 1e-14;
+constexpr double kNoRise = 1e-15;
+// A row holds if it is broken by less than this share of its terms; after a solve, the looser one.
+constexpr double kHolds = 1e-13;
+constexpr double kHoldsAfterSolve = 1e-8;
+
 using Eigen::Index;
 using Eigen::VectorXd;
 using View = Eigen::Map<const VectorXd>;
@@ -18,9 +26,9 @@ VectorXd nonnegative_residual(const Eigen::MatrixXd& a, const VectorXd& b) {
   std::vector<Index> used;
   VectorXd w = VectorXd::Zero(a.cols());
   VectorXd residual = -b;
-  for (Index pass = 0; pass < 10 * a.cols() && std::ssize(used) < a.rows(); ++pass) {
+  for (Index pass = 0; pass < kPassesAColumn * a.cols() && std::ssize(used) < a.rows(); ++pass) {
     Index entering = 0;
-    if ((a.transpose() * residual).minCoeff(&entering) > -1e-14 || w[entering] > 0) break;
+    if ((a.transpose() * residual).minCoeff(&entering) > -kNoSlope || w[entering] > 0) break;
     used.push_back(entering);
     // Move towards the unconstrained fit on the used columns, dropping each that reaches zero.
     for (Index leaving = 0; leaving >= 0 && !used.empty();) {
@@ -39,7 +47,7 @@ VectorXd nonnegative_residual(const Eigen::MatrixXd& a, const VectorXd& b) {
       std::erase_if(used, [&](Index column) { return w[column] <= 0; });
     }
     const VectorXd next = a * w - b;
-    if (!(next.squaredNorm() <= residual.squaredNorm() * (1 + 1e-15)) || next == residual) break;
+    if (!(next.squaredNorm() <= residual.squaredNorm() * (1 + kNoRise)) || next == residual) break;
     residual = next;
   }
   return residual;
@@ -64,7 +72,7 @@ class Projection {
     x = onto_row(broken);
     if (first_broken(x) < 0) return true;
     if (rows_ > 1) x = clip(least_distance());
-    return first_broken(x, 1e-8) < 0;
+    return first_broken(x, kHoldsAfterSolve) < 0;
   }
 
  private:
@@ -73,7 +81,7 @@ class Projection {
   double upper(Index r) const { return set_.rows[r * (n_ + 2) + n_ + 1]; }
   VectorXd clip(const VectorXd& x) const { return x.cwiseMax(lower_).cwiseMin(upper_); }
 
-  Index first_broken(const VectorXd& x, double relative = 1e-13) const {
+  Index first_broken(const VectorXd& x, double relative = kHolds) const {
     for (Index r = 0; r < rows_; ++r) {
       const double slack = relative * row(r).cwiseAbs().dot(x.cwiseAbs() + from_.cwiseAbs());
       const double activity = row(r).dot(x);

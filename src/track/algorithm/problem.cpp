@@ -40,7 +40,8 @@ GradientCheck check_gradient(const CostFunction& function, int agent, int step,
   GradientCheck worst;
   double largest = 0;
   for (std::size_t k = 0; k < point.size(); ++k) {
-    const double h = 1e-5 * (point[k] == 0 ? 1 : std::abs(point[k]));
+    constexpr double kStep = 1e-5;  // About the cube root of a double's rounding.
+    const double h = kStep * (point[k] == 0 ? 1 : std::abs(point[k]));
     const auto at = [&](double shift) {
       moved[k] = point[k] + shift;
       return function(agent, step, moved, unused);

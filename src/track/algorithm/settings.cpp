@@ -9,6 +9,25 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kPapersStep = 0.1;    // Both α and δ.
+constexpr double kPapersRadius = 100;  // Of its queries...
+constexpr int kPapersQueries = 100;    // ...and their number in a step.
+constexpr int kQueries = 5;  // Enough for a quadratic in two numbers to be fitted in a step or two.
+// A drift averages about twenty steps' moves. Less than kLeastDrift is not worth its risk.
+constexpr double kMostDrift = 0.05;
+constexpr double kLeastDrift = 0.002;
+// A graph must remove this share of a disagreement in a step for any drift to be used, and the
+// drift then acts kSlowerThanMixing times as slowly.
+constexpr double kLeastGap = 0.015;
+constexpr double kSlowerThanMixing = 6;
+constexpr double kShortening = 0.9;  // Of a step at which some loop does not settle.
+// Curvatures within the first ratio count as constant, so steps need no trial. Past the second, it
+// pays to lengthen steps where the cost is softer, which may be kUnseenSoftness times what was
+// seen.
+constexpr double kConstantCurvature = 1.01;
+constexpr double kVariedCurvature = 1.5;
+constexpr double kUnseenSoftness = 8;
+
 bool is_papers(TrackMethod method) {
   return method == TrackMethod::kPat || method == TrackMethod::kAnnPat;
 }
@@ -57,10 +76,12 @@ Curvature worst_curvature(std::span<const Context> kinds, const Communicator& co
 // `step` is 0 if it is the user's.
 double choose_drift(const Curvature& worst, double gap, double step) {
   const double swaying = 2 * worst.sway / gap;
-  if (gap < 0.015 || swaying >= worst.stiffness) return 0;
-  double drift = worst.sway > 0 ? std::min(0.05, gap / 6 * worst.stiffness / swaying) : 0.05;
+  if (gap < kLeastGap || swaying >= worst.stiffness) return 0;
+  double drift = worst.sway > 0
+                     ? std::min(kMostDrift, gap / kSlowerThanMixing * worst.stiffness / swaying)
+                     : kMostDrift;
   while (step > 0 && drift > 0 && worst.loops.ring(step, drift, gap))
-    drift = drift > 0.002 ? drift / 2 : 0;
+    drift = drift > kLeastDrift ? drift / 2 : 0;
   return drift;
 }
 
@@ -169,8 +190,8 @@ Asking choose_asking(const AgentKind& kind, TrackMethod method) {
                         user.higher_is_better == true && !user.prior;
   if (user.learner == Learner::kStars) user.higher_is_better = true;
   user.learner = choose_learner(user, method);
-  if (paper && !user.radius) user.radius = 100;
-  const int usual = user.learner == Learner::kMlp ? 100 : 5;
+  if (paper && !user.radius) user.radius = kPapersRadius;
+  const int usual = user.learner == Learner::kMlp ? kPapersQueries : kQueries;
   if (asking.learns())
     asking.queries = user.queries.value_or(user.simulated && !has_wish(user.learner) ? usual : 1);
   return asking;
@@ -180,8 +201,8 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
                          std::span<const Context> kinds, const Communicator& communicator,
                          Roughness roughness, Graph& graph, int steps) {
   const bool paper = is_papers(options.method);
-  Stepping stepping{.alpha = options.alpha.value_or(0.1),
-                    .delta = options.delta.value_or(0.1),
+  Stepping stepping{.alpha = options.alpha.value_or(kPapersStep),
+                    .delta = options.delta.value_or(kPapersStep),
                     .drift = options.drift.value_or(0),
                     .chosen = !paper && !(options.alpha && options.delta),
                     .patience = roughness.patience};
@@ -200,13 +221,15 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
   double product = 1 / std::max(worst.stiffness, swaying);
   if (stepping.chosen && !positive(product)) product = worst.loops.longest_step();
   const bool shortened = stepping.chosen && positive(product) && !worst.loops.settle(product, gap);
-  while (shortened && !worst.loops.settle(product, gap)) product *= 0.9;
+  while (shortened && !worst.loops.settle(product, gap)) product *= kShortening;
   if (!paper && moves_smoothly(problem, kinds)) {
     if (!options.drift && std::ranges::any_of(kinds, moves))
       stepping.drift = choose_drift(worst, gap, stepping.chosen ? product : 0);
-    const double softest = worst.stiffness > 1.5 * worst.usual ? worst.usual / 8 : worst.usual;
+    const double softest = worst.stiffness > kVariedCurvature * worst.usual
+                               ? worst.usual / kUnseenSoftness
+                               : worst.usual;
     const double spare = 1 / (product * std::max(softest, swaying));
-    if (stepping.chosen && !shortened && spare > 1.5)
+    if (stepping.chosen && !shortened && spare > kVariedCurvature)
       stepping.top_gain = static_cast<float>(std::min<double>(spare, kTopGain));
   }
   if (stepping.chosen) {
@@ -217,8 +240,9 @@ Stepping choose_stepping(const TrackingProblem& problem, const TrackOptions& opt
     stepping.alpha = options.alpha.value_or(product / options.delta.value_or(1));
     stepping.delta = options.delta.value_or(std::min(1.0, product / stepping.alpha));
   }
-  stepping.watch = !known || stepping.drift > 0 || worst.stiffness > 1.01 * worst.usual ||
-                   stepping.alpha * stepping.delta > 1.01 * product;
+  stepping.watch = !known || stepping.drift > 0 ||
+                   worst.stiffness > kConstantCurvature * worst.usual ||
+                   stepping.alpha * stepping.delta > kConstantCurvature * product;
   return stepping;
 }
 

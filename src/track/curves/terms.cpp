@@ -11,7 +11,7 @@ constexpr double kFarEdge = 100;  // Where a box is open, its edge counts as so 
 // Second derivatives are differences of slopes over this share of a width.
 constexpr double kDifference = 1e-4;
 constexpr double kShortestTelling = 1e-6;  // A shorter move, in widths, says nothing of curvature.
-constexpr int kMostRetreats = 40;
+constexpr int kMostRetreats = 40;          // Each halves a move to where a function is undefined.
 
 }  // namespace
 

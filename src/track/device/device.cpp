@@ -8,6 +8,10 @@
 namespace covey {
 namespace {
 
+// A real network is never taken to be better than this.
+constexpr double kLeastLoss = 0.5;
+constexpr int kLeastDelay = 1;
+
 constexpr std::size_t kMostNeighbours = 10'000;
 
 network::Site::Device find_place(const TrackingProblem& problem, const DeviceOptions& device) {
@@ -20,12 +24,11 @@ network::Site::Device find_place(const TrackingProblem& problem, const DeviceOpt
   return {device.agent, device.agents > 0 ? device.agents : listed, !device.fleet.empty()};
 }
 
-// A real network is never taken to be better than this.
 TrackingProblem with_faults(TrackingProblem problem) {
   Faults& faults = problem.faults ? *problem.faults : problem.faults.emplace();
   network::check_faults(faults);
-  faults.loss = std::max(faults.loss, 0.5);
-  faults.delay = std::max(faults.delay, 1);
+  faults.loss = std::max(faults.loss, kLeastLoss);
+  faults.delay = std::max(faults.delay, kLeastDelay);
   return problem;
 }
 

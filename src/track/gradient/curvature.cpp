@@ -10,6 +10,19 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kProbeReach = 1e-3;  // Of a box: short enough to be local, far above rounding.
+// The sway is the part of the coupling that passes this many times the agent's own curvature.
+constexpr double kOwnDamping = 1.5;
+// A person is taken to curve at least so that a quarter of the box from their best costs one
+// rating.
+constexpr double kLeastUserCurvature = 32;
+// Probing evaluates about kProbeNumbers slopes in all, at no more than kSmoothProbes steps unless a
+// series may spike. One probe in kSwayEvery also measures the sway, which costs more.
+constexpr std::uint64_t kProbeNumbers = 1'000'000;
+constexpr std::uint64_t kSmoothProbes = 20'000;
+constexpr int kSwayEvery = 8;
+constexpr std::uint32_t kStiffnessProbes = 3;  // The start, and two points drawn near it.
+
 using Array = std::vector<double>;
 
 constexpr int kPowerSteps = 5;
@@ -46,7 +59,7 @@ class Probe {
         const double width = extent(x[k], lower, upper);
         x[k] = number > 0 ? draw_near(x[k], lower, upper, random)
                           : std::min(std::max(x[k], lower), upper);
-        reach_[i] = std::min(reach_[i], 1e-3 * width);
+        reach_[i] = std::min(reach_[i], kProbeReach * width);
         move[k] = random.uniform(-1, 1);
       }
     }
@@ -95,10 +108,10 @@ class Probe {
         const double unit = 1 / (reach_[i] * reach_[i]);
         loops_.add(unit * still[i], unit * (plus[i] - minus[i]) / 2,
                    unit * ((plus[i] + minus[i]) / 2 - still[i]));
-        raise(largest, unit * ((minus[i] - plus[i]) / 2 - 1.5 * still[i]));
+        raise(largest, unit * ((minus[i] - plus[i]) / 2 - kOwnDamping * still[i]));
       }
       for (std::size_t k = 0; k < move.size(); ++k) {
-        image[k] = (against[k] - with[k]) / 2 - 1.5 * image[k];
+        image[k] = (against[k] - with[k]) / 2 - kOwnDamping * image[k];
       }
       image = normalized(image);
       for (std::size_t k = 0; k < move.size(); ++k) move[k] += image[k];
@@ -163,7 +176,7 @@ double least_user_stiffness(const Costs& costs, const User& user) {
   for (std::size_t k = 0; k < start.size(); ++k) {
     narrowest = std::min(narrowest, extent(start[k], box[k], box[start.size() + k]));
   }
-  return 32 * user.weight.value_or(1) / (narrowest * narrowest);
+  return kLeastUserCurvature * user.weight.value_or(1) / (narrowest * narrowest);
 }
 
 Curvature measure_curvature(const Costs& costs, Output gradient, double feedback, int steps,
@@ -173,14 +186,15 @@ Curvature measure_curvature(const Costs& costs, Output gradient, double feedback
   // Every step of a small problem, as a series can spike; an even spread for a large one.
   const auto is_series = [](const Parameter& p) { return p.by_step && p.values.size() > 1; };
   const std::uint64_t most =
-      std::ranges::any_of(costs.parameters(), is_series) ? 1'000'000 : 20'000;
+      std::ranges::any_of(costs.parameters(), is_series) ? kProbeNumbers : kSmoothProbes;
   const auto affordable = static_cast<std::int64_t>(
-      std::min<std::uint64_t>(most, 1'000'000 / (probe.total() * costs.n)));
+      std::min<std::uint64_t>(most, kProbeNumbers / (probe.total() * costs.n)));
   const std::int64_t probes = std::max<std::int64_t>(2, std::min<std::int64_t>(affordable, steps));
   Array found{0};  // The sway, and then each sample's stiffness.
   for (std::int64_t k = 0; k <= probes; ++k) {
-    const auto [stiffness, sway] = probe.sample(
-        static_cast<std::uint32_t>(k), static_cast<int>(k * steps / probes), feedback, k % 8 == 0);
+    const auto [stiffness, sway] =
+        probe.sample(static_cast<std::uint32_t>(k), static_cast<int>(k * steps / probes), feedback,
+                     k % kSwayEvery == 0);
     found[0] = std::max(found[0], sway);
     found.push_back(stiffness);
   }
@@ -193,7 +207,7 @@ Curvature measure_curvature(const Costs& costs, Output gradient, double feedback
 double measure_stiffness(const Costs& costs, const Communicator& communicator) {
   Probe probe(costs, Output::kTrueGradient, communicator);
   Array largest{0};
-  for (std::uint32_t k = 0; k < 3; ++k)
+  for (std::uint32_t k = 0; k < kStiffnessProbes; ++k)
     largest[0] = std::max(largest[0], probe.sample(k, 0, 1, false).first);
   communicator.take_largest("curvatures", largest);
   return largest[0];

@@ -6,6 +6,16 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kRounding = 1e-9;  // Of a curvature or a gap.
+constexpr double kGapRatio = 1.5;   // Between the graph's modes that are tried, from the slowest.
+// A loop that does not settle even at this share of the gap is unstable at any step.
+constexpr double kTinyStep = 1e-3;
+// A loop's own rate of decay is found to within this factor, down to kSlowestDecay. A drift may
+// slow it by up to kMostSlowing.
+constexpr double kDecayRatio = 0.8;
+constexpr double kSlowestDecay = 1e-12;
+constexpr double kMostSlowing = 10;
+
 using Polynomial = std::array<double, 5>;  // From the constant up.
 
 Polynomial operator*(const Polynomial& p, const Polynomial& q) {
@@ -26,7 +36,7 @@ Polynomial operator+(Polynomial p, const Polynomial& q) {
 // Loops are classed by the share of C, and by how nearly B cancels the other two.
 void Loops::add(double a, double b, double c) {
   const double size = a + c + std::abs(b);
-  if (!(a > 0 && a + b + c > 0 && c > -1e-9 * a && std::isfinite(size))) return;
+  if (!(a > 0 && a + b + c > 0 && c > -kRounding * a && std::isfinite(size))) return;
   c = std::max(c, 0.0);
   const double spare = b < 0 ? 1 - b * b / (4 * a * c) : 1;
   const int balance = std::min(kClasses - 1, static_cast<int>(kClasses * c / (a + c)));
@@ -47,8 +57,8 @@ bool Loops::Loop::settles(double step, double drift, double gap, double decay) c
   const Polynomial p{-decay, 2 - decay};
   const Polynomial e{1, -1};
   const Polynomial w{0, 1};
-  for (int k = 0; gap * std::pow(1.5, k) < 1.5; ++k) {
-    const Polynomial q = p + Polynomial{std::min(gap * std::pow(1.5, k), 1.0)} * e;
+  for (int k = 0; gap * std::pow(kGapRatio, k) < kGapRatio; ++k) {
+    const Polynomial q = p + Polynomial{std::min(gap * std::pow(kGapRatio, k), 1.0)} * e;
     const Polynomial bend = Polynomial{a} * q * q + Polynomial{b} * p * q + Polynomial{c} * p * p;
     const auto [k0, k1, k2, k3, k4] =
         (drift > 0 ? p : w) * p * q * q +
@@ -62,10 +72,10 @@ bool Loops::Loop::settles(double step, double drift, double gap, double decay) c
 double Loops::longest_step() const { return 1 / std::ranges::max(loops_).size; }
 
 bool Loops::settle(double step, double gap) const {
-  gap = std::max(gap, 1e-9);
+  gap = std::max(gap, kRounding);
   return std::ranges::all_of(loops_, [&](const Loop& loop) {
     return loop.size == 0 || loop.settles(kMargin * step, 0, gap) ||
-           !loop.settles(1e-3 * gap / loop.size, 0, gap);
+           !loop.settles(kTinyStep * gap / loop.size, 0, gap);
   });
 }
 
@@ -74,9 +84,10 @@ bool Loops::ring(double step, double drift, double gap) const {
   constexpr double kBrisk = 0.0005;
   return std::ranges::any_of(loops_, [&](const Loop& loop) {
     if (loop.size == 0 || !loop.settles(step, 0, gap)) return false;
-    double decay = 10 * kBrisk;
-    while (decay > 1e-12 && !loop.settles(step, 0, gap, decay)) decay *= 0.8;
-    return !loop.settles(step, drift, gap, decay / 10) || !loop.settles(kMargin * step, drift, gap);
+    double decay = kMostSlowing * kBrisk;
+    while (decay > kSlowestDecay && !loop.settles(step, 0, gap, decay)) decay *= kDecayRatio;
+    return !loop.settles(step, drift, gap, decay / kMostSlowing) ||
+           !loop.settles(kMargin * step, drift, gap);
   });
 }
 

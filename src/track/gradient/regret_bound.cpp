@@ -9,6 +9,13 @@
 namespace covey::tracking {
 namespace {
 
+constexpr int kSquarings = 60;  // The 2⁶⁰th root of a norm is the radius to a double's digits.
+// Powers are followed until they have shrunk to kFaded, with a stride that doubles after each
+// kPowersAStride, for as many strides as there are squarings.
+constexpr double kFaded = 1e-3;
+constexpr int kPowersAStride = 100;
+constexpr double kLeastConvexity = 1e-12;  // Of the largest curvature: less is rounding.
+
 using Eigen::Index;
 using Eigen::Matrix3d;
 using Eigen::MatrixXd;
@@ -31,7 +38,7 @@ double norm(const MatrixXd& matrix) {
 // The spectral radius, by Gelfand's formula on repeated squares.
 double radius(Matrix3d power) {
   double log_radius = 0;
-  for (int squarings = 0; squarings < 60; ++squarings) {
+  for (int squarings = 0; squarings < kSquarings; ++squarings) {
     log_radius += std::ldexp(std::log(power.norm()), -squarings);
     power /= power.norm();
     power = power * power;
@@ -44,10 +51,10 @@ double overshoot(const Matrix3d& scaled) {
   double largest = 1;
   Matrix3d power = Matrix3d::Identity();
   Matrix3d stride = scaled;
-  for (int taken = 1; taken <= 6000 && power.norm() > 1e-3; ++taken) {
+  for (int taken = 1; taken <= kSquarings * kPowersAStride && power.norm() > kFaded; ++taken) {
     power = power * stride;
     largest = std::max(largest, norm(power));
-    if (taken % 100 == 0) stride = stride * stride;
+    if (taken % kPowersAStride == 0) stride = stride * stride;
   }
   return largest;
 }
@@ -130,7 +137,7 @@ class RegretBounder::Measures {
     const auto [mu, l1, l2, l3, lambda] = constants_;
     const double alpha = context_.stepping.alpha;
     if (block_.back_offs() > 0) return {{}, {}, "agents shortened their steps during the run"};
-    if (!(mu > 1e-12 * l1)) return {{}, {}, "the cost is not strongly convex"};
+    if (!(mu > kLeastConvexity * l1)) return {{}, {}, "the cost is not strongly convex"};
     if (alpha * l1 > 1)
       return {{}, {}, fmt::format("it needs alpha to be at most 1/L1 = {:.4g}", 1 / l1)};
     RegretBound result{corrected(), printed(), {}};

@@ -11,6 +11,21 @@
 namespace covey::tracking {
 namespace {
 
+constexpr double kDeepestCut = 0.1;  // Of a step, in one trial: a wild stride is a poor guide.
+// A move whose square is below these shares of the decision's has no stride, or no direction.
+constexpr double kUnmeasurable = 1e-22;
+constexpr double kUndirected = 1e-18;
+constexpr double kLargestSquare = 1e38;  // That a float holds.
+// An agent's top speed fades by kPeakFading in a step. A turn at kNearPeak of it is a swing, and
+// one at kNewRecord times the last record is the next.
+constexpr float kPeakFading = 0.98f;
+constexpr float kNearPeak = 0.8f;
+constexpr float kNewRecord = 1.5f;
+// A step grows slowly while its stride is below 1, and quickly if it was cut to below kShortStride.
+constexpr float kSlowGrowth = 1.02f;
+constexpr float kQuickGrowth = 1.5f;
+constexpr double kShortStride = 0.25;
+
 // A stride is a step's length times the stiffness along it. At 1 it lands on the least cost in its
 // direction, and beyond 2 it lands higher than it began.
 constexpr double kLongestStride = 1.25;
@@ -45,7 +60,8 @@ void GradientBlock::measure_strides(Tile tile, Workspace& work) const {
       square += work.moves[at] * work.moves[at];
       size += work.next[at] * work.next[at];
     }
-    work.strides[j] = square <= 1e-22 * size ? 1 : work.lengths[j] * stepping.delta * rise / square;
+    work.strides[j] =
+        square <= kUnmeasurable * size ? 1 : work.lengths[j] * stepping.delta * rise / square;
   }
   for (std::size_t j = 0; !stepping.chosen && context_.asking.learns() && j < count; ++j) {
     work.strides[j] +=
@@ -59,12 +75,12 @@ bool GradientBlock::back_off(Tile tile, Workspace& work) {
   for (std::size_t j = 0; j < tile.count; ++j) {
     Pace& pace = paces_[tile.first + j];
     if (work.strides[j] <= kLongestStride || pace.gain <= kLeastGain) continue;
-    const double factor = work.strides[j] < 10 ? 1 / work.strides[j] : 0.1;
+    const double factor = work.strides[j] < 1 / kDeepestCut ? 1 / work.strides[j] : kDeepestCut;
     work.lengths[j] *= factor;
     pace.gain *= static_cast<float>(factor);
     for (std::size_t at = tile.first + j; at < velocity_.size(); at += count_)
       velocity_[at] *= factor;
-    pace.back_offs = std::min(pace.back_offs + 1, 65535);
+    pace.back_offs = std::min(pace.back_offs + 1, UINT16_MAX);
     any = true;
   }
   return any;
@@ -89,19 +105,20 @@ void GradientBlock::keep_pace(Tile tile, Workspace& work) {
       if (stepping.drift > 0) velocity_[at] += drift * (moved - velocity_[at]);
     }
     Pace& pace = paces_[tile.first + j];
-    const float length = std::sqrt(static_cast<float>(std::min(square, 1e38)));
-    const bool turned = along < 0 && square > 1e-18 * size;
-    const bool swing = turned && length > 0.8f * pace.peak && !(stride <= 2);
+    const float length = std::sqrt(static_cast<float>(std::min(square, kLargestSquare)));
+    const bool turned = along < 0 && square > kUndirected * size;
+    const bool swing = turned && length > kNearPeak * pace.peak && !(stride <= 2);
     const int rise = stride <= 4 ? kSwing : 4 * kSwing;
     pace.suspicion = std::clamp(pace.suspicion + (swing ? rise : -1), 0, kLasting);
-    pace.peak = std::max(length, 0.98f * pace.peak);
-    if (turned && pace.peak > 1.5f * pace.record) {
+    pace.peak = std::max(length, kPeakFading * pace.peak);
+    if (turned && pace.peak > kNewRecord * pace.record) {
       pace.record = pace.peak;
       ++pace.records;
     }
     if (stride < 1)
-      pace.gain =
-          std::min(stepping.top_gain, pace.gain * (stride < 0.25 && pace.gain < 1 ? 1.5f : 1.02f));
+      pace.gain = std::min(
+          stepping.top_gain,
+          pace.gain * (stride < kShortStride && pace.gain < 1 ? kQuickGrowth : kSlowGrowth));
   }
 }
 

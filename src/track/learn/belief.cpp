@@ -10,6 +10,23 @@
 namespace covey::learn {
 namespace {
 
+// In public comfort votes the tolerance is most of a spread, and the blur 0.4 of that. A star is
+// lost a little further out.
+constexpr double kSpread = 0.25;  // Of the box.
+constexpr double kVoteTolerance = 0.75;
+constexpr double kVoteBlur = 0.4;
+constexpr double kStarTolerance = 1.1;
+// The grids of tempers. Tolerances are the prior's times e to a multiple of the step, and blurs are
+// multiples of the prior's for votes, and in stars for stars. Format 1's step is in deviations.
+constexpr double kFormat1Step = 0.625;
+constexpr double kVoteStep = 0.4;
+constexpr double kStarStep = 0.3;
+constexpr int kStepsEachWay = 4;
+constexpr int kTolerantSteps = 6;  // Upwards, for votes.
+constexpr std::array kVoteBlurs{0.05, 0.35, 1.0, 2.0};
+constexpr std::array kStarBlurs{0.15, 0.45};
+constexpr double kGrudging = 0.03;  // The odds that a rater never gives top marks.
+
 constexpr std::size_t kCentres = 61;
 constexpr double kWidestCentre = 4;  // In standard deviations.
 // Preferences change, so an answer is forgotten once it is so many answers and steps old. Within
@@ -32,13 +49,11 @@ double sigmoid(double z) { return 1 / (1 + std::exp(-z)); }
 
 }  // namespace
 
-// In public comfort votes the tolerance is most of a spread, and the blur 0.4 of that. A star is
-// lost a little further out.
 Belief::Prior Belief::prior_for(Scale scale, double lower, double upper) {
-  const double spread = (upper - lower) / 4;
-  const double tolerance = (scale == Scale::kStars ? 1.1 : 0.75) * spread;
+  const double spread = (upper - lower) * kSpread;
+  const double tolerance = (scale == Scale::kStars ? kStarTolerance : kVoteTolerance) * spread;
   return {(lower + upper) / 2, spread, tolerance,
-          scale == Scale::kVotes ? 0.4 * tolerance : tolerance};
+          scale == Scale::kVotes ? kVoteBlur * tolerance : tolerance};
 }
 
 bool Belief::is_stars(double value) {
@@ -55,23 +70,24 @@ Belief::Belief(Scale scale, std::size_t coordinate, const Prior& prior)
 std::vector<Belief::Temper> Belief::tempers() const {
   std::vector<Temper> all;
   const auto tolerance = [&](double log_ratio) { return prior_.tolerance * std::exp(log_ratio); };
-  for (int k = -4; scale_ == Scale::kFixedBlurVotes && k <= 4; ++k) {
-    const double score = 0.625 * k;
+  for (int k = -kStepsEachWay; scale_ == Scale::kFixedBlurVotes && k <= kStepsEachWay; ++k) {
+    const double score = kFormat1Step * k;
     all.push_back({tolerance(score / 2), prior_.blur, 0, -score * score / 2});
   }
   // From a fifth of the prior's tolerance to eleven times it, with heavy tails: someone who is
   // always content is more likely to be tolerant than to want just what they happen to get.
-  for (int k = -4; scale_ == Scale::kVotes && k <= 6; ++k) {
-    const double own = tolerance(0.4 * k);
-    for (const double blur : {0.05, 0.35, 1.0, 2.0})
+  for (int k = -kStepsEachWay; scale_ == Scale::kVotes && k <= kTolerantSteps; ++k) {
+    const double own = tolerance(kVoteStep * k);
+    for (const double blur : kVoteBlurs)
       all.push_back(
           {own, blur * own * prior_.blur / prior_.tolerance, 0, -std::log1p(k * k / 4.0)});
   }
   // Raters are sharp or vague, and a few never give top marks.
-  for (int k = -4; scale_ == Scale::kStars && k <= 4; ++k) {
-    for (const double blur : {0.15, 0.45}) {
-      all.push_back({tolerance(0.3 * k), blur, kMostStars, -k * k / 8.0});
-      all.push_back({tolerance(0.3 * k), blur, kMostStars - 1, -k * k / 8.0 + std::log(0.03)});
+  for (int k = -kStepsEachWay; scale_ == Scale::kStars && k <= kStepsEachWay; ++k) {
+    for (const double blur : kStarBlurs) {
+      all.push_back({tolerance(kStarStep * k), blur, kMostStars, -k * k / 8.0});
+      all.push_back(
+          {tolerance(kStarStep * k), blur, kMostStars - 1, -k * k / 8.0 + std::log(kGrudging)});
     }
   }
   return all;

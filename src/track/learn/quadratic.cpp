@@ -18,6 +18,27 @@
 namespace covey::learn {
 namespace {
 
+constexpr double kErrorsAveraged =
+    20;  // For a level of error, which is then known to a factor of 1.6.
+// The ratings that are kept: at least so many, and so many for each coefficient.
+constexpr std::ptrdiff_t kFewestKept = 200;
+constexpr std::ptrdiff_t kKeptACoefficient = 4;
+// Ratings that differ by less than this share of their mean are alike, and no squared error is
+// below the second share of their spread's square.
+constexpr double kAlike = 1e-13;
+constexpr double kLeastError = 1e-16;
+constexpr double kShortScale = 5;  // Rounded ratings that spread less are taken for stars.
+constexpr double kRoundingVariance = 1.0 / 12;  // Of a uniform error of one star's width.
+// A rating's variance is the noise, kMisfit times a quadratic's error at its distance, and
+// kWildness times its own squared surprise. At first the noise is kFirstNoise of the spread's
+// square.
+constexpr double kMisfit = 5;
+constexpr double kWildness = 0.25;
+constexpr double kFirstNoise = 0.1;
+constexpr int kHistoryPasses = 3;  // Of reweighting, by which its outliers have lost their pull.
+// The prior's precision on a change of preferences over the memory, for ratings of unit spread.
+constexpr double kSteadiness = 1000;
+
 using Eigen::ArrayXd;
 using Eigen::Index;
 using Eigen::MatrixXd;
@@ -34,7 +55,7 @@ constexpr double kMeanOverGeometric = 3.56;  // Of the squares of normal errors.
 class ErrorLevel {
  public:
   void add(double squared) {
-    count_ = std::min(count_ + 1, 20.0);
+    count_ = std::min(count_ + 1, kErrorsAveraged);
     log_ += (std::log(squared) - log_) / count_;
   }
   bool known() const { return count_ > 0; }
@@ -193,8 +214,8 @@ class Quadratic final : public Preference {
 
   // Drops the oldest records, and returns the others' ages over the memory.
   ArrayXd forget() {
-    const Index extra =
-        std::max<Index>(0, std::ssize(records_) - std::max<Index>(200, 4 * features_));
+    const Index extra = std::max<Index>(
+        0, std::ssize(records_) - std::max<Index>(kFewestKept, kKeptACoefficient * features_));
     records_.erase(records_.begin(), records_.begin() + extra);
     points_.erase(points_.begin(), points_.begin() + extra * d_);
     ArrayXd ages = ArrayXd::Zero(std::ssize(records_));
@@ -212,7 +233,7 @@ class Quadratic final : public Preference {
     ArrayXd values(ages.size());
     for (Index r = 0; r < ages.size(); ++r) values[r] = records_[r].value;
     const double size = (values - values.mean()).abs().mean();
-    if (!(size > 1e-13 * std::abs(values.mean()))) {
+    if (!(size > kAlike * std::abs(values.mean()))) {
       coefficients_.resize(0);
       return;
     }
@@ -230,7 +251,7 @@ class Quadratic final : public Preference {
     least_ = design.middleCols(1, d_).colwise().minCoeff();
     most_ = design.middleCols(1, d_).colwise().maxCoeff();
     const ArrayXd reach = reach_of(design);
-    const double floor = 1e-16 * size * size;
+    const double floor = kLeastError * size * size;
     for (Index r = 0; r < ages.size(); ++r) {
       if (!std::exchange(records_[r].fresh, false) || first) continue;
       // After a long move, the last fit's error comes from the distance to its own centre.
@@ -241,19 +262,20 @@ class Quadratic final : public Preference {
       }
     }
     // Stars are rounded, so they look flat from nearby: only a wide fit can see their slope.
-    const bool stars = rounded_ && size < 5;
-    const double wildness = stars ? 0 : 0.25;  // No rating on a short scale is wild.
-    const double rounding = stars ? 1.0 / 12 : 0;
-    double noise = rounding + (near_.known() ? near_.variance() : 0.1 * size * size);
+    const bool stars = rounded_ && size < kShortScale;
+    const double wildness = stars ? 0 : kWildness;  // No rating on a short scale is wild.
+    const double rounding = stars ? kRoundingVariance : 0;
+    double noise = rounding + (near_.known() ? near_.variance() : kFirstNoise * size * size);
     const double misfit = far_.known() && !stars ? std::max(0.0, far_.variance() - noise) : 0;
     // A history comes all at once, so only its own residuals can show its noise and outliers.
-    for (int pass = 0; first && ages.size() >= 2 * features_ && pass < 3; ++pass) {
+    for (int pass = 0; first && ages.size() >= 2 * features_ && pass < kHistoryPasses; ++pass) {
       solve(design, values, (noise + wildness * surprises) * ages.exp(), size);
       lay_out(ages, design);
       surprises = (values - (design * coefficients_).array()).square();
       noise = rounding + kMeanOverGeometric * std::exp((surprises + floor).log().mean());
     }
-    solve(design, values, (noise + 5 * misfit * reach + wildness * surprises) * ages.exp(), size);
+    solve(design, values, (noise + kMisfit * misfit * reach + wildness * surprises) * ages.exp(),
+          size);
   }
 
   // distance⁶, where a uniform query within the scale has a mean square of 1/3 in each coordinate.
@@ -271,7 +293,7 @@ class Quadratic final : public Preference {
     normal.selfadjointView<Eigen::Lower>().rankUpdate(design.transpose());
     normal.diagonal().tail(features_ - 1).array() +=
         1 / std::pow(size * (1 + static_cast<double>(values.size()) / features_), 2);
-    normal.diagonal().segment(1 + d_, 1 + d_).array() += 1000 / (size * size);
+    normal.diagonal().segment(1 + d_, 1 + d_).array() += kSteadiness / (size * size);
     coefficients_ = normal.selfadjointView<Eigen::Lower>().ldlt().solve(design.transpose() *
                                                                         (values * roots).matrix());
   }

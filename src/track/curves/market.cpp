@@ -40,7 +40,7 @@ class Market {
     work_.response.resize(squares, lanes_);
     work_.quadratic.resize(m_ + (squares + m_) / 2, lanes_);
     for (std::size_t square = 0, triangle = m_; const Group& group : coupling_.groups) {
-      invert(group);
+      newton::with_count<newton::kFewLanes>(lanes_, [&](auto lanes) { invert(group, lanes); });
       reduce(group, square, triangle);
       square += group.size() * group.size();
       triangle += group.size() * (group.size() + 1) / 2;
@@ -114,7 +114,8 @@ class Market {
   }
 
   // B⁻¹, by Gauss and Jordan. A component that nobody can move gets a pivot of 1.
-  void invert(const Group& group) {
+  template <class Count>
+  void invert(const Group& group, Count lanes) {
     const std::size_t size = group.size();
     LaneArray& inverse = work_.inverse;
     inverse.resize(size * size + 1, lanes_);
@@ -122,24 +123,23 @@ class Market {
     for (std::size_t at = 0; at < size * size; ++at) {
       const double* entry = bend(group[at / size], group[at % size]);
       const double scale = at / size == at % size ? -1 - kRegularization : -1;
-      each(lanes_, [&](std::size_t j) { inverse[at][j] = scale * entry[j]; });
+      each(lanes, [&](std::size_t j) { inverse[at][j] = scale * entry[j]; });
     }
     for (std::size_t k = 0; k < size; ++k) {
       double* pivot = inverse[k * size + k];
       const double* diagonal = bend(group[k], group[k]);
-      each(lanes_, [&](std::size_t j) {
+      each(lanes, [&](std::size_t j) {
         const double size_of_pivot = greater(pivot[j], -kRegularization * diagonal[j]);
         factor[j] = 1 / (size_of_pivot > 0 ? size_of_pivot : 1);
         pivot[j] = 1;
       });
       for (std::size_t b = 0; b < size; ++b)
-        each(lanes_, [&](std::size_t j) { inverse[k * size + b][j] *= factor[j]; });
+        each(lanes, [&](std::size_t j) { inverse[k * size + b][j] *= factor[j]; });
       for (std::size_t a = 0; a < size; ++a) {
         if (a == k) continue;
-        each(lanes_,
-             [&](std::size_t j) { factor[j] = std::exchange(inverse[a * size + k][j], 0); });
+        each(lanes, [&](std::size_t j) { factor[j] = std::exchange(inverse[a * size + k][j], 0); });
         for (std::size_t b = 0; b < size; ++b)
-          each(lanes_, [&](std::size_t j) {
+          each(lanes, [&](std::size_t j) {
             inverse[a * size + b][j] -= factor[j] * inverse[k * size + b][j];
           });
       }

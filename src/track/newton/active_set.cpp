@@ -7,12 +7,23 @@
 namespace covey::newton {
 namespace {
 
-constexpr int kMostPasses = 10;
+// All changes at once can cycle. After the first passes each is made only on the toss of a coin,
+// which ends all of a long problem's cycles together. The most passes cost about as much as the
+// interior point method.
+constexpr int kBoldPasses = 4;
+constexpr int kMostPasses = 40;
 // These are relative to the units.
 constexpr double kTouching = 1e-9;  // So near to a side, a constraint starts active.
 constexpr double kBroken = 1e-13;
 constexpr double kWrongSign = 1e-10;
 constexpr double kRefined = 1e-9;  // The last pass's step.
+
+// The same for every lane: the top bit of a hash, by MurmurHash3's multipliers.
+bool toss(std::size_t constraint, int pass) {
+  std::uint32_t bits = 0x85EBCA6B * static_cast<std::uint32_t>(constraint * kMostPasses + pass);
+  bits = (bits ^ bits >> 13) * 0xC2B2AE35;
+  return bits >> 31 != 0;
+}
 
 }  // namespace
 
@@ -33,12 +44,12 @@ class QuadraticProgram::ActiveSet {
     data_.numbers.assign(kNumbers, lanes_, 1);
     for (int pass = 0; pass < kMostPasses; ++pass) {
       shape_.measure_activity(data_);
-      choose_sides(pass == 0 ? -kTouching : kBroken);
+      choose_sides(pass);
       bool changed = pass == 0;
       for (std::size_t j = 0; j < lanes_; ++j) {
-        const bool same = data_.numbers[kChanges][j] == 0;
-        if (same && data_.numbers[kLastStep][j] <= kRefined) data_.solved[j] = 1;
-        changed = changed || !same;
+        if (data_.numbers[kWishes][j] == 0 && data_.numbers[kLastStep][j] <= kRefined)
+          data_.solved[j] = 1;
+        changed = changed || data_.numbers[kChanges][j] != 0;
       }
       if (std::ranges::count(data_.solved, 0.0) == 0) return;
       if (changed) factor();
@@ -47,13 +58,17 @@ class QuadraticProgram::ActiveSet {
   }
 
  private:
-  enum Number { kChanges, kLastStep, kNumbers };
+  enum Number { kChanges, kWishes, kLastStep, kNumbers };
 
   // A constraint's side is 1 at its upper bound, −1 at its lower one, and 0 if it is free.
-  void choose_sides(double broken) {
+  void choose_sides(int pass) {
+    const double broken = pass == 0 ? -kTouching : kBroken;
     double* changes = data_.numbers[kChanges];
+    double* wishes = data_.numbers[kWishes];
     std::fill_n(changes, lanes_, 0);
+    std::fill_n(wishes, lanes_, 0);
     for (std::size_t c = 0; c < constraints_; ++c) {
+      const double waits = flag(pass >= kBoldPasses && toss(c, pass));
       each(lanes_, [&](std::size_t j) {
         const double activity = data_.activity[c][j];
         const double margin = broken * (data_.unit[c][j] + std::abs(activity));
@@ -65,9 +80,10 @@ class QuadraticProgram::ActiveSet {
             -old * data_.multiplier[c][j] * data_.unit[c][j] - kWrongSign * data_.fine_unit[j];
         const double staying = wrong * (data_.upper[c][j] - data_.lower[c][j]) > 0 ? 0 : old;
         const double chosen = old == 0 ? entering : staying;
-        const double side = data_.sides[c][j] = data_.solved[j] != 0 ? old : chosen;
+        const double side = data_.sides[c][j] = data_.solved[j] + waits != 0 ? old : chosen;
         data_.multiplier[c][j] *= std::abs(side);
         changes[j] += std::abs(side - old);
+        wishes[j] += std::abs(chosen - old);
       });
     }
   }

@@ -11,7 +11,7 @@
 namespace covey::newton {
 namespace {
 
-constexpr int kMostIterations = 60;
+constexpr int kMostIterations = 60;  // A few times as many as a feasible problem needs.
 constexpr double kFirstSlack = 0.1;  // Of a constraint's unit, and of the cost's for s·y.
 constexpr double kNearest = 0.9995;  // The share of the way to the boundary that a step may go.
 constexpr double kGap = 1e-13;       // On the mean of s·y, over the fine unit.

@@ -51,19 +51,21 @@ Ldl::Ldl(std::size_t size, std::span<const Entry> entries) : places_(size), upda
   }
 }
 
-COVEY_WIDE void Ldl::solve(const LaneArray& factors, std::size_t lanes, LaneArray& x) const {
-  for (std::size_t c = 0; c < places_.size(); ++c) {
-    double* own = x[rows_[starts_[c]]];
-    each(lanes, [&](std::size_t j) { own[j] *= factors[starts_[c]][j]; });
-    for (std::size_t p = starts_[c] + 1; p < starts_[c + 1]; ++p)
-      each(lanes, [&](std::size_t j) { x[rows_[p]][j] -= factors[p][j] * own[j]; });
-  }
-  for (std::size_t c = places_.size(); c-- > 0;) {
-    double* own = x[rows_[starts_[c]]];
-    const double* inverse = factors[starts_[c]];
-    for (std::size_t p = starts_[c] + 1; p < starts_[c + 1]; ++p)
-      each(lanes, [&](std::size_t j) { own[j] -= factors[p][j] * x[rows_[p]][j] * inverse[j]; });
-  }
+COVEY_WIDE void Ldl::solve(const LaneArray& factors, std::size_t count, LaneArray& x) const {
+  with_count<kFewLanes>(count, [&](auto lanes) {
+    for (std::size_t c = 0; c < places_.size(); ++c) {
+      double* own = x[rows_[starts_[c]]];
+      each(lanes, [&](std::size_t j) { own[j] *= factors[starts_[c]][j]; });
+      for (std::size_t p = starts_[c] + 1; p < starts_[c + 1]; ++p)
+        each(lanes, [&](std::size_t j) { x[rows_[p]][j] -= factors[p][j] * own[j]; });
+    }
+    for (std::size_t c = places_.size(); c-- > 0;) {
+      double* own = x[rows_[starts_[c]]];
+      const double* inverse = factors[starts_[c]];
+      for (std::size_t p = starts_[c] + 1; p < starts_[c + 1]; ++p)
+        each(lanes, [&](std::size_t j) { own[j] -= factors[p][j] * x[rows_[p]][j] * inverse[j]; });
+    }
+  });
 }
 
 }  // namespace covey::newton

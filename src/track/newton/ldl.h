@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -21,8 +22,8 @@ class Ldl {
   std::size_t slot(std::size_t entry) const { return slots_[entry]; }
 
   // In place, column by column. adjust(node, pivots) may change each pivot before it is used.
-  template <class Adjust>
-  void factor(LaneArray& matrix, std::size_t lanes, LaneArray& column, Adjust adjust) const;
+  template <class Count, class Adjust>
+  void factor(LaneArray& matrix, Count lanes, LaneArray& column, Adjust adjust) const;
   void solve(const LaneArray& factors, std::size_t lanes, LaneArray& x) const;
 
  private:
@@ -39,11 +40,14 @@ class Ldl {
 };
 
 // The entries below a pivot are left unscaled, as L D.
-template <class Adjust>
-void Ldl::factor(LaneArray& matrix, std::size_t lanes, LaneArray& column, Adjust adjust) const {
+template <class Count, class Adjust>
+void Ldl::factor(LaneArray& matrix, Count lanes, LaneArray& column, Adjust adjust) const {
   const std::size_t size = places_.size();
   column.resize(size + 1, lanes);
-  double* ratio = column[size];
+  // With few lanes it stays in registers.
+  std::array<double, kFewLanes> few;
+  double* ratio = std::is_integral_v<Count> ? column[size] : few.data();
+  static_assert(std::is_integral_v<Count> || Count() == kFewLanes);
   for (std::size_t c = 0; c < size; ++c) {
     const bool updated = !updates_[c].empty();
     for (std::size_t p = starts_[c]; updated && p < starts_[c + 1]; ++p)
@@ -51,8 +55,11 @@ void Ldl::factor(LaneArray& matrix, std::size_t lanes, LaneArray& column, Adjust
     for (const Update update : updates_[c]) {
       const double* inverse = matrix[starts_[update.column]];
       each(lanes, [&](std::size_t j) { ratio[j] = matrix[update.slot][j] * inverse[j]; });
-      for (std::size_t p = update.slot; p < starts_[update.column + 1]; ++p)
-        each(lanes, [&](std::size_t j) { column[rows_[p]][j] -= matrix[p][j] * ratio[j]; });
+      const double* entry = matrix[update.slot];
+      for (std::size_t p = update.slot; p < starts_[update.column + 1]; ++p, entry += lanes) {
+        double* into = column[0] + rows_[p] * lanes;
+        each(lanes, [&](std::size_t j) { into[j] -= entry[j] * ratio[j]; });
+      }
     }
     for (std::size_t p = starts_[c]; updated && p < starts_[c + 1]; ++p)
       each(lanes, [&](std::size_t j) { matrix[p][j] = column[rows_[p]][j]; });

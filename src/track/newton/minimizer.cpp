@@ -5,8 +5,9 @@
 namespace covey::newton {
 namespace {
 
+// Each solve starts from the last answer, and the next round goes on from an unfinished one.
 constexpr int kMostIterations = 25;
-constexpr int kMostBacktracks = 40;
+constexpr int kMostBacktracks = 40;  // Each by the factor kBacktrack, down to a double's digits.
 constexpr double kBacktrack = 0.4;
 constexpr double kSufficient = 1e-4;  // Armijo's share of the promised decrease.
 constexpr double kRounding = 1e-13;   // Of the objective, relative to its size.
@@ -36,7 +37,8 @@ class Minimizer::Search {
         qp_(task.qp),
         lanes_(task.lanes),
         n_(shape.n_),
-        variables_(shape.variables_) {}
+        variables_(shape.variables_),
+        curved_(flag(!shape.quadratic_)) {}
 
   COVEY_WIDE void run() {
     start();
@@ -216,12 +218,13 @@ class Minimizer::Search {
   void factor_hessian(Raise raise) {
     const Ldl& ldl = shape_.curvature_;
     qp_.matrix.assign(ldl.slots(), lanes_, 0);
-    for (std::size_t k = 0; k < shape_.mixed_start(); ++k) {
-      const std::size_t slot = k < variables_ ? ldl.diagonal(k) : ldl.slot(k - variables_);
-      std::copy_n(qp_.hessian[k], lanes_, qp_.matrix[slot]);
-    }
-    ldl.factor(qp_.matrix, lanes_, qp_.column,
-               [&](std::size_t k, double* pivot) { raise(k, pivot); });
+    with_count<kFewLanes>(lanes_, [&](auto lanes) {
+      for (std::size_t k = 0; k < shape_.mixed_start(); ++k) {
+        double* entry = qp_.matrix[k < variables_ ? ldl.diagonal(k) : ldl.slot(k - variables_)];
+        each(lanes, [&](std::size_t j) { entry[j] = qp_.hessian[k][j]; });
+      }
+      ldl.factor(qp_.matrix, lanes, qp_.column, raise);
+    });
   }
 
   bool vanishes(double pivot, std::size_t k, std::size_t j) const {
@@ -234,16 +237,24 @@ class Minimizer::Search {
 
   void choose_pulls() {
     factor_hessian([&](std::size_t k, double* pivot) {
-      for (std::size_t j = 0; j < lanes_; ++j) {
+      const auto raise = [&](std::size_t j, double pull) {
+        const double size = std::abs(pivot[j]);
+        const double least = least_curvature(k, j);
+        pivot[j] = size + pull + (vanishes(size, k, j) ? least : 0);
+      };
+      if (k >= n_) {
+        each(lanes_, [&](std::size_t j) { raise(j, 0); });
+        return;
+      }
+      each(lanes_, [&](std::size_t j) {
         const double width = task_.span[k][j];
         const double force = task_.force[k][j] + kLeastUnit * number(kStake)[j] / width;
         const double size = std::abs(pivot[j]);
-        const bool lost = vanishes(size, k, j);
-        const bool flat =
-            k < n_ && (lost || (bounded(k, j) && size * width < kFlat * task_.force[k][j]));
-        if (flat) task_.pull[k][j] = kProximal * force / width;
-        pivot[j] = size + (flat ? task_.pull[k][j] : 0) + (lost ? least_curvature(k, j) : 0);
-      }
+        const double flat = flag(vanishes(size, k, j)) +
+                            flag(bounded(k, j)) * flag(size * width < kFlat * task_.force[k][j]);
+        const double pull = kProximal * force / width;
+        raise(j, task_.pull[k][j] = flat > 0 ? pull : 0);
+      });
     });
   }
 
@@ -356,21 +367,23 @@ class Minimizer::Search {
   void search_line() {
     for (const Number which : {kSize, kPromise}) std::fill_n(number(which), lanes_, 0);
     for (std::size_t k = 0; k < variables_; ++k) {
+      const double stated = flag(k < n_);
       each(lanes_, [&](std::size_t j) {
-        const double size = k < n_ ? std::abs(qp_.step[k][j]) / qp_.unit[k][j] : 0;
+        const double size = stated * std::abs(qp_.step[k][j]) / qp_.unit[k][j];
         number(kSize)[j] = greater(number(kSize)[j], size);
         number(kPromise)[j] += qp_.gradient[k][j] * qp_.step[k][j];
       });
     }
-    bool seeking = false;
-    for (std::size_t j = 0; j < lanes_; ++j) {
-      if (!finite(number(kPromise)[j]) && qp_.solved[j] != 0) task_.undefined[j] = 1;
-      if (number(kOpen)[j] != 0 && (qp_.solved[j] == 0 || task_.undefined[j] != 0))
-        task_.solved[j] = number(kOpen)[j] = 0;
+    each(lanes_, [&](std::size_t j) {
+      const double wild = flag(!finite(number(kPromise)[j])) * qp_.solved[j];
+      task_.undefined[j] = greater(task_.undefined[j], wild);
+      const double fails = number(kOpen)[j] * greater(1 - qp_.solved[j], task_.undefined[j]);
+      task_.solved[j] *= 1 - fails;
+      number(kOpen)[j] *= 1 - fails;
       number(kLength)[j] = 1;
-      number(kSeeking)[j] = flag(number(kOpen)[j] != 0 && !exact(j));
-      seeking = seeking || number(kSeeking)[j] != 0;
-    }
+      number(kSeeking)[j] = number(kOpen)[j] * inexact(j);
+    });
+    bool seeking = any({number(kSeeking), lanes_});
     try_step();
     if (seeking) add_pulls(task_.point, task_.values, number(kCost));
     for (int attempt = 0; seeking; ++attempt) {
@@ -387,7 +400,7 @@ class Minimizer::Search {
     }
   }
 
-  bool exact(std::size_t j) { return shape_.quadratic_ && number(kDamped)[j] == 0; }
+  double inexact(std::size_t j) { return greater(curved_, number(kDamped)[j]); }
 
   bool accepts(std::size_t j) {
     const double cost = number(kCost)[j];
@@ -405,10 +418,10 @@ class Minimizer::Search {
       each(lanes_, [&](std::size_t j) { into[j] = open[j] != 0 ? from[j] : into[j]; });
     };
     for (std::size_t k = 0; k < n_; ++k) take(task_.x[k], task_.trial[k]);
-    for (std::size_t j = 0; j < lanes_; ++j) {
-      if (exact(j) || number(kLength)[j] * number(kSize)[j] < kLastStep) open[j] = 0;
-    }
-    if (std::count(open, open + lanes_, 1.0) == 0) return false;
+    each(lanes_, [&](std::size_t j) {
+      open[j] *= inexact(j) * flag(!(number(kLength)[j] * number(kSize)[j] < kLastStep));
+    });
+    if (!any({open, lanes_})) return false;
     for (std::size_t k = 0; k < n_; ++k) take(task_.point[k], task_.trial[k]);
     for (std::size_t r = 0; r < shape_.own_rows_; ++r)
       take(task_.duals[r], qp_.multiplier[variables_ + r]);
@@ -419,6 +432,7 @@ class Minimizer::Search {
   Task& task_;
   QuadraticProgram::Data& qp_;
   std::size_t lanes_, n_, variables_;
+  double curved_;  // 1 unless one quadratic program gives the answer.
 };
 
 void Minimizer::solve(Task& task) const { Search(*this, task).run(); }

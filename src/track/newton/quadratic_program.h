@@ -29,6 +29,7 @@ class QuadraticProgram {
     LaneArray matrix, column, weight, residual, activity, change, sides, numbers;
     LaneArray guessed_step, guessed_multiplier;
     LaneValues guessed;
+    LaneArray given_lower, given_upper;
     std::vector<std::size_t> live;
   };
 
@@ -52,6 +53,9 @@ class QuadraticProgram {
   class InteriorPoint;
   class ActiveSet;
 
+  void fold_rows(Data& data) const;
+  void unfold_rows(Data& data) const;
+  void search(Data& data) const;
   // The first is quick when few constraints change, but may fail. The second takes the lanes left.
   void guess_active_set(Data& data) const;
   void follow_central_path(Data& data) const;
@@ -61,6 +65,7 @@ class QuadraticProgram {
   std::size_t variables_ = 0;
   std::size_t rows_ = 0;
   std::vector<Entry> hessian_, jacobian_;
+  std::vector<std::size_t> lone_;  // Entries of the Jacobian that are alone in their rows.
   Ldl system_;
 };
 

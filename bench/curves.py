@@ -15,17 +15,17 @@ from timing import BENCH, Tools, row, table
 sys.path.append(str(BENCH.parent / "tests" / "track"))
 import random_tracking
 
-FRESH = range(5000, 5200)  # Nothing was tuned to these.
+FRESH = range(7000, 7200)  # Nothing was tuned to these.
 
 
-def building(loss: float, steps: int, seed: int = 8) -> tuple[Any, covey.TrackResult]:
+def building(loss: float | None, steps: int, seed: int = 71) -> tuple[Any, covey.TrackResult]:
     """The example with 500 zones and a fixed limit. Returns each round's cost too."""
     settings = tomllib.loads((BENCH.parent / "examples/building/day_ahead.toml").read_text())
     rng = np.random.default_rng(seed)
     zones = {name: rng.uniform(v["min"], v["max"], 500) for name, v in settings["random"].items()}
     del settings["random"]
     settings |= {"steps": steps, "agents": zones, "limit": {"load": {"max": 2}}}
-    settings["network"] |= {"loss": loss} if loss else {}
+    settings["network"] |= {} if loss is None else {"loss": loss}
     result = covey.track(covey.TrackingProblem(**settings), threads=1)
     power, costs, temperature = result.trajectory["power"], 0.0, 26.0
     for hour in range(24):
@@ -54,10 +54,17 @@ def curves(_: Tools) -> None:
     row(len(FRESH), *np.sum(np.array(gaps) < 1e-3, axis=0))
 
     table("Loss", "Rounds to 1%", "Worst excess", "Last residual", "ms a round")
-    runs = {0.0: building(0, steps=400), 0.5: building(0.5, steps=220)}
+    runs = {None: building(None, steps=400), 0.5: building(0.5, steps=300)}
     for loss, (costs, result) in runs.items():
-        rounds = np.flatnonzero(costs > 1.01 * runs[0][0][-1])[-1] + 1
+        rounds = np.flatnonzero(costs > 1.01 * runs[None][0][-1])[-1] + 1
         row(loss, rounds, result.worst_excess, result.residual, 1000 * result.seconds_per_step)
+
+    ring = tomllib.loads((BENCH.parent / "tests/data/tracking/ring-of-1000.toml").read_text())
+    ring["network"]["loss"] = 0  # So the rounds that build the tree are the run's own.
+    result = covey.track(covey.TrackingProblem(**ring), threads=1, regret=False)
+    errors = abs(result.trajectory["x"] - result.decisions["x"]).max(axis=1)
+    table("A ring of 1,000: rounds to within 0.05", "Residual after 1,500")
+    row(np.flatnonzero(errors > 0.05)[-1] + 1, result.residual)
 
     table("Decisions with ramps", "Aggregate", "Microseconds an agent")
     for size, load in ((24, "sum(p)"), (240, "sum(p)"), (24, "p"), (240, "p")):
@@ -68,7 +75,8 @@ def curves(_: Tools) -> None:
             decision={"p": {"size": size, "min": 0, "max": 9}},
             constraint={"ramp": {"row": f"p[1:] - p[:{size - 1}]", "min": -1, "max": 1}},
             aggregate={"load": load},
-            cost="sum((p - wish - sin(t))^2) + 0.01 * sum(load^2)",
+            # A sum's weight falls with the horizon, or it would push every decision to its bound.
+            cost=f"sum((p - wish - sin(t))^2) + {0.01 if load == 'p' else 0.24 / size} * sum(load^2)",
         )
         row(size, load, 1e6 * seconds / 32)
 
@@ -79,8 +87,5 @@ def curves(_: Tools) -> None:
     for _step in range(20_000):
         device.advance()
     each = (time.process_time() - start) / 20_000
-    table("A million agents, ms a round", "By gradient steps", "A Python Device, microseconds")
-    row(
-        *(1000 * seconds_a_step(6, **million | {"method": m}) for m in ("default", "pat")),
-        1e6 * each,
-    )
+    table("A Python Device, microseconds a round")
+    row(1e6 * each)

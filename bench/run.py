@@ -61,23 +61,26 @@ def learning(tools: Tools) -> None:
 
 
 def million(tools: Tools) -> None:
-    """A million agents with known costs on a grid, in milliseconds a step."""
-    table("Cores", "covey", "NumPy", "JAX", "NumPy over covey", "JAX over covey", "Bytes an agent")
-    peer = (tools.peers / "python", BENCH / "track_peers.py")
-    for threads in (1, 2):
-        rounds = [
-            (
-                tools.covey("track", BENCH / "million.toml", threads=threads),
-                *(run(*peer, name, one_core=threads == 1) for name in ("numpy", "jax")),
-            )
-            for _ in range(3)
+    """Large fleets with known costs, in milliseconds a step."""
+    table(
+        "Fleet", "Cores", "Default", "Gradient steps", "NumPy", "JAX", "Bytes an agent of the two"
+    )
+    file = tools.folder / "large.toml"
+    for agents, graph, threads in ((10**6, "grid", 1), (10**6, "grid", 2), (50_000, "random", 1)):
+        text = (BENCH / "million.toml").read_text().replace("1000000", str(agents))
+        if graph == "random":
+            text = text.replace('"grid"', f'"erdos-renyi"\nprobability = {20 / agents}')
+        peer = (tools.peers / "python", BENCH / "track_peers.py", "--agents", agents)
+        runs = []
+        for method in ("default", "pat"):
+            file.write_text(text.replace('"pat"', f'"{method}"'))
+            runs.append(tools.covey("track", file, threads=threads, repeats=3))
+        sizes = ", ".join(str(round(each.megabytes * 2**20 / agents)) for each in runs)
+        runs += [
+            run(*peer, name, "--graph", graph, one_core=threads == 1) for name in ("numpy", "jax")
         ]
-        own, numpy, jax = (
-            1000 * median(each.summary["seconds_per_step"] for each in runs)
-            for runs in zip(*rounds, strict=True)
-        )
-        size = round(rounds[0][0].megabytes * 2**20 / 1e6)
-        row(threads, own, numpy, jax, numpy / own, jax / own, size)
+        times = (1000 * each.summary["seconds_per_step"] for each in runs)
+        row(f"{agents:,}, {graph}", threads, *times, sizes)
 
 
 def race(tools: Tools) -> None:

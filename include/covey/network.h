@@ -28,17 +28,18 @@ struct Network {
 struct Faults {
   double loss = 0;         // The chance that a message is lost, in each direction apart.
   double duplication = 0;  // The chance that it is sent twice.
-  int delay = 0;           // It is from 0 to this many steps late, so it may be overtaken.
+  int delay = 0;           // It is from 0 to this many rounds late, so it may be overtaken.
   double outage = 0;       // The chance that a link is down, both ways, for a period...
   int outage_steps = 10;   // ...of this many steps.
-  // After so many silent steps a neighbour counts as gone. Absent: more than the above explain.
+  // After so many silent rounds a neighbour counts as gone. Absent: more than the above explain.
   std::optional<int> patience{};
 
   struct Change {
     int step = 0;  // The first at which it holds.
     std::vector<int> agents{};
   };
-  // An agent whose first change is to join is absent until then.
+  // An agent whose first change is to join is absent until then. All agents know when others
+  // leave, as they know the limits.
   std::vector<Change> joins{}, leaves{};
   std::string origin{};  // For messages.
 };

@@ -8,12 +8,15 @@ covey_library(track_core
     algorithm/people.cpp
     algorithm/polytope.cpp
     algorithm/problem.cpp
+    algorithm/sampled_set.cpp
     algorithm/sets.cpp
     algorithm/settings.cpp
     algorithm/simulation.cpp
     algorithm/symbols.cpp
     curves/coupling.cpp
     curves/curve_block.cpp
+    curves/first_tree.cpp
+    curves/guard.cpp
     curves/ledger.cpp
     curves/local_solver.cpp
     curves/market.cpp

@@ -249,6 +249,48 @@ TEST_CASE("Curves under a limit give the same bits on threads, ranks and devices
   CHECK(std::reduce(x.begin(), x.end()) / 40 <= 1.12 + 1e-9);
 }
 
+TEST_CASE("Devices keep a limit while they are cut in two, and share out a dead one's part") {
+  TrackingProblem problem = frozen(8, Shape::kRing);
+  problem.kinds[0].decisions[0].min = {{"0.5"}};
+  problem.kinds[0].known_cost = {"(x - 0.5 - agent^2)^2"};
+  problem.limits = {{"load", {}, {{"1"}}}};
+  std::vector<Device> devices = devices_of(problem, {});
+  Dice dice(5);
+  const auto run = [&](int rounds, auto joined) {
+    double most = 0;
+    for (int round = 0; round < rounds; ++round) {
+      for (int i = 0; i < std::ssize(devices); ++i) {
+        for (const auto& [to, bytes] : devices[i].outgoing()) {
+          if (to < std::ssize(devices) && joined(i, to) && dice.chance(0.6))
+            devices[to].receive(bytes);
+        }
+      }
+      for (Device& device : devices) device.advance();
+      const Values x = decisions_of(devices);
+      most = std::max(most, std::reduce(x.begin(), x.end()));
+    }
+    return most;
+  };
+  const auto whole = [](int, int) { return true; };
+  for (const int rounds : {50, 100, 200, 400, 800}) {
+    CHECK(run(400, whole) < 8 + 1e-9);
+    CHECK_THAT(devices[7].decision()[0], WithinAbs(4.5, 1e-3));
+    CHECK(run(rounds, [](int a, int b) { return (a < 3) == (b < 3); }) < 8 + 1e-9);
+  }
+  CHECK(run(400, whole) < 8 + 1e-9);
+  devices.pop_back();
+  CHECK(run(1000, whole) < 7 + 1e-9);
+  CHECK_THAT(devices[6].decision()[0], WithinAbs(4, 1e-3));
+}
+
+TEST_CASE("An outage lasts for steps, however many rounds they have") {
+  TrackingProblem problem = frozen(12, Shape::kGrid);
+  problem.faults = Faults{.outage = 0.5, .outage_steps = 2};
+  const Values by_steps = track(problem, {.steps = 3, .rounds = 4}).decisions[0];
+  problem.faults->outage_steps = 8;
+  CHECK(by_steps == track(problem, {.steps = 12}).decisions[0]);
+}
+
 TEST_CASE("A round costs one message for each neighbouring rank") {
   const TrackingProblem problem = frozen(40, Shape::kRing);
   std::vector<int> ranks(40);
@@ -339,7 +381,7 @@ TEST_CASE("A device refuses damaged, foreign and stale messages, and stays as it
   const Bytes old = devices[0].outgoing().at(0).bytes;
   take_steps(devices, 2);
   const Bytes message = devices[0].outgoing().at(0).bytes;
-  CHECK(message.size() == 40 + 8 * 8);
+  CHECK(message.size() == 40 + 9 * 8);
   const Bytes before = devices[1].save();
   const auto verdict = [&](const Bytes& bytes) { return devices[1].receive(bytes).verdict; };
   for (std::size_t k = 0; k < message.size(); ++k) {

@@ -65,6 +65,18 @@ def test_the_log_of_a_solve_explains_its_objective_and_holds_no_model_or_sample(
     assert "row_lower" in (covey.folder / "log").read_text()
 
 
+def test_the_log_of_a_track_shows_the_tree_being_built_and_then_used(covey):
+    problem = 'steps = 2\nagents = 9\n[decision]\nx = {}\n[aggregate]\nload = "x"\n'
+    covey.write("p.toml", problem + '[cost]\nknown = "(x - 7)^2"\n[network]\ngraph = "grid"\n')
+    covey.json("track", "p.toml", "--log-messages", "log")
+    log = read_log(covey)
+    joined = [line["body"] for line in log if line["kind"] == "tree"]
+    assert (len(joined), joined[0]) == (24, {"agent": 4, "parent": 4})
+    edges = {frozenset(f"agent {number}" for number in body.values()) for body in joined[4:]}
+    used = {frozenset((line["from"], line["to"])) for line in log if line["kind"] == "curves"}
+    assert (len(used), used) == (8, edges)
+
+
 def test_the_log_of_a_track_has_each_edge_each_round(covey):
     problem = (
         'steps = 5\nagents = 4\n[decision]\nx = { start = "agent" }\n[aggregate]\nload = "x"\n'

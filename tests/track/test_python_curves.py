@@ -145,13 +145,96 @@ def test_a_limit_that_cannot_be_kept_is_reported_and_then_forgotten():
     assert covey.track(problem).decisions["x"] == pytest.approx(WISH + 1.2, abs=1e-4)
 
 
-def test_the_tree_and_the_holdings_are_mended_when_any_agent_leaves():
+def test_the_tree_and_the_allowances_are_mended_when_any_agent_leaves():
     for gone in range(10):
         network = {"graph": "ring", "loss": 0.2, "leave": [{"step": 100, "agents": [gone]}]}
         settings = {"steps": 500, "limit": {"load": {"max": 2}}, "network": network}
         x = covey.track(covey.TrackingProblem(**FLATS | settings)).decisions["x"]
         wishes = np.delete(WISH, gone)
         assert np.delete(x, gone) == pytest.approx(wishes + 24 - wishes.mean(), abs=1e-4)
+
+
+def floored_fleet(rng, agents):
+    """Agents whose least use is `least`: by a bound, by a row, or by the shape of their share."""
+    least = rng.uniform(0, 1, agents) * rng.choice([-1, 1, 1])
+    wish = least + rng.uniform(-1, 5, agents) * (rng.random(agents) < 0.7)
+    shape = rng.choice(["bound", "row", "curved"])
+    settings = {
+        "agents": {"least": least, "wish": wish},
+        "decision": {"x": {"min": "least" if shape == "bound" else -9, "max": 9}},
+        "cost": "(x - wish)^2",
+    }
+    if shape == "row":
+        settings["constraint"] = {"floor": {"row": "2 * x", "min": "2 * least"}}
+    if shape == "curved":
+        return settings, least, "least + (x - least)^2", lambda x: least + (x - least) ** 2
+    return settings, least, "x", lambda x: x
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_limit_that_each_could_keep_alone_is_never_passed(seed):
+    rng = np.random.default_rng(seed)
+    agents, sign, unit = int(rng.integers(4, 13)), rng.choice([-1, 1]), 10 ** rng.uniform(-3, 6)
+    settings, least, share, use = floored_fleet(rng, agents)
+    # It jumps about, at times to the highest floor, and then rests.
+    jumps = rng.uniform(0, 2, 12) * (rng.random(12) < 0.6)
+    cap = least.max() + np.r_[np.repeat(jumps, 25), np.full(700, 0.1)]
+    gone = int(rng.integers(agents))
+    faults = [
+        {"loss": rng.uniform(0, 0.6)},
+        {"delay": int(rng.integers(1, 4)), "duplication": 0.3},
+        {"outage": 0.2, "outage_steps": 3},
+        {"leave": [{"step": int(rng.integers(20, 300)), "agents": [gone]}]},
+    ]
+    network = {"graph": str(rng.choice(["ring", "complete"]))}
+    for fault in faults:
+        network |= fault if rng.random() < 0.5 else {}
+    if "leave" in network and rng.random() < 0.5:
+        network["join"] = [{"step": 310, "agents": [gone]}]
+    # So little patience takes living neighbours for gone, again and again.
+    hasty = {"patience": 2, "loss": 0.9, "outage": 0.5, "outage_steps": 80}
+    for extra in ({}, hasty):
+        problem = covey.TrackingProblem(
+            **settings,
+            seed=seed,
+            series={"cap": sign * unit * cap},
+            aggregate={"load": f"{sign * unit} * ({share})"},
+            limit={"load": {"max" if sign > 0 else "min": "cap"}},
+            network=network | extra,
+        )
+        result = covey.track(problem, threads=1)
+        mean = np.nanmean(use(result.trajectory["x"][:-1]), axis=1)
+        assert (mean - cap).max() < 1e-8
+        assert result.worst_excess == 0
+        assert extra or result.settled
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_min_and_a_max_hold_together(seed):
+    rng = np.random.default_rng(seed)
+    wish = rng.uniform(0, 10, 12)
+    problem = covey.TrackingProblem(
+        steps=900,
+        seed=seed,
+        agents={"wish": wish},
+        decision={"x": {"min": 0, "max": 10}},
+        aggregate={"load": "x"},
+        limit={"load": {"min": 4.5, "max": 5}},
+        cost="(x - wish)^2",
+        network={"loss": 0.4, "delay": 1},
+    )
+    result = covey.track(problem)
+    mean = result.trajectory["x"].mean(axis=1)
+    assert (abs(mean - 4.75) < 0.25 + 1e-9).all()
+    assert (mean[-1], result.settled) == (pytest.approx(np.clip(wish.mean(), 4.5, 5)), True)
+
+
+def test_a_ring_builds_its_tree_and_settles_within_the_same_rounds(tmp_path):
+    file = tmp_path / "ring.toml"
+    file.write_text((CASES / "ring-of-1000.toml").read_text() + "\nloss = 0\n")
+    cost, right = COSTS["ring-of-1000"]
+    result = covey.track(file, trajectory=False)
+    assert (cost(**result.decisions), result.settled) == (pytest.approx(right, rel=1e-5), True)
 
 
 def test_vehicles_with_linear_costs_and_hard_needs_reach_the_central_optimum():

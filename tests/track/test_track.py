@@ -130,6 +130,44 @@ def test_one_certificate_covers_decisions_confined_by_samples(covey):
     assert "one plan" in covey.refusal("track", file)
 
 
+@pytest.mark.parametrize("method", ["default", "gradient"])
+def test_a_set_may_have_states_that_follow_the_samples(covey, method):
+    model = """Minimize
+ obj: 0 p_0
+Subject To
+ heat_1: room_1 - 0.5 room_0 - p_0 = 5
+ heat_2: room_2 - 0.5 room_1 - p_1 = 5
+Bounds
+ room_0 = 20
+ 15 <= room_1 <= 22
+ 15 <= room_2 <= 22
+End
+"""
+    sun = [(k % 7 / 7, k % 11 / 11) for k in range(200)]
+    covey.write("0.lp", model)
+    covey.write("0.csv", "sun_1,sun_2\n" + "".join(f"{a},{b}\n" for a, b in sun))
+    problem = f"""steps = 200
+agents = 1
+method = "{method}"
+[decision]
+p = {{ size = 2, min = 0, max = 20 }}
+[set]
+models = "*.lp"
+states = "room_*"
+rhs = {{ "heat_*" = "nominal + sun_{{}}" }}
+[cost]
+known = "(p[0] - 20)^2 + (p[1] - 10)^2"
+"""
+    covey.write("p.toml", problem)
+    assert covey.json("track", "p.toml", "--out", "out")["certificate"]["epsilon"] < 1
+    last = read_rows(covey.folder / "out/trajectory.csv")[-1]
+    rooms = [15 + float(last["p[0]"]) + a for a, _ in sun]
+    later = [
+        5 + room / 2 + float(last["p[1]"]) + b for room, (_, b) in zip(rooms, sun, strict=True)
+    ]
+    assert (max(rooms), max(later)) == pytest.approx((22, 22))
+
+
 def test_a_diverged_run_writes_no_trajectory(covey, problem):
     covey.edit(problem, "alpha = 0.5", "alpha = 50")
     assert covey.json("track", problem, "--out", "out", code=1)["status"] == "diverged"

@@ -22,7 +22,8 @@ struct Round {
   int number = 0;     // Counted over the whole run.
   bool first = true;  // Of its step.
   bool last = true;
-  bool news = false;  // Ratings or parameters have come since the round before.
+  bool news = false;   // Ratings or parameters have come since the round before.
+  int departures = 0;  // Steps so far at which agents have left, by the problem's list.
 };
 
 // The state of some agents of one kind. It neither communicates nor starts threads. For each round
@@ -47,9 +48,9 @@ class Block {
   }
   std::span<const std::uint8_t> absent() const { return absent_; }  // Empty if nobody ever was.
 
-  virtual void begin(const Round& round) { step_ = round.step; }
+  virtual void begin(const Round& round, Messages /*inbox*/) { step_ = round.step; }
   // Moves the decisions and the estimates, and in a step's last round draws the questions.
-  virtual void advance(Messages inbox, Tile tile, Workspace& work) = 0;
+  virtual void advance(Tile tile, Workspace& work) = 0;
   // Takes in the ratings. It may be called again within a step.
   virtual void observe(Tile /*tile*/, Workspace& /*work*/) {}
   People* people() const { return people_.get(); }  // Null if nothing is learned.

@@ -10,6 +10,10 @@
 namespace covey::tracking {
 namespace {
 
+// Agents in one call of a user's function, to spread its cost: with learners, and without.
+constexpr std::size_t kLearnersACall = 512;
+constexpr std::size_t kAgentsACall = 8192;
+
 using formula::join;
 using formula::Op;
 using formula::Program;
@@ -128,13 +132,15 @@ Costs::Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::
   formulas.linear_shares = all.degree(formulas.shares, formulas.decisions) <= 1;
   inputs_ = std::move(symbols.inputs);
   parameters_ = std::move(symbols.parameters);
+  Vector moving;
   for (int k = 0; k < std::ssize(inputs_); ++k) {
     const auto [role, place] = inputs_[k];
-    if (role == Symbols::Role::kParameter && parameters_[place].by_step &&
-        program(Output::kSet).reads(k)) {
-      set_moves = true;
-    }
+    if (role != Symbols::Role::kParameter || !parameters_[place].by_step) continue;
+    moving.push_back(all.input(k));
+    set_moves = set_moves || program(Output::kSet).reads(k);
   }
+  shares_move = all.degree(formulas.shares, moving) > 0;
+  cost_moves = all.degree(Vector{formulas.known_cost, formulas.true_cost}, moving) > 0;
   if (known_call_ || user_call_) size_calls();
 }
 
@@ -296,7 +302,7 @@ void Costs::size_calls() {
   // A learner's work on fewer agents outweighs a call, and is better shared among threads.
   const Learner learner = kind.user ? kind.user->learner : Learner::kNone;
   const bool learns = learner != Learner::kNone && learner != Learner::kExact;
-  if (learner != Learner::kMlp) least_tile = learns ? 512 : 8192;
+  if (learner != Learner::kMlp) least_tile = learns ? kLearnersACall : kAgentsACall;
 
   // How far each argument moves when the decisions cross their boxes.
   CostScratch scratch;

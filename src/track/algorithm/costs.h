@@ -126,7 +126,8 @@ class Costs {
 
   std::vector<Tile> balls;  // Of components. Each has its centre and then its radius in kSet.
   std::size_t rows = 0;     // Each has n coefficients, then its two sides.
-  bool set_moves = false;
+  // Whether each depends on the step, the series or a live parameter.
+  bool set_moves = false, shares_move = false, cost_moves = false;
   std::size_t about = 0;       // The component that votes concern.
   bool quadratic = false;      // Whether f is quadratic and φ linear.
   std::size_t least_tile = 1;  // Agents that are worth a call.

@@ -12,12 +12,14 @@ void keep(Archive& archive, Links::Link& link) {
                  link.patience >= 0);
 }
 
-Links::Links(const Graph& graph, const Roll& roll, Widths widths, int patience)
+Links::Links(const Graph& graph, const Roll& roll, Widths widths, int patience,
+             const std::function<bool(int, int)>& wanted)
     : width_(widths.own), message_(widths.message), patience_(patience) {
   for (const int i : roll.numbers) {
     // A device may join a fleet whose graph does not know it.
     for (std::size_t e = 0; i < graph.agents() && e < graph.neighbours(i).size(); ++e) {
       const int j = graph.neighbours(i)[e];
+      if (wanted && !wanted(i, j)) continue;
       const auto back = graph.neighbours(j);
       const double reverse = graph.weights(j)[std::ranges::lower_bound(back, i) - back.begin()];
       const double weight = std::midpoint(graph.weights(i)[e], reverse);

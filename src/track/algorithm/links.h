@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -21,7 +22,7 @@ class Links {
     double weight = 0;          // The most that this end allows.
     double agreed = 0;          // The lesser of both ends' weights, if there is news; else 0.
     std::int32_t round = -1;    // Of the newest message heard, if any.
-    std::int32_t silence = 0;   // Steps since then, until the link goes down.
+    std::int32_t silence = 0;   // Rounds since then, until the link goes down.
     std::int32_t patience = 0;  // It grows for a neighbour that proves slow, and not gone.
 
     bool up() const { return round >= 0 && silence < patience; }
@@ -30,9 +31,9 @@ class Links {
   struct Widths {
     std::size_t own, message;
   };
-  Links(const Graph& graph, const Roll& roll, Widths widths, int patience);
-
-  int patience() const { return patience_; }
+  // With `wanted`, only those of the graph's edges for which it is true.
+  Links(const Graph& graph, const Roll& roll, Widths widths, int patience,
+        const std::function<bool(int, int)>& wanted = {});
 
   // A lane's links are those from first(lane) to first(lane + 1), by neighbour.
   std::size_t first(std::size_t lane) const { return starts_[lane]; }
@@ -43,6 +44,8 @@ class Links {
     return std::span(heard_).subspan(link * message_, message_);
   }
 
+  // For a network that loses nothing, where no link needs watching: all of heard(), link by link.
+  double* inbox() { return heard_.data(); }
   // False if a newer message has come.
   bool hear(std::size_t link, int round, double weight, std::span<const double> values);
   void age(std::size_t lane);  // Counts a round of silence, until the next message.

@@ -9,29 +9,8 @@
 namespace covey::tracking {
 namespace {
 
-constexpr double kRowRounding = 1e-11;  // A row's excess, over the size of its terms.
-
-// Modelling tools write p[0] as p(0) or p_0.
-std::string spelling(std::string name) {
-  std::erase_if(name, [](char c) { return c == ']' || c == ')'; });
-  std::ranges::replace_if(name, [](char c) { return c == '[' || c == '('; }, '_');
-  return name;
-}
-
-std::size_t find_component(const Costs& costs, const Agent& agent, const Variable& variable) {
-  const std::vector<std::string> names = component_names(costs.kind);
-  const std::size_t k = std::ranges::find(names, spelling(variable.name), spelling) - names.begin();
-  if (k == names.size()) {
-    fail("", "the set {} has a variable {}, which is no decision. {}", quote(agent.name),
-         quote(variable.name), suggest(variable.name, names));
-  }
-  const auto holds = [&](Tile ball) { return k >= ball.first && k < ball.first + ball.count; };
-  if (variable.integer || std::ranges::any_of(costs.balls, holds)) {
-    fail("", "the set {} confines {}, which is an integer or in a ball. Make it a plain decision.",
-         quote(agent.name), quote(variable.name));
-  }
-  return k;
-}
+constexpr double kRowRounding = 1e-11;      // A row's excess, over the size of its terms.
+constexpr std::size_t kBoxesAtOnce = 4096;  // So that checking a large fleet takes little memory.
 
 COVEY_WIDE void clip(double* __restrict x, const double* lower, const double* upper,
                      std::size_t count) {
@@ -54,33 +33,24 @@ double draw_near(double start, double lower, double upper, Random& random) {
 
 Sets::Sets(const Costs& costs, std::span<const scenario::SampledRows> sampled, double tolerance)
     : costs_(costs), tolerance_(tolerance) {
-  for (const scenario::SampledRows& rows : sampled) {
-    Sampled& own = sampled_.emplace_back(std::make_unique<scenario::Reduction>(rows));
-    for (const Variable& variable : rows.agent().model.variables) {
-      own.components.push_back(find_component(costs, rows.agent(), variable));
-    }
-  }
+  for (std::size_t lane = 0; lane < sampled.size(); ++lane)
+    sampled_.emplace_back(costs, sampled[lane], costs.kind.sets[costs.roll.row(lane)].states);
 }
 
 void Sets::evaluate(int step, Tile tile, SetScratch& scratch, CostScratch& costs,
                     Output shapes) const {
   costs_.run(shapes, {step, tile}, scratch.shapes, costs);
   for (std::size_t j = 0; !sampled_.empty() && j < tile.count; ++j) {
-    const auto& [reduction, components] = sampled_[tile.first + j];
-    for (std::size_t v = 0; v < components.size(); ++v) {
-      double& lower = scratch.shapes[components[v] * tile.count + j];
-      double& upper = scratch.shapes[(costs_.n + components[v]) * tile.count + j];
-      lower = std::max(lower, reduction->model().variables[v].lower);
-      upper = std::min(upper, reduction->model().variables[v].upper);
-    }
+    double* lower = &scratch.shapes[j];
+    sampled_[tile.first + j].narrow(lower, lower + costs_.n * tile.count, tile.count);
   }
 }
 
 void Sets::check_boxes(int step) const {
   SetScratch scratch;
   CostScratch costs;
-  for (std::size_t first = 0; first < costs_.agents; first += 4096) {
-    const Tile tile{first, std::min<std::size_t>(4096, costs_.agents - first)};
+  for (std::size_t first = 0; first < costs_.agents; first += kBoxesAtOnce) {
+    const Tile tile{first, std::min(kBoxesAtOnce, costs_.agents - first)};
     evaluate(step, tile, scratch, costs, Output::kBox);
     for (std::size_t at = 0; at < costs_.n * tile.count; ++at) {
       const double lower = scratch.shapes[at];
@@ -149,55 +119,43 @@ void Sets::project_lane(int step, Tile tile, std::size_t lane, double* x, std::s
 bool Sets::project_onto_rows(std::size_t agent, SetScratch& scratch) {
   Polytope& polytope = scratch.polytope;
   if (sampled_.empty()) return polytope.project(scratch.point);
-  auto& [reduction, components] = sampled_[agent];
+  SampledSet& set = sampled_[agent];
   const std::vector<double> from = scratch.point;
   const std::size_t fixed = polytope.rows.size();
   do {
     polytope.rows.resize(fixed);
-    for (const Row& row : reduction->model().rows) {
-      const std::size_t first = polytope.rows.size();
-      polytope.rows.resize(first + costs_.n);
-      for (const auto [index, value] : row.terms) polytope.rows[first + components[index]] += value;
-      polytope.rows.insert(polytope.rows.end(), {row.lower, row.upper});
-    }
+    polytope.rows.insert(polytope.rows.end(), set.rows().begin(), set.rows().end());
     scratch.point = from;
     if (!polytope.project(scratch.point)) return false;
-    scratch.values.clear();
-    for (const std::size_t k : components) scratch.values.push_back(scratch.point[k]);
-  } while (reduction->add_broken_samples(scratch.values, tolerance_ / 2));
+  } while (set.add_broken_samples(scratch.point, tolerance_ / 2));
   return true;
 }
 
 bool Sets::find_broken_row(std::size_t agent, std::span<const double> point,
                            std::vector<double>& found) {
-  auto& [reduction, components] = sampled_[agent];
-  std::vector<double> values;
-  values.reserve(components.size());
-  for (const std::size_t k : components) values.push_back(point[k]);
-  reduction->add_broken_samples(values, tolerance_ / 2);
-  const Row* worst = nullptr;
+  SampledSet& set = sampled_[agent];
+  set.add_broken_samples(point, tolerance_ / 2);
+  const std::size_t n = costs_.n;
+  found.clear();
   double most = kRowRounding;
-  for (const Row& row : reduction->model().rows) {
+  for (std::size_t first = 0; first < set.rows().size(); first += n + 2) {
+    const std::span<const double> row = set.rows().subspan(first, n + 2);
     double activity = 0;
     double size = 0;
-    for (const auto [index, value] : row.terms) {
-      activity += value * values[index];
-      size += std::abs(value * values[index]);
+    for (std::size_t k = 0; k < n; ++k) {
+      activity += row[k] * point[k];
+      size += std::abs(row[k] * point[k]);
     }
-    const double excess = std::max(row.lower - activity, activity - row.upper);
+    const double excess = std::max(row[n] - activity, activity - row[n + 1]);
     if (!(excess > 0) || excess / (size + excess) <= most) continue;
     most = excess / (size + excess);
-    worst = &row;
+    found.assign(row.begin(), row.end());
   }
-  if (!worst) return false;
-  found.assign(costs_.n, 0);
-  for (const auto [index, value] : worst->terms) found[components[index]] += value;
-  found.insert(found.end(), {worst->lower, worst->upper});
-  return true;
+  return !found.empty();
 }
 
 void Sets::keep(Archive& archive) {
-  for (Sampled& own : sampled_) archive("samples", *own.reduction);
+  for (SampledSet& set : sampled_) set.keep(archive);
 }
 
 }  // namespace covey::tracking

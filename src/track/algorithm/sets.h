@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/random.h"
-#include "risk/scenario/reduce.h"
 #include "track/algorithm/costs.h"
 #include "track/algorithm/polytope.h"
+#include "track/algorithm/sampled_set.h"
 
 namespace covey::tracking {
 
@@ -47,16 +47,11 @@ class Sets {
   void keep(Archive& archive);  // The samples that projections have brought in.
 
  private:
-  struct Sampled {
-    std::unique_ptr<scenario::Reduction> reduction;
-    std::vector<std::size_t> components;  // Of each of its model's variables.
-  };
-
   bool project_onto_rows(std::size_t agent, SetScratch& scratch);
 
   const Costs& costs_;
   double tolerance_;
-  std::vector<Sampled> sampled_;
+  std::vector<SampledSet> sampled_;
 };
 
 // The size of a component's range: its box, or where that is open, its start or 1.

@@ -12,8 +12,9 @@ namespace covey::tracking {
 struct CurveWork {
   LocalSolver solver;
   MarketWork market;
-  newton::LaneArray lower, upper, reach, own, said, move, change, holdings;
+  newton::LaneArray lower, upper, reach, own, said, move, change, allowances;
   std::vector<double> sum, over;
+  newton::LaneValues lags;  // Rounds for news to reach the far end of the tree from its root.
 };
 
 // Memory for work on one tile; one for each thread.

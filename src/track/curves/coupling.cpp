@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/wide.h"
-#include "track/curves/ledger.h"
 #include "track/learn/preference.h"
 
 namespace covey::tracking {
@@ -156,6 +155,11 @@ void compile(const Costs& costs, std::span<const std::size_t> limited, Statement
              LocalProblem& local) {
   local.free = std::make_unique<newton::Minimizer>(statement);
   statement.passive.resize(statement.prices);
+  if (!limited.empty() && !(statement.rows.empty() && costs.formulas.linear_shares)) {
+    Statement least = statement;
+    least.objective = Writer(least).dot(least.passive, costs.formulas.shares);
+    local.least = std::make_unique<newton::Minimizer>(std::move(least));
+  }
   for (const std::size_t component : limited)
     statement.rows.push_back(costs.formulas.shares[component]);
   if (!limited.empty()) local.guarded = std::make_unique<newton::Minimizer>(statement);
@@ -242,13 +246,10 @@ Coupling::Coupling(std::span<const Context> kinds, bool unlike)
 }
 
 void Coupling::find_sides(const Costs& costs) {
-  std::vector<double> limits(2 * m);
-  CostScratch scratch;
-  costs.limits(0, limits, scratch);
   for (std::size_t j = 0; j < m; ++j) {
     const auto [has_min, has_max] = costs.formulas.limited[j];
-    if (has_min) sides.push_back({j, -1, limits[j] != 0});
-    if (has_max) sides.push_back({j, 1, limits[m + j] != 0});
+    if (has_min) sides.push_back({j, -1});
+    if (has_max) sides.push_back({j, 1});
     if (has_min || has_max) limited.push_back(j);
   }
 }
@@ -286,21 +287,19 @@ void Coupling::find_groups(bool unlike) {
   blocks.entries = entries.size();
 }
 
-std::size_t Coupling::message_width() const {
-  return SpanningTree::kSum + layout.width + Ledger::message_width(sides.size());
-}
-
 COVEY_WIDE void Coupling::add_product(const newton::LaneArray& bend, std::size_t first_row,
                                       const newton::LaneArray& point, double factor,
-                                      std::size_t lanes, newton::LaneArray& sum) const {
-  for (std::size_t e = first_row; const newton::Entry at : entries) {
-    const double* entry = bend[e++];
-    newton::each(lanes,
-                 [&](std::size_t j) { sum[at.row][j] += factor * entry[j] * point[at.column][j]; });
-    if (at.row == at.column) continue;
-    newton::each(lanes,
-                 [&](std::size_t j) { sum[at.column][j] += factor * entry[j] * point[at.row][j]; });
-  }
+                                      std::size_t count, newton::LaneArray& sum) const {
+  newton::with_count<newton::kFewLanes>(count, [&](auto lanes) {
+    for (std::size_t e = first_row; const newton::Entry at : entries) {
+      const double* entry = bend[e++];
+      newton::each(
+          lanes, [&](std::size_t j) { sum[at.row][j] += factor * entry[j] * point[at.column][j]; });
+      if (at.row == at.column) continue;
+      newton::each(
+          lanes, [&](std::size_t j) { sum[at.column][j] += factor * entry[j] * point[at.row][j]; });
+    }
+  });
 }
 
 }  // namespace covey::tracking

@@ -36,6 +36,8 @@ struct LocalProblem {
   std::size_t cuts = 0;  // Rows for a sampled set. They follow the stated rows.
 
   std::unique_ptr<newton::Minimizer> free{};
+  // Minimizes lᵀφ alone. Null without limits, or if the boxes show how far φ can go.
+  std::unique_ptr<newton::Minimizer> least{};
   // These have a last row for each limited component of the aggregate.
   std::unique_ptr<newton::Minimizer> guarded{}, nearest{};  // The latter minimizes ‖x − start‖.
   formula::Program weights{};                               // Of this kind's terms in g.
@@ -56,8 +58,7 @@ class Coupling {
   };
   struct Side {
     std::size_t component;
-    double sign;     // 1 for a max, −1 for a min.
-    bool is_scaled;  // Holdings are shares of the limit, so a cut holds at once. Not if it is 0.
+    double sign;  // 1 for a max, −1 for a min.
   };
   // An input of g that all agents share.
   struct Shared {
@@ -65,7 +66,6 @@ class Coupling {
     int input;
   };
 
-  std::size_t message_width() const;
   // Adds M p to each row of `sum`, times the factor.
   void add_product(const newton::LaneArray& bend, std::size_t first_row,
                    const newton::LaneArray& point, double factor, std::size_t lanes,

@@ -12,8 +12,7 @@ using newton::LaneArray;
 using newton::lesser;
 
 // So many agents are solved at once that their arrays hold about this many numbers.
-constexpr std::size_t kBatchNumbers = 1 << 15;
-constexpr std::size_t kLeastBatch = 16;
+constexpr std::size_t kBatchNumbers = 1 << 14;
 constexpr std::size_t kLargestBatch = 256;
 
 // A constraint that binds is taken to give way by this share of its range if the force on it ends.
@@ -40,25 +39,11 @@ constexpr double kRelaxation = 0.25;
 constexpr double kRemade = 1e-6;  // No constraint alone shrinks an answer to this share.
 // A flat variable's centre follows it by this share in each lag, so that prices can keep up.
 constexpr double kCentreRate = 0.5;
-// A value's size counts as at least this share of its range.
-constexpr double kLeastSize = 1e-3;
+// A point at which a cost is undefined moves half way back to the last, at most so many times.
 constexpr int kMostRetreats = 30;
-constexpr int kEndlessPatience = 1 << 28;
 
-void copy_out(const LaneArray& from, Tile tile, LaneArray& into) {
-  into.resize(from.rows(), tile.count);
-  for (std::size_t k = 0; k < from.rows(); ++k)
-    std::copy_n(from[k] + tile.first, tile.count, into[k]);
-}
-
-void copy_in(const LaneArray& from, std::size_t rows, Tile tile, LaneArray& into,
-             std::size_t first_row = 0) {
-  for (std::size_t k = 0; k < rows; ++k)
-    std::copy_n(from[k], tile.count, into[first_row + k] + tile.first);
-}
-
-double size_of(double value, double range) {
-  return lesser(range, std::abs(value) + kLeastSize * range);
+void copy_in(const LaneArray& from, std::size_t rows, Tile tile, LaneArray& into) {
+  for (std::size_t k = 0; k < rows; ++k) std::copy_n(from[k], tile.count, into[k] + tile.first);
 }
 
 }  // namespace
@@ -68,34 +53,38 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
       coupling_(fleet.coupling),
       local_(coupling_.locals[kind]),
       batch_(std::clamp(kBatchNumbers / (local_.free->size() + coupling_.layout.width) /
-                            kLeastBatch * kLeastBatch,
-                        kLeastBatch, kLargestBatch)),
+                            newton::kFewLanes * newton::kFewLanes,
+                        newton::kFewLanes, kLargestBatch)),
       pace_(fleet.roughness.pace),
-      lag_(fleet.plan.height / pace_),
-      changing_(context.asking.learns() ||
-                std::ranges::any_of(context.costs.parameters(), &Parameter::by_step)),
+      changing_(context.asking.learns() || context.costs.cost_moves || context.costs.shares_move ||
+                context.costs.set_moves),
       limits_(2 * m_),
       terms_(context, local_) {
   const std::size_t sides = coupling_.sides.size();
-  const std::size_t width = coupling_.message_width();
-  const int patience = fleet.roughness.patience;
-  links_ = std::make_unique<Links>(fleet.links, context.costs.roll,
-                                   Links::Widths{width + Ledger::private_width(sides), width},
-                                   patience > 0 ? patience : kEndlessPatience);
-  tree_ = std::make_unique<SpanningTree>(fleet.plan, context.costs.roll, *links_,
+  const std::size_t width = fleet.message_width();
+  links_ = std::make_unique<Links>(
+      fleet.graph, context.costs.roll, Links::Widths{width + Ledger::private_width(sides), width},
+      fleet.roughness.patience,
+      [&](int a, int b) { return !fleet.tree || fleet.tree->joins(a, b); });
+  tree_ = std::make_unique<SpanningTree>(fleet.origin, context.costs.roll, *links_,
                                          coupling_.layout.width);
-  ledger_ =
-      std::make_unique<Ledger>(*tree_, *links_, SpanningTree::kSum + coupling_.layout.width, sides);
+  Ledger::Setup setup{width - Ledger::message_width(sides), sides, fleet.leases, pace_};
+  for (std::size_t k = 0; k + 1 < sides; ++k) {
+    if (coupling_.sides[k].component == coupling_.sides[k + 1].component) setup.bands.push_back(k);
+  }
+  ledger_ = std::make_unique<Ledger>(*tree_, *links_, std::move(setup));
   wanted_.assign(n_, count_, 0);
   point_.assign(2 * m_, count_, 0);
   vector_.assign(coupling_.layout.width, count_, 0);
   ranges_.assign(m_, count_, 0);
-  floors_.assign(sides, count_, -kInfinity);
+  box_floors_.assign(sides, count_, -kInfinity);
+  floors_ = box_floors_;
+  sparest_.assign(local_.least ? n_ : 0, count_, 0);
   numbers_.assign(kNumbers, count_, 0);
 
   const Tile all{0, count_};
   Workspace work;
-  context.costs.limits(0, limits_, work.costs);
+  read_limits();
   context.costs.run(Output::kStart, {0, all}, wanted_[0], count_, work.costs);
   in_batches(all, [&](Tile batch) { find_start(batch, work); });
   context.costs.run(Output::kShare, lanes(all), point_[m_], count_, work.costs);
@@ -110,6 +99,7 @@ void CurveBlock::succeed(Block& other) {
   std::copy_n(last.s, m_ * count_, point_[m_]);
   std::copy_n(last.r, m_ * count_, point_[0]);
   take_over(other);
+  read_limits();
   start();
 }
 
@@ -122,7 +112,7 @@ void CurveBlock::in_batches(Tile tile, Work work) const {
 // The feasible point nearest to the start, and within the limits if there is one.
 void CurveBlock::find_start(Tile tile, Workspace& work) {
   LocalSolver& solver = work.curves.solver;
-  copy_out(point_, tile, work.curves.market.point);
+  work.curves.market.point.copy_lanes(point_, tile.first, tile.count);
   prepare(tile, coupling_.limited.size(), work);
   solver.task.proximal = false;
   solver.solve(*local_.nearest);
@@ -130,7 +120,12 @@ void CurveBlock::find_start(Tile tile, Workspace& work) {
     if (solver.task.solved[j] == 0) solver.rescue(j);
   }
   copy_in(solver.task.x, n_, tile, wanted_);
-  work.curves.holdings.assign(coupling_.sides.size(), tile.count, 0);
+  put_in_force(solver.task.x[0], tile.count, tile);
+  if (coupling_.sides.empty()) return;
+  find_floors(tile, work);
+  work.curves.allowances.resize(coupling_.sides.size(), tile.count);
+  for (std::size_t k = 0; k < coupling_.sides.size(); ++k)
+    std::fill_n(work.curves.allowances[k], tile.count, side_limits_[k]);
   guard(tile, *local_.nearest, work);
 }
 
@@ -145,19 +140,28 @@ void CurveBlock::start() {
   round_.news = true;
   open(all, work);
   in_batches(all, [&](Tile batch) {
-    copy_out(point_, batch, work.curves.market.point);
+    work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
     respond(batch, Occasion::kFirst, work);
-    send(batch, work);
+    find_floors(batch, work);
+    trade(batch, work);
+    tree_->send(batch, vector_, work.curves.sum);
   });
   if (!local_.function.entries.empty()) std::ranges::copy(x_, wanted_[0]);
   std::fill_n(numbers_[kResidual], count_, 1);
 }
 
-void CurveBlock::begin(const Round& round) {
-  Block::begin(round);
+void CurveBlock::begin(const Round& round, Messages inbox) {
+  Block::begin(round, inbox);
   round_ = round;
+  if (!coupling_.sides.empty()) read_limits();
+}
+
+void CurveBlock::read_limits() {
   CostScratch scratch;
-  if (!coupling_.sides.empty()) context_.costs.limits(step_, limits_, scratch);
+  context_.costs.limits(step_, limits_, scratch);
+  side_limits_.clear();
+  for (const auto [component, sign] : coupling_.sides)
+    side_limits_.push_back(sign * limits_[component + (sign > 0 ? m_ : 0)]);
 }
 
 void CurveBlock::open(Tile tile, Workspace& work) {
@@ -168,46 +172,51 @@ void CurveBlock::open(Tile tile, Workspace& work) {
   terms_.expand_functions(at, ranges_, work);
 }
 
-void CurveBlock::advance(Messages /*inbox*/, Tile tile, Workspace& work) {
+void CurveBlock::advance(Tile tile, Workspace& work) {
   const bool functions = !local_.function.entries.empty();
   const bool changed = functions || round_.news || (round_.first && changing_);
   open(tile, work);
-  const auto finish = [&](Tile batch) {
-    send(batch, work);
-    guard(batch, coupling_.sides.empty() ? *local_.free : *local_.guarded, work);
-  };
+  const bool new_floors =
+      round_.news || (round_.first && (context_.costs.set_moves || context_.costs.shares_move));
   in_batches(tile, [&](Tile batch) {
-    for (std::size_t lane = batch.first; lane < batch.first + batch.count; ++lane) {
-      tree_->mend(lane, round_.number);
-      // A round without news proves little.
-      numbers_[kResidual][lane] *= 1 - pace_;
-    }
-    copy_out(point_, batch, work.curves.market.point);
+    tree_->mend(batch);
+    // A round without news proves little.
+    double* residual = numbers_[kResidual] + batch.first;
+    each(batch.count, [&](std::size_t j) { residual[j] *= 1 - pace_; });
+    if (new_floors) find_floors(batch, work);
+    work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
     if (changed && m_ > 0) respond(batch, Occasion::kNewCost, work);
     if (m_ > 0) clear(batch, work);
     respond(batch, Occasion::kNewPoint, work);
-    if (!functions) finish(batch);
+    if (!functions) finish(batch, work);
   });
   if (functions) {
     terms_.check_functions(step_, tile, wanted_[0] + tile.first, point_[m_] + tile.first, work);
-    in_batches(tile, finish);
+    in_batches(tile, [&](Tile batch) { finish(batch, work); });
   }
   if (!people_ || !round_.last) return;
   if (context_.asking.queries > 0) context_.sets.evaluate(step_, tile, work.sets, work.costs);
   people_->ask(lanes(tile), absent_, work);
 }
 
+void CurveBlock::finish(Tile tile, Workspace& work) {
+  trade(tile, work);
+  tree_->send(tile, vector_, work.curves.sum);
+  coupling_.sides.empty() ? put_in_force(wanted_[0] + tile.first, count_, tile)
+                          : guard(tile, *local_.guarded, work);
+}
+
+void CurveBlock::put_in_force(const double* decisions, std::size_t stride, Tile tile) {
+  for (std::size_t k = 0; k < n_; ++k) {
+    double* x = &x_[k * count_ + tile.first];
+    const double* next = decisions + k * stride;
+    each(tile.count, [&](std::size_t j) { x[j] = is_absent(tile.first + j) ? x[j] : next[j]; });
+  }
+}
+
 void CurveBlock::clear(Tile tile, Workspace& work) {
   MarketWork& market = work.curves.market;
-  std::vector<double>& sum = work.curves.sum;
-  sum.resize(vector_.rows());
-  copy_out(vector_, tile, market.means);
-  for (std::size_t j = 0; j < tile.count; ++j) {
-    for (std::size_t k = 0; k < sum.size(); ++k) sum[k] = market.means[k][j];
-    tree_->add_heard(tile.first + j, sum);
-    const double share = 1 / sum[0];
-    for (std::size_t k = 0; k < sum.size(); ++k) market.means[k][j] = sum[k] * share;
-  }
+  tree_->find_means(tile, vector_, market.means, work.curves.sum);
   clear_market(coupling_, step_, limits_, tile.count, market);
   terms_.shorten(tile, point_, market.point);
   std::ranges::copy(market.stuck, numbers_[kStuck] + tile.first);
@@ -219,7 +228,7 @@ void CurveBlock::prepare(Tile tile, std::size_t shares, Workspace& work) const {
   solver.prepare(context_, local_, {step_, tile, count_, wanted_[0] + tile.first},
                  work.curves.market.point, terms_.values(), shares);
   solver.task.proximal = m_ > 0;
-  copy_out(centre_, tile, solver.task.centre);
+  solver.task.centre.copy_lanes(centre_, tile.first, tile.count);
 }
 
 void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
@@ -250,6 +259,7 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
     }
     solver.solve(*local_.free);
   }
+  if (std::ranges::count(task.solved, 0.0) == 0 && !newton::any(task.undefined)) return;
   for (std::size_t j = 0; j < tile.count; ++j) {
     if (task.undefined[j] != 0) {
       task.x[0][j] = NAN;
@@ -261,6 +271,8 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
 
 void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
+  work.curves.lags.resize(tile.count);
+  each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   solve(tile, occasion, work);
   local_.free->differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
   measure_reach(tile, work);
@@ -309,8 +321,8 @@ COVEY_WIDE void CurveBlock::compare_with_curve(Tile tile, Workspace& work) {
   LaneArray& move = work.curves.move;
   LaneArray& change = work.curves.change;
   const std::size_t lanes = tile.count;
-  copy_out(vector_, tile, own);
-  copy_out(point_, tile, move);
+  own.copy_lanes(vector_, tile.first, tile.count);
+  move.copy_lanes(point_, tile.first, tile.count);
   each(2 * m_ * lanes, [&](auto at) { move[0][at] = point[0][at] - move[0][at]; });
   said.resize(coupling_.passive, lanes);
   std::copy_n(own[coupling_.layout.slope], coupling_.passive * lanes, said[0]);
@@ -331,13 +343,14 @@ COVEY_WIDE void CurveBlock::compare_with_curve(Tile tile, Workspace& work) {
     });
   }
   double* softness = numbers_[kSoftness] + tile.first;
-  const double decay = 1 - 1 / (kSoftnessRounds + kSoftnessLags * lag_);
+  const double* lags = work.curves.lags.data();
   // A flat variable also moves with its centre, and its prices must not fall behind that.
   double* flat = change[0];
   std::fill_n(flat, lanes, 0);
   for (std::size_t k = 0; k < n_; ++k)
     each(lanes, [&](std::size_t j) { flat[j] += task.pull[k][j]; });
   each(lanes, [&](std::size_t j) {
+    const double decay = 1 - 1 / (kSoftnessRounds + kSoftnessLags * lags[j]);
     const double error = expected[j] > 0 ? missed[j] / expected[j] : 0;
     const double springs =
         lesser(1, softness[j] * lesser(kFastestSoftening, 1 + greater(0, error)));
@@ -364,11 +377,11 @@ COVEY_WIDE void CurveBlock::redraw_curve(Tile tile, Occasion occasion, Workspace
   slow.assign(lanes, occasion == Occasion::kNewPoint ? kRelaxation : 1);
   for (std::size_t c = 0; occasion == Occasion::kNewCost && c < task.qp.multiplier.rows(); ++c)
     each(lanes, [&](std::size_t j) { slow[j] = task.qp.multiplier[c][j] != 0 ? 0 : slow[j]; });
+  const double new_cost = newton::flag(occasion == Occasion::kNewCost);
   for (std::size_t p = 0; occasion != Occasion::kFirst && p < m_; ++p) {
     const std::size_t e = coupling_.blocks.at(p, p);
     each(lanes, [&](std::size_t j) {
-      const bool remade = occasion == Occasion::kNewCost && task.bend[e][j] > kRemade * last(e)[j];
-      slow[j] = remade ? 1 : slow[j];
+      slow[j] = greater(slow[j], new_cost * newton::flag(task.bend[e][j] > kRemade * last(e)[j]));
       share[j] = task.bend[e][j] <= kSuddenChange * last(e)[j] ? share[j] : slow[j];
     });
   }
@@ -394,15 +407,17 @@ COVEY_WIDE void CurveBlock::adopt(Tile tile, Occasion occasion, Workspace& work)
   const bool moved = occasion == Occasion::kNewPoint;
   // A formula's answer to a new cost is exact, and so no part of the residual.
   const double counts = newton::flag((moved && m_ > 0) || !local_.function.entries.empty());
-  const double rate = moved ? kCentreRate / std::max(kCentreRate, lag_) : 0;
+  const double* lags = work.curves.lags.data();
   double* residual = numbers_[kResidual] + tile.first;
-  for (std::size_t j = 0; j < tile.count; ++j) {
+  for (std::size_t j = 0; !absent_.empty() && j < tile.count; ++j) {
     for (std::size_t k = 0; is_absent(tile.first + j) && k < n_; ++k)
       task.x[k][j] = wanted_[k][tile.first + j];
-    numbers_[kConcave][tile.first + j] =
-        greater(numbers_[kConcave][tile.first + j], task.concave[j]);
-    residual[j] = greater(residual[j], 1 - task.solved[j]);
   }
+  double* concave = numbers_[kConcave] + tile.first;
+  each(tile.count, [&](std::size_t j) {
+    concave[j] = greater(concave[j], task.concave[j]);
+    residual[j] = greater(residual[j], 1 - task.solved[j]);
+  });
   for (std::size_t k = 0; k < n_; ++k) {
     double* wanted = wanted_[k] + tile.first;
     double* centre = centre_[k] + tile.first;
@@ -411,137 +426,12 @@ COVEY_WIDE void CurveBlock::adopt(Tile tile, Occasion occasion, Workspace& work)
       const double lag = task.pull[k][j] > 0 ? x - centre[j] : 0;
       const double change = greater(counts * std::abs(x - wanted[j]), std::abs(lag));
       residual[j] = greater(residual[j], change / size_of(x, task.width[k][j]));
+      const double rate = moved ? kCentreRate / greater(kCentreRate, lags[j]) : 0;
       centre[j] = x - (1 - rate) * lag;
       wanted[j] = x;
     });
   }
   copy_in(work.curves.market.point, 2 * m_, tile, point_);
-}
-
-// Zero for a side that cannot be shared out.
-double CurveBlock::unit(const Coupling::Side& side) const {
-  if (!std::isfinite(limit(side))) return 0;
-  return side.is_scaled ? std::abs(limit(side)) : 1;
-}
-
-void CurveBlock::state_needs(Tile tile, Workspace& work) {
-  newton::Task& task = work.curves.solver.task;
-  const LaneArray& reach = work.curves.reach;
-  const Coupling::Layout& layout = coupling_.layout;
-  local_.free->measure_stake(task, vector_[layout.stake] + tile.first);
-  copy_in(reach, m_, tile, vector_, layout.range);
-  for (std::size_t k = 0; const Coupling::Side side : coupling_.sides) {
-    const double scale = unit(side) > 0 ? 1 / unit(side) : 0;
-    const double most = scale > 0 ? limit(side) : 0;
-    const double* share = task.slope[side.component];
-    const double* back = reach[(side.sign > 0 ? m_ : 2 * m_) + side.component];
-    double* excess = vector_[layout.needs + k] + tile.first;
-    double* room = vector_[layout.needs + coupling_.sides.size() + k] + tile.first;
-    double* floor = floors_[k++] + tile.first;
-    each(tile.count, [&](std::size_t j) {
-      // A use that is positive is taken to stop at zero, as rows that are not seen here may say.
-      const double furthest = side.sign > 0 && most > 0 && share[j] > -kLeastSoftness * most
-                                  ? greater(0, share[j])
-                                  : reach[side.component][j];
-      const bool solved = task.solved[j] != 0;
-      excess[j] = solved ? side.sign * (share[j] - most) * scale : 0;
-      room[j] = solved ? lesser(back[j], furthest) * scale : 0;
-      floor[j] = solved ? side.sign * share[j] - back[j] : -kInfinity;
-    });
-  }
-}
-
-void CurveBlock::send(Tile tile, Workspace& work) {
-  CurveWork& scratch = work.curves;
-  const std::size_t width = vector_.rows();
-  const std::size_t sides = coupling_.sides.size();
-  scratch.sum.resize(2 * width + sides);
-  const std::span own = std::span(scratch.sum).first(width);
-  const std::span all = std::span(scratch.sum).subspan(width, width);
-  const std::span holdings = std::span(scratch.sum).last(sides);
-  copy_out(vector_, tile, scratch.own);
-  scratch.holdings.resize(sides, tile.count);
-  for (std::size_t j = 0; j < tile.count; ++j) {
-    const std::size_t lane = tile.first + j;
-    for (std::size_t k = 0; k < width; ++k) own[k] = scratch.own[k][j];
-    if (sides > 0) {
-      std::ranges::copy(own, all.begin());
-      tree_->add_heard(lane, all);
-      ledger_->trade(lane, round_.number, Ledger::needs_in(own, sides),
-                     Ledger::needs_in(all, sides), holdings);
-      for (std::size_t k = 0; k < sides; ++k) scratch.holdings[k][j] = holdings[k];
-    }
-    tree_->send(lane, own, all);
-    links_->age(lane);
-  }
-}
-
-// Bounds the shares by the holdings, but never below what the boxes can reach. An aggregate that
-// must equal its limit has no room to share out.
-void CurveBlock::allow(const LaneArray& holdings, Tile tile, Workspace& work) const {
-  LocalSolver& solver = work.curves.solver;
-  for (std::size_t k = 0; k < coupling_.sides.size(); ++k) {
-    const Coupling::Side side = coupling_.sides[k];
-    if (limits_[side.component] == limits_[m_ + side.component]) continue;
-    const std::size_t row =
-        std::ranges::lower_bound(coupling_.limited, side.component) - coupling_.limited.begin();
-    double* bound = side.sign > 0 ? solver.most_share(row) : solver.least_share(row);
-    for (std::size_t j = 0; j < tile.count; ++j)
-      bound[j] = side.sign * greater(side.sign * limit(side) + unit(side) * holdings[k][j],
-                                     floors_[k][tile.first + j]);
-  }
-}
-
-// Where holdings leave almost no room, the cost's program may fail though there is a decision. The
-// nearest to the start is then far easier to find, and keeps the limit.
-void CurveBlock::solve_within_holdings(const newton::Minimizer& problem, Workspace& work) const {
-  LocalSolver& solver = work.curves.solver;
-  newton::Task& task = solver.task;
-  solver.solve(problem);
-  if (std::ranges::count(task.solved, 0.0) == 0 || &problem == local_.nearest.get()) return;
-  const LaneArray best = task.x;
-  const newton::LaneValues found = task.solved;
-  task.proximal = false;
-  solver.solve(*local_.nearest);
-  for (std::size_t j = 0; j < task.lanes; ++j) {
-    for (std::size_t k = 0; found[j] != 0 && k < n_; ++k) task.x[k][j] = best[k][j];
-    task.solved[j] = greater(task.solved[j], found[j]);
-  }
-}
-
-// Puts in force the wanted decision, or the problem's best within the agent's holdings. An agent
-// that has no such decision keeps the wanted one, and the excess is reported.
-void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& work) {
-  LocalSolver& solver = work.curves.solver;
-  newton::LaneValues& over = work.curves.over;
-  over.assign(tile.count, 0);
-  if (!coupling_.sides.empty()) {
-    copy_out(point_, tile, work.curves.market.point);
-    prepare(tile, coupling_.limited.size(), work);
-    solver.task.proximal = &problem != local_.nearest.get();
-    allow(work.curves.holdings, tile, work);
-    context_.costs.run(Output::kShare, {step_, tile, count_, wanted_[0] + tile.first}, work.results,
-                       work.costs);
-    for (std::size_t row = 0; row < coupling_.limited.size(); ++row) {
-      const double* share = &work.results[coupling_.limited[row] * tile.count];
-      for (std::size_t j = 0; j < tile.count; ++j)
-        over[j] = share[j] > solver.most_share(row)[j] || share[j] < solver.least_share(row)[j]
-                      ? 1
-                      : over[j];
-    }
-    if (newton::any(over)) solve_within_holdings(problem, work);
-  }
-  for (std::size_t j = 0; j < tile.count; ++j) {
-    const std::size_t lane = tile.first + j;
-    const bool cut = over[j] != 0 && solver.task.solved[j] != 0;
-    for (std::size_t k = 0; !is_absent(lane) && k < n_; ++k) {
-      const double x = x_[k * count_ + lane] = cut ? solver.task.x[k][j] : wanted_[k][lane];
-      if (!cut) continue;
-      double& residual = numbers_[kResidual][lane];
-      residual =
-          greater(residual, std::abs(x - wanted_[k][lane]) / size_of(x, solver.task.width[k][j]));
-    }
-  }
 }
 
 void CurveBlock::compose(std::size_t /*lane*/, std::size_t link, std::span<double> message) const {
@@ -589,7 +479,8 @@ CurveBlock::Condition CurveBlock::condition() const {
 void CurveBlock::keep(Archive& archive, int format) {
   archive("step", step_).fixed("x", std::span(x_));
   archive.expect(step_ >= 0 && step_ < INT32_MAX / 2);
-  for (LaneArray* array : {&wanted_, &centre_, &point_, &vector_, &ranges_, &numbers_})
+  for (LaneArray* array :
+       {&wanted_, &centre_, &point_, &vector_, &ranges_, &floors_, &sparest_, &numbers_})
     archive.fixed("", array->values());
   archive("terms", terms_)("links", *links_)("tree", *tree_);
   if (people_) people_->keep(archive, format);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "track/algorithm/block.h"
+#include "track/curves/first_tree.h"
 #include "track/curves/ledger.h"
 #include "track/curves/terms.h"
 
@@ -10,27 +11,33 @@ namespace covey::tracking {
 //
 //   1. adds its own curve to the sums that it has heard, and clears that market for (l, s);
 //   2. minimizes its own cost at that point, and finds its new curve there;
-//   3. with limits, trades holdings, and applies the best decision that its holding allows;
+//   3. with limits, trades allowances, and applies the best decision that its own permit;
 //   4. sends its neighbours on the tree their sums.
 //
 // If its cost has changed, it first finds its curve again at the last point. At rest these are the
 // conditions for an optimum whatever the curves' second derivatives are: those set only the speed.
 class CurveBlock final : public Block {
  public:
-  // All must outlive it.
+  // The coupling must outlive it.
   struct Fleet {
     const Coupling& coupling;
-    const TreePlan& plan;
-    const Graph& links;  // Who may hear whom.
+    const Graph& graph;
+    SpanningTree::Origin origin;
+    const FirstTree* tree;  // Null unless the network is perfect. Then only its edges are used.
     Roughness roughness;
+    bool leases;  // Whether an agent may vanish unannounced.
+
+    std::size_t message_width() const {
+      return origin.header() + coupling.layout.width + Ledger::message_width(coupling.sides.size());
+    }
   };
   CurveBlock(const Context& context, std::size_t kind, const Fleet& fleet);
   // Goes on from another method's decisions and estimates, with what it has learned.
   void succeed(Block& other);
 
   void compose(std::size_t lane, std::size_t link, std::span<double> message) const override;
-  void begin(const Round& round) override;
-  void advance(Messages inbox, Tile tile, Workspace& work) override;
+  void begin(const Round& round, Messages inbox) override;
+  void advance(Tile tile, Workspace& work) override;
   Trouble find_trouble(Tile tile) const override;
   Lanes lanes(Tile tile) const override;
   void keep(Archive& archive, int format) override;
@@ -44,10 +51,12 @@ class CurveBlock final : public Block {
     void keep(Archive& archive);
   };
   Condition condition() const;
-  std::span<const double> limits() const { return limits_; }  // Now: the lower, then the upper.
-  std::size_t batch() const { return batch_; }                // Agents that are solved at once.
+  std::size_t batch() const { return batch_; }  // Agents that are solved at once.
 
  private:
+  // A value's size counts as at least this share of its range.
+  static constexpr double kLeastSize = 1e-3;
+
   enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };
   enum class Occasion { kFirst, kNewCost, kNewPoint };
 
@@ -65,24 +74,32 @@ class CurveBlock final : public Block {
   void compare_with_curve(Tile tile, Workspace& work);
   void redraw_curve(Tile tile, Occasion occasion, Workspace& work);
   void adopt(Tile tile, Occasion occasion, Workspace& work);
-  double unit(const Coupling::Side& side) const;
-  double limit(const Coupling::Side& side) const {
-    return limits_[side.component + (side.sign > 0 ? m_ : 0)];
+  void read_limits();
+  void put_in_force(const double* decisions, std::size_t stride, Tile tile);
+  void finish(Tile tile, Workspace& work);
+  static double size_of(double value, double range) {
+    return newton::lesser(range, std::abs(value) + kLeastSize * range);
   }
+
+  // In guard.cpp.
+  void find_floors(Tile tile, Workspace& work);
   void state_needs(Tile tile, Workspace& work);
-  void send(Tile tile, Workspace& work);
+  void trade(Tile tile, Workspace& work);
   void guard(Tile tile, const newton::Minimizer& problem, Workspace& work);
-  void solve_within_holdings(const newton::Minimizer& problem, Workspace& work) const;
-  void allow(const newton::LaneArray& holdings, Tile tile, Workspace& work) const;
+  void allow(Tile tile, Workspace& work) const;
+  void measure_excess(const newton::LaneArray& decisions, Tile tile, newton::LaneValues& excess,
+                      Workspace& work) const;
+  void retreat(Tile tile, Workspace& work) const;
+  void cut_back(Tile tile, const newton::Minimizer& problem, Workspace& work) const;
 
   const Coupling& coupling_;
   const LocalProblem& local_;
   std::size_t batch_;
   double pace_;    // The share of a perfect network's speed.
-  double lag_;     // Rounds for news to reach the far end of the tree from its root.
   bool changing_;  // Whether the cost may differ from step to step.
   Round round_;
-  std::vector<double> limits_;
+  std::vector<double> limits_;       // Now: the lower, then the upper.
+  std::vector<double> side_limits_;  // The same for each side, times its sign.
   std::unique_ptr<SpanningTree> tree_;
   std::unique_ptr<Ledger> ledger_;
   Terms terms_;
@@ -92,8 +109,9 @@ class CurveBlock final : public Block {
   newton::LaneArray centre_;  // To which a flat variable is pulled.
   newton::LaneArray point_;   // (l, s)
   newton::LaneArray vector_;  // What the agent adds to the sums.
-  newton::LaneArray ranges_;  // How far each component of its share can move...
-  newton::LaneArray floors_;  // ...and for each side of a limit, how far it can cut back.
+  newton::LaneArray ranges_;  // How far each component of its share can move.
+  // For each side of a limit: the least use that its box allows, and that of its sparest decision.
+  newton::LaneArray box_floors_, floors_, sparest_;
   newton::LaneArray numbers_;
 };
 

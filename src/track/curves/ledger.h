@@ -1,50 +1,78 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "track/curves/spanning_tree.h"
 
 namespace covey::tracking {
 
-// Keeps hard limits while prices are still wrong. Each agent may use the limit on the mean plus its
-// *holding*, and passes what it does not need to neighbours. G_ij is all that i has ever given j,
-// and Ĝ_ji the last G_ji that i has heard:
+// Keeps hard limits while prices are still wrong: see docs/proofs.md. Each side of a limit is
+// written as mean use ≤ c. An agent may use its *allowance*, a function αc + β that starts as c,
+// and gives neighbours what they need more. G_ij is the sum of all the functions that i has given
+// j, and Ĝ_ji the last G_ji that i has heard:
 //
-//   holding_i = Σ_j (Ĝ_ji − G_ij).
+//   allowance_i = c + Σ_j (Ĝ_ji − G_ij).
 //
-// G only grows, so Ĝ ≤ G, and the holdings sum to at most zero under any loss or delay. A gift is
-// lent: its receiver stops counting it once the giver has not answered for a lease, and the giver
-// takes it back after two.
+// A gift is a share of the giver's allowance above its floor, the least that it can use. So at any
+// c that each agent could keep by itself, no allowance is below its floor and no gift is negative.
+// Then the allowances add up to at most the limit, whatever is lost or late.
 class Ledger {
  public:
-  // For each side of a limit, in units of that limit. Their sums are part of the tree's vector.
+  // Some agents' sums, with a number for each side. They are the end of the tree's vector.
   struct Needs {
-    std::span<const double> excess;  // Of the agent's wish over the limit on the mean.
-    std::span<const double> room;    // By which it could cut back.
-    double count = 1;
+    Needs(std::span<const double> vector, std::size_t sides)
+        : use(vector.last(2 * sides).data()), room(use + sides), count(vector[0]) {}
+    const double* use;   // That they wish for.
+    const double* room;  // By which they could cut back from there.
+    double count;
   };
-  static Needs needs_in(std::span<const double> vector, std::size_t sides) {
-    return {vector.last(2 * sides).first(sides), vector.last(sides), vector[0]};
-  }
+
+  // What all agents know in a round.
+  struct Day {
+    int round = 0;
+    int departures = 0;  // So far, of those that the problem lists. Each voids all gifts.
+    std::span<const double> limits{};  // c, for each side. It may be infinite.
+  };
+
+  struct Setup {
+    std::size_t start;  // Of its part of a message.
+    std::size_t sides;
+    bool leases;  // Whether an agent may vanish unannounced, so that gifts must lapse.
+    double pace;  // The share of a perfect network's speed.
+    std::vector<std::size_t> bands{};  // Each side that is a min, and is followed by its max.
+  };
 
   // What a message holds after the tree's part, and what a link holds after its message.
-  static std::size_t message_width(std::size_t sides) { return sides > 0 ? 2 * sides + 1 : 0; }
+  static std::size_t message_width(std::size_t sides) {
+    return sides > 0 ? kTotals + 4 * sides : 0;
+  }
   static std::size_t private_width(std::size_t sides) { return sides > 0 ? 1 : 0; }
 
-  Ledger(const SpanningTree& tree, Links& links, std::size_t start, std::size_t sides)
-      : tree_(tree), links_(links), start_(start), sides_(sides) {}
+  Ledger(const SpanningTree& tree, Links& links, Setup setup)
+      : tree_(tree), links_(links), setup_(std::move(setup)) {}
 
-  // Gives away what others need more, and writes what the agent then holds. It must keep within
-  // that before its messages go.
-  void trade(std::size_t lane, int round, const Needs& own, const Needs& all,
-             std::span<double> holdings);
+  // Gives away what others need more, and writes the agent's allowances. It must keep within them
+  // before its messages go.
+  void trade(std::size_t lane, const Day& day, const Needs& own, std::span<const double> floors,
+             std::span<double> allowances, std::vector<double>& spare);
 
  private:
-  double balance(std::size_t link, std::size_t side, int round) const;
+  // A link's account has a term, and starts from zero in each. Its totals are G's α and β for each
+  // side, and then Ĝ's. Each comes with the number of gifts that it holds.
+  enum Field { kTerm, kNewestHeard, kGiven, kReceived, kTotals };
+
+  std::span<double> account(std::size_t link) { return links_.own(link).subspan(setup_.start); }
+  std::span<const double> theirs(std::size_t link) const {
+    return links_.heard(link).subspan(setup_.start);
+  }
+  double lease(std::size_t link) const;
+  void read_message(std::size_t lane, std::size_t link, const Day& day);
+  void find_balance(std::size_t link, const Day& day, double* slopes, double* values);
 
   const SpanningTree& tree_;
   Links& links_;
-  std::size_t start_, sides_;
+  Setup setup_;
 };
 
 }  // namespace covey::tracking

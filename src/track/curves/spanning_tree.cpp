@@ -1,78 +1,40 @@
 #include "track/curves/spanning_tree.h"
 
 #include <algorithm>
-#include <functional>
 #include <tuple>
+
+#include "base/wide.h"
 
 namespace covey::tracking {
 namespace {
 
-// The centre is taken to be the agent nearest to this many that lie far apart.
-constexpr int kFarAgents = 6;
+using newton::each;
 
-void search_from(const Graph& graph, int root, std::vector<int>& parents,
-                 std::vector<int>& depths) {
-  parents.assign(graph.agents(), -1);
-  depths.assign(graph.agents(), -1);
-  depths[root] = 0;
-  std::vector<int> queue{root};
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const int neighbour : graph.neighbours(queue[next])) {
-      if (depths[neighbour] >= 0) continue;
-      parents[neighbour] = queue[next];
-      depths[neighbour] = depths[queue[next]] + 1;
-      queue.push_back(neighbour);
-    }
-  }
-}
-
-void add(std::span<const double> terms, std::span<double> sum) {
-  std::ranges::transform(sum, terms, sum.begin(), std::plus());
+// Roots are ranked in a scrambled order. In that of a ring's or a grid's numbers, every agent would
+// hear of a better root in every round until the best reached it.
+double rank_as_root(int agent) {
+  constexpr std::uint32_t kGoldenRatio = 0x9E3779B9;  // Odd, so no two ranks are equal.
+  return kGoldenRatio * static_cast<std::uint32_t>(agent);
 }
 
 }  // namespace
-
-TreePlan::TreePlan(const Graph& graph) {
-  std::vector<int> farthest(graph.agents());
-  const auto rank = [&](int agent) {
-    return std::pair(farthest[agent], -std::ssize(graph.neighbours(agent)));
-  };
-  for (int pass = 0; pass < kFarAgents; ++pass) {
-    search_from(graph, root, parents, depths);
-    search_from(graph, std::ranges::max_element(depths) - depths.begin(), parents, depths);
-    for (int agent = 0; agent < graph.agents(); ++agent)
-      farthest[agent] = std::max(farthest[agent], depths[agent]);
-    for (int agent = 0; agent < graph.agents(); ++agent)
-      root = rank(agent) < rank(root) ? agent : root;
-  }
-  search_from(graph, root, parents, depths);
-  height = std::ranges::max(depths);
-}
-
-Graph TreePlan::edges() const {
-  Network network{Network::Shape::kEdges};
-  for (int agent = 0; agent < std::ssize(parents); ++agent) {
-    if (agent != root) network.edges.push_back({agent, parents[agent]});
-  }
-  return {network, static_cast<int>(parents.size()), 0};
-}
 
 bool SpanningTree::Label::beats(const Label& other) const {
   return std::tuple(-epoch, root, depth) < std::tuple(-other.epoch, other.root, other.depth);
 }
 
 void SpanningTree::Place::keep(Archive& archive) {
-  archive("epoch", label.epoch)("root", label.root)("depth", label.depth)("parent", parent);
+  archive("epoch", label.epoch)("root", label.root)("depth", label.depth);
+  archive("parent", parent)("height", height);
 }
 
-SpanningTree::SpanningTree(const TreePlan& plan, const Roll& roll, Links& links, std::size_t width)
-    : roll_(roll), links_(links), width_(width) {
-  for (const int agent : roll.numbers) {
-    // A device that the plan does not know joins any tree that it hears of.
+SpanningTree::SpanningTree(Origin origin, const Roll& roll, Links& links, std::size_t width)
+    : origin_(origin), roll_(roll), links_(links), width_(width) {
+  for (std::size_t lane = 0; !origin.height && lane < roll.size(); ++lane) {
+    const int agent = roll.numbers[lane];
     places_.push_back(
-        agent < std::ssize(plan.parents)
-            ? Place{{0, 1.0 * plan.root, 1.0 * plan.depths[agent]}, plan.parents[agent]}
-            : Place{{-1, 1.0 * agent, 0}});
+        {{.epoch = newton::flag(agent == origin.centre), .root = rank_as_root(agent)}});
+    write_headers(lane);
   }
 }
 
@@ -81,15 +43,21 @@ SpanningTree::Label SpanningTree::label_of(std::size_t link) const {
   return {heard[kEpoch], heard[kRoot], heard[kDepth]};
 }
 
-void SpanningTree::mend(std::size_t lane, int round) {
+void SpanningTree::mend(Tile tile) {
+  for (std::size_t lane = tile.first; !origin_.height && lane < tile.first + tile.count; ++lane) {
+    choose_parent(lane);
+    write_headers(lane);
+  }
+}
+
+void SpanningTree::choose_parent(std::size_t lane) {
   Place& place = places_[lane];
   bool lost = place.parent >= 0;
   std::optional<std::size_t> best;
   for (std::size_t e = links_.first(lane); e < links_.first(lane + 1); ++e) {
     const Links::Link& link = links_.link(e);
-    const bool better = link.up() && label_of(e).beats(place.label);
-    if (link.neighbour == place.parent) lost = link.round < 0 ? round > links_.patience() : !better;
-    if (!better) continue;
+    if (!link.up() || !label_of(e).beats(place.label)) continue;
+    lost = lost && link.neighbour != place.parent;
     const bool tie = best && link.neighbour == place.parent && !label_of(*best).beats(label_of(e));
     if (!best || tie || label_of(e).beats(label_of(*best))) best = e;
   }
@@ -98,44 +66,89 @@ void SpanningTree::mend(std::size_t lane, int round) {
     ++label.depth;
     if (lost || label.beats(place.label)) place = {label, links_.link(*best).neighbour};
   } else if (lost) {
-    place = {{place.label.epoch + 1, 1.0 * roll_.numbers[lane], 0}};
+    place = {{.epoch = place.label.epoch + 1, .root = rank_as_root(roll_.numbers[lane])}};
   }
 }
 
-bool SpanningTree::carries(std::size_t lane, std::size_t link) const {
-  return links_.link(link).neighbour == places_[lane].parent ||
-         (links_.link(link).up() && links_.heard(link)[kToParent] != 0);
-}
-
-void SpanningTree::add_heard(std::size_t lane, std::span<double> sum) const {
+void SpanningTree::write_headers(std::size_t lane) {
+  Place& place = places_[lane];
+  double below = place.label.depth;
+  double above = 0;
   for (std::size_t e = links_.first(lane); e < links_.first(lane + 1); ++e) {
-    if (carries(lane, e)) add(beyond(e), sum);
+    double& height = links_.link(e).neighbour == place.parent ? above : below;
+    if (carries(lane, e)) height = std::max(height, links_.heard(e)[kHeight]);
   }
-}
-
-// One pass forwards and one back, so that nothing is subtracted and no digits are lost.
-void SpanningTree::send(std::size_t lane, std::span<const double> own, std::span<double> spare) {
-  const Place& place = places_[lane];
-  std::ranges::copy(own, spare.begin());
+  place.height = std::max(below, above);
   for (std::size_t e = links_.first(lane); e < links_.first(lane + 1); ++e) {
+    const bool to_parent = links_.link(e).neighbour == place.parent;
     const std::span<double> message = links_.own(e);
     message[kEpoch] = place.label.epoch;
     message[kRoot] = place.label.root;
     message[kDepth] = place.label.depth;
-    message[kToParent] = links_.link(e).neighbour == place.parent ? 1 : 0;
-    if (carries(lane, e)) {
-      std::ranges::copy(spare, message.begin() + kSum);
-      add(beyond(e), spare);
-    } else {
-      std::fill_n(message.begin() + kSum, width_, 0);
+    message[kToParent] = newton::flag(to_parent);
+    message[kHeight] = to_parent ? below : place.height;
+  }
+}
+
+COVEY_WIDE void SpanningTree::find_means(Tile tile, const newton::LaneArray& own,
+                                         newton::LaneArray& means,
+                                         std::vector<double>& spare) const {
+  spare.resize(width_);
+  means.resize(width_, tile.count);
+  double* sum = spare.data();
+  with_vector_width(width_, [&](auto width) {
+    for (std::size_t j = 0; j < tile.count; ++j) {
+      const std::size_t lane = tile.first + j;
+      each(width, [&](std::size_t k) { sum[k] = 0; });
+      for (std::size_t e = links_.first(lane); e < links_.first(lane + 1); ++e) {
+        const double* heard = beyond(e).data();
+        if (carries(lane, e)) each(width, [&](std::size_t k) { sum[k] += heard[k]; });
+      }
+      each(width, [&](std::size_t k) { means[k][j] = sum[k]; });
     }
+  });
+  // The first number counts the agents.
+  double* share = means[0];
+  each(tile.count, [&](std::size_t j) { share[j] = 1 / (share[j] + 1); });
+  for (std::size_t k = 1; k < width_; ++k) {
+    const double* mine = own[k] + tile.first;
+    each(tile.count, [&](std::size_t j) { means[k][j] = (means[k][j] + mine[j]) * share[j]; });
   }
-  std::ranges::fill(spare, 0);
-  for (std::size_t e = links_.first(lane + 1); e-- > links_.first(lane);) {
-    if (!carries(lane, e)) continue;
-    add(spare, links_.own(e).subspan(kSum, width_));
-    add(beyond(e), spare);
-  }
+}
+
+// One pass forwards and one back, so that nothing is subtracted and no digits are lost.
+COVEY_WIDE void SpanningTree::send(Tile tile, const newton::LaneArray& own,
+                                   std::vector<double>& spare) {
+  spare.resize(width_);
+  double* sum = spare.data();
+  with_vector_width(width_, [&](auto width) {
+    const auto pass = [&](std::size_t link, auto write) {
+      double* message = links_.own(link).data() + origin_.header();
+      const double* heard = beyond(link).data();
+      each(width, [&](std::size_t k) {
+        write(message[k], sum[k]);
+        sum[k] += heard[k];
+      });
+    };
+    for (std::size_t lane = tile.first; lane < tile.first + tile.count; ++lane) {
+      const std::size_t first = links_.first(lane);
+      const std::size_t end = links_.first(lane + 1);
+      each(width, [&](std::size_t k) { sum[k] = own[k][lane]; });
+      for (std::size_t e = first; e < end; ++e) {
+        if (carries(lane, e)) {
+          pass(e, [](double& into, double value) { into = value; });
+        } else if (const auto message = links_.own(e).subspan(origin_.header(), width_);
+                   message[0] != 0) {
+          std::ranges::fill(message, 0);
+        }
+      }
+      each(width, [&](std::size_t k) { sum[k] = 0; });
+      for (std::size_t e = end; end - first > 1 && e-- > first;) {
+        if (carries(lane, e)) pass(e, [](double& into, double value) { into += value; });
+      }
+    }
+  });
+  for (std::size_t j = 0; !origin_.height && j < tile.count; ++j) links_.age(tile.first + j);
 }
 
 }  // namespace covey::tracking

@@ -63,8 +63,6 @@ AggregateLimit read_limit(const Setting& entry) {
 void read_sets(const Setting& table, const Communicator& communicator, int first, AgentKind& kind,
                TrackingInput& input) {
   const io::Kind rules = io::read_kind(table);
-  if (!rules.states.empty())
-    fail(table["states"].place(), "a set holds only decisions, and no states. Remove them.");
   const std::string pattern = table["models"].path().string();
   const std::size_t star = pattern.rfind('*');
   if (star == std::string::npos)

@@ -15,6 +15,7 @@ GradientBlock::GradientBlock(const Context& context, const Graph& graph)
                                      context.stepping.patience);
   } else {
     mixer_ = {graph, context.costs.roll};
+    if (!context.asking.learns() && context.sets.are_boxes()) mixer_.pack();
   }
   size_memories();
   // Even with no aggregate, a tile's pointers must lie within the array.
@@ -121,12 +122,14 @@ void GradientBlock::move(Tile tile, Workspace& work) {
   }
 }
 
-void GradientBlock::mix(Messages inbox, Tile tile) {
+void GradientBlock::begin(const Round& round, Messages inbox) {
+  Block::begin(round, inbox);
+  if (!links_) mixer_.hear(inbox, m_);
+}
+
+void GradientBlock::mix(Tile tile) {
   if (!links_) {
-    for (std::size_t k = 0; k < m_; ++k) {
-      mixer_.mix(tile, {inbox.values + k * inbox.stride, inbox.values + (m_ + k) * inbox.stride},
-                 {s() + k * count_, r() + k * count_});
-    }
+    for (std::size_t k = 0; k < m_; ++k) mixer_.mix(tile, k, {s() + k * count_, r() + k * count_});
     return;
   }
   for (std::size_t row = tile.first; row < shares_.size(); row += count_) {
@@ -138,9 +141,9 @@ void GradientBlock::mix(Messages inbox, Tile tile) {
     links_->add_flows(lane, before + lane, s() + lane, count_);
 }
 
-void GradientBlock::advance(Messages inbox, Tile tile, Workspace& work) {
+void GradientBlock::advance(Tile tile, Workspace& work) {
   move(tile, work);
-  mix(inbox, tile);
+  mix(tile);
   // s⁺ = Σ_j w_ij s_j + φ⁺(x⁺) − φ(x)
   context_.costs.run(Output::kShare, lanes(tile), work.results, work.costs);
   add_changes(work.results.data(), tile, shares_, s());
@@ -154,10 +157,11 @@ COVEY_WIDE void GradientBlock::add_changes(const double* __restrict fresh, Tile 
     double* __restrict sum = tracker + row;
     double* __restrict old = &last[row];
     const auto add = [&](std::size_t j) { sum[j] += fresh[j] - std::exchange(old[j], fresh[j]); };
+    constexpr std::size_t kStretch = 32;  // Four cache lines between fetches.
     std::size_t j = 0;
-    for (; j + 32 <= tile.count; j += 32) {
-      fetch_ahead(old + j, 32);
-      for (std::size_t lane = 0; lane < 32; ++lane) add(j + lane);
+    for (; j + kStretch <= tile.count; j += kStretch) {
+      fetch_ahead(old + j, kStretch);
+      for (std::size_t lane = 0; lane < kStretch; ++lane) add(j + lane);
     }
     for (; j < tile.count; ++j) add(j);
   }

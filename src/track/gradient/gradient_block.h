@@ -25,7 +25,8 @@ class GradientBlock final : public Block {
   std::span<const int> outsiders() const override { return mixer_.outsiders(); }
   void set_absent(std::size_t lane, bool absent) override;
 
-  void advance(Messages inbox, Tile tile, Workspace& work) override;  // Moves x and s.
+  void begin(const Round& round, Messages inbox) override;
+  void advance(Tile tile, Workspace& work) override;  // Moves x and s.
   void observe(Tile tile, Workspace& work) override { update_slopes(tile, work); }
   Trouble find_trouble(Tile tile) const override { return inspect(tile); }
   std::int64_t back_offs() const;
@@ -55,7 +56,7 @@ class GradientBlock final : public Block {
   void update_slopes(Tile tile, Workspace& work);
   Trouble inspect(Tile tile) const;
   void size_memories();
-  void mix(Messages inbox, Tile tile);
+  void mix(Tile tile);
   void move(Tile tile, Workspace& work);
   void propose(Tile tile, Workspace& work);
   void measure_strides(Tile tile, Workspace& work) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <numeric>
 #include <type_traits>
 #include <unordered_map>
 
@@ -11,6 +13,9 @@ namespace covey::tracking {
 namespace {
 
 using Line [[gnu::vector_size(64)]] = double;
+
+constexpr int kWeightBits = 8;  // Metropolis weights have only as many values as there are degrees.
+constexpr std::size_t kShortRun = 4;  // With runs below this on average, vectors are seldom filled.
 
 }  // namespace
 
@@ -45,9 +50,91 @@ Mixer::Mixer(const Graph& graph, const Roll& roll) {
   start_run(count);
 }
 
+void Mixer::pack() {
+  const std::size_t count = runs_.back().agent;
+  if (runs_.size() * kShortRun < count || (count + outsiders_.size()) >> (32 - kWeightBits) != 0)
+    return;
+  std::map<double, std::uint32_t> codes{{0, 0}};
+  for (const double weight : weights_) {
+    codes.try_emplace(weight, codes.size());
+    if (codes.size() > 1U << kWeightBits) return;
+  }
+  std::vector<const Run*> rows;
+  for (const Run* run = runs_.data(); rows.size() < count; ++run) rows.resize(run[1].agent, run);
+  const auto length = [&](std::uint32_t agent) {
+    return rows[agent][1].entry - rows[agent]->entry;
+  };
+  std::vector<std::uint32_t> order;
+  for (std::size_t first = 0; first < count; first += kWindow) {
+    order.resize(std::min(kWindow, count - first));
+    std::iota(order.begin(), order.end(), first);
+    std::ranges::stable_sort(order, {}, length);
+    for (std::size_t at = 0; at < order.size(); at += kRows) {
+      Group& group = groups_.emplace_back();
+      for (std::size_t k = 0; k < kRows; ++k)
+        group.agents[k] = order[std::min(at + k, order.size() - 1)];
+      group.length = length(group.agents.back());
+      group.first = entries_.size();
+      for (std::uint32_t e = 0; e < group.length; ++e) {
+        for (const std::uint32_t agent : group.agents) {
+          const std::size_t entry = rows[agent]->entry + e;
+          entries_.push_back(e < length(agent)
+                                 ? (agent + offsets_[entry]) << kWeightBits | codes[weights_[entry]]
+                                 : agent << kWeightBits);
+        }
+      }
+    }
+  }
+  runs_ = std::vector<Run>();
+  offsets_ = std::vector<int>();
+  weights_ = std::vector<double>(codes.size());
+  for (const auto [weight, code] : codes) weights_[code] = weight;
+}
+
+void Mixer::hear(Messages inbox, std::size_t m) {
+  inbox_ = inbox;
+  m_ = m;
+  if (groups_.empty()) return;
+  pairs_.resize(m * inbox.stride);
+  const double* r = inbox.values + pairs_.size();
+  for (std::size_t at = 0; at < pairs_.size(); ++at) pairs_[at] = Pair{inbox.values[at], r[at]};
+}
+
+void Mixer::mix(Tile tile, std::size_t component, std::array<double*, 2> mixed) const {
+  const double* s = inbox_.values + component * inbox_.stride;
+  groups_.empty() ? mix_runs(tile, {s, s + m_ * inbox_.stride}, mixed)
+                  : mix_groups(tile, &pairs_[component * inbox_.stride], mixed);
+}
+
+// Each row's terms are added in the same order as in a run, so the bits are the same.
+COVEY_WIDE void Mixer::mix_groups(Tile tile, const Pair* heard,
+                                  std::array<double*, 2> mixed) const {
+  const std::size_t end = tile.first + tile.count;
+  const std::size_t last =
+      std::min(groups_.size(), (end + kWindow - 1) / kWindow * kWindow / kRows);
+  for (std::size_t g = tile.first / kWindow * kWindow / kRows; g < last; ++g) {
+    const Group& group = groups_[g];
+    Pair own[kRows];
+    Pair flows[kRows]{};
+    for (std::size_t k = 0; k < kRows; ++k) own[k] = heard[group.agents[k]];
+    const std::uint32_t* entry = entries_.data() + group.first;
+    for (std::uint32_t e = 0; e < group.length; ++e, entry += kRows) {
+      for (std::size_t k = 0; k < kRows; ++k)
+        flows[k] +=
+            weights_[entry[k] % (1U << kWeightBits)] * (heard[entry[k] >> kWeightBits] - own[k]);
+    }
+    for (std::size_t k = 0; k < kRows; ++k) {
+      const std::size_t agent = group.agents[k];
+      if (agent < tile.first || agent >= end) continue;
+      mixed[0][agent] = flows[k][0] + own[k][0];
+      mixed[1][agent] = flows[k][1] + own[k][1];
+    }
+  }
+}
+
 // It is written as y_i + Σ_j w_ij (y_j − y_i), so that agreement is kept exactly.
-COVEY_WIDE void Mixer::mix(Tile tile, std::array<const double*, 2> heard,
-                           std::array<double*, 2> mixed) const {
+COVEY_WIDE void Mixer::mix_runs(Tile tile, std::array<const double*, 2> heard,
+                                std::array<double*, 2> mixed) const {
   auto run = std::ranges::upper_bound(runs_, tile.first, {}, &Run::agent) - 1;
   const auto stop = static_cast<std::ptrdiff_t>(tile.first + tile.count);
   for (auto i = static_cast<std::ptrdiff_t>(tile.first); i < stop; ++run) {

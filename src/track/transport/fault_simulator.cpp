@@ -12,7 +12,8 @@ void check_faults(const Faults& faults) {
   require(faults.loss >= 0 && faults.loss <= 0.99, "loss", faults.loss, "a share from 0 to 0.99");
   require(faults.duplication >= 0 && faults.duplication <= 1, "duplication", faults.duplication,
           "a share from 0 to 1");
-  require(faults.delay >= 0 && faults.delay <= 1000, "delay", faults.delay, "from 0 to 1000 steps");
+  require(faults.delay >= 0 && faults.delay <= 1000, "delay", faults.delay,
+          "from 0 to 1000 rounds");
   require(faults.outage >= 0 && faults.outage <= 0.99, "outage", faults.outage,
           "a share from 0 to 0.99");
   require(faults.outage_steps >= 1 && faults.outage_steps <= 100'000, "outage_steps",
@@ -26,9 +27,14 @@ double mixing_pace(const Faults& faults) {
 }
 
 int choose_patience(const Faults& faults) {
-  const auto run = [](double chance) { return chance > 0 ? std::log(1e-9) / std::log(chance) : 0; };
+  constexpr double kFalseAlarm = 1e-9;  // The chance of so long a silence.
+  constexpr double kSpareRounds = 5;    // For neighbours whose rounds are not quite in time.
+  constexpr double kLongest = 1 << 28;  // It may double, and must fit in 32 bits.
+  const auto run = [](double chance) {
+    return chance > 0 ? std::log(kFalseAlarm) / std::log(chance) : 0;
+  };
   const double silence = faults.delay + run(faults.loss) + faults.outage_steps * run(faults.outage);
-  return faults.patience.value_or(5 + static_cast<int>(std::ceil(silence)));
+  return faults.patience.value_or(std::min(kLongest, kSpareRounds + std::ceil(silence)));
 }
 
 FaultSimulator::FaultSimulator(const Faults& faults, const Graph& graph, std::uint64_t seed)
@@ -93,7 +99,7 @@ std::vector<int> FaultSimulator::move_to(int step) {
   return changed;
 }
 
-// Both directions fail together. Each link's periods start at a step of its own.
+// Both directions fail together. Each link's periods start at a round of its own.
 bool FaultSimulator::is_down(int a, int b, int round) const {
   if (faults_.outage == 0) return false;
   const auto [low, high] = std::minmax(a, b);

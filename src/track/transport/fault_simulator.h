@@ -9,7 +9,8 @@
 
 namespace covey::network {
 
-// The simulated faults of a network. They depend on the seed, the link and the round alone.
+// The simulated faults of a network. They depend on the seed, the link and the round alone. Here
+// and below, `outage_steps` must have been turned into rounds.
 class FaultSimulator {
  public:
   // Throws InputError, also if those who are present are ever disconnected.
@@ -24,7 +25,7 @@ class FaultSimulator {
     return {seed_, Purpose::kFaults, static_cast<std::uint32_t>(receiver),
             static_cast<std::uint32_t>(round)};
   }
-  // By how many steps the message and its copy are late; −1 for one that never comes.
+  // By how many rounds the message and its copy are late; −1 for one that never comes.
   std::array<int, 2> fate(int sender, int receiver, int round, Random& stream) const;
 
  private:
@@ -49,7 +50,7 @@ void check_faults(const Faults& faults);
 // The share of a perfect network's speed of mixing that is left.
 double mixing_pace(const Faults& faults);
 
-// Steps of silence that chance explains less than once in a billion times.
+// Rounds of silence that chance explains less than once in a billion times.
 int choose_patience(const Faults& faults);
 
 }  // namespace covey::network

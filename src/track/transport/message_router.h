@@ -13,8 +13,9 @@ namespace covey::network {
 class MessageRouter {
  public:
   struct Format {
-    std::size_t width;  // Numbers in a message.
-    bool by_link;       // Whether the blocks have links, as they must with faults.
+    std::size_t width;    // Numbers in a message.
+    bool by_link;         // Whether the blocks have links, as they must with faults.
+    bool stored = false;  // Whether each message is the start of its link's own values.
   };
   // `faults` is null for a perfect network.
   MessageRouter(const Kinds& kinds, const Graph& graph, const Communicator& communicator,
@@ -50,11 +51,15 @@ class MessageRouter {
   };
 
   Key key(int sender, int receiver) const { return {sender, by_link_ ? receiver : -1}; }
-  void find_routes(const Graph& graph);
+  std::vector<int> neighbours(const Kind& kind, std::size_t lane) const;
+  std::uint64_t hash_links() const;
+  void find_routes();
+  void find_sources();
   Source locate(Key key) const;
   std::span<const double> fetch(const Source& source);
   void exchange();
   void gather(std::size_t kind);
+  void copy_all(std::size_t kind);
   void expose(std::size_t kind, int round);
 
   const Kinds& kinds_;
@@ -62,10 +67,12 @@ class MessageRouter {
   const Communicator& communicator_;
   const FaultSimulator* fault_simulator_;
   std::size_t width_;
-  bool by_link_;
+  bool by_link_, stored_;
+  std::uint64_t links_hash_ = 0;
   std::vector<Route> routes_;  // By rank.
   // For each kind: its block's outsiders, or its links.
   std::vector<std::vector<Source>> wanted_;
+  std::vector<std::vector<const double*>> places_;  // In its place, for stored messages.
   std::vector<std::vector<double>> gathered_;
   std::vector<tracking::Messages> inboxes_;
   std::vector<Parcel> late_;

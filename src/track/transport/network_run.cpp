@@ -13,16 +13,23 @@
 namespace covey::network {
 namespace {
 
+// Agents in a tile: small enough to share the work of learners and projections evenly, and large
+// enough for formulas to fill their lanes.
+constexpr std::size_t kCurveLearnerTile = 16;
+constexpr std::size_t kSlowTile = 8;
+constexpr std::size_t kQuickTile = tracking::Mixer::kWindow;
+constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a run with no end.
+
 // A limit that is passed by less than this share of the values that meet there is kept.
 constexpr double kLimitRounding = 1e-9;
 // Rounds are numbered in 32 bits.
 constexpr std::int64_t kMostRounds = 1'000'000'000;
 
-// Small enough to share a learner's work evenly; large enough for formulas to fill their lanes.
 std::size_t tile_size(const Kind& kind) {
   if (const auto* block = dynamic_cast<const tracking::CurveBlock*>(kind.block.get()))
-    return std::max(kind.costs.least_tile, kind.asking.learns() ? std::size_t{16} : block->batch());
-  const std::size_t usual = kind.asking.learns() || !kind.sets.are_boxes() ? 8 : 512;
+    return std::max(kind.costs.least_tile,
+                    kind.asking.learns() ? kCurveLearnerTile : block->batch());
+  const std::size_t usual = kind.asking.learns() || !kind.sets.are_boxes() ? kSlowTile : kQuickTile;
   return std::max(kind.costs.least_tile, kind.asking.user.learner == Learner::kMlp ? 1 : usual);
 }
 
@@ -56,8 +63,9 @@ struct SentCurves {
   const tracking::Coupling& coupling;
 
   void keep(Archive& archive) const {
-    const std::size_t sum = tracking::SpanningTree::kSum;
     const tracking::Coupling::Layout& layout = coupling.layout;
+    const std::size_t sum =
+        values.size() - layout.width - tracking::Ledger::message_width(coupling.sides.size());
     const auto part = [&](std::string_view name, std::size_t first, std::size_t end) {
       if (end > first) archive.fixed(name, values.subspan(first, end - first));
     };
@@ -110,9 +118,12 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
   tracking::Roughness roughness;
   if (problem.faults) {
     check_faults(*problem.faults);
-    roughness = {mixing_pace(*problem.faults), choose_patience(*problem.faults)};
+    Faults& faults = faults_.emplace(*problem.faults);
+    faults.outage_steps =
+        static_cast<int>(std::min(kMostRounds, std::int64_t{faults.outage_steps} * rounds_));
+    roughness = {mixing_pace(faults), choose_patience(faults)};
     if (!site.device)
-      fault_simulator_ = std::make_unique<FaultSimulator>(*problem.faults, graph_, options.seed);
+      fault_simulator_ = std::make_unique<FaultSimulator>(faults, graph_, options.seed);
   }
   std::vector<tracking::Roll> rolls = call_rolls(site.device);
   certify_sets(rolls);
@@ -124,22 +135,15 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
       kinds_[0].costs.limits(step, limits, work_[0].costs);
   } else {
     stepping_ = tracking::choose_stepping(problem, options, contexts_, communicator_, roughness,
-                                          graph_, steps_ > 0 ? steps_ : 1000);
+                                          graph_, steps_ > 0 ? steps_ : kEndlessSteps);
   }
-  start_blocks(roughness);
+  start_blocks(roughness, site.device.has_value());
   if (!site.device) {
-    router_ =
-        std::make_unique<MessageRouter>(kinds_, tree_edges_ ? *tree_edges_ : graph_, communicator_,
-                                        fault_simulator_.get(), message_format());
+    router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
+                                              message_format());
   }
   attend(0);
   measure_excess();
-}
-
-MessageRouter::Format NetworkRun::message_format() const {
-  if (coupling_) return {.width = coupling_->message_width(), .by_link = true};
-  const bool flows = stepping_.patience > 0;
-  return {.width = (flows ? 4 : 2) * kinds_[0].costs.m, .by_link = flows};
 }
 
 std::vector<tracking::Roll> NetworkRun::call_rolls(
@@ -208,18 +212,24 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
   }
 }
 
-void NetworkRun::start_blocks(tracking::Roughness roughness) {
-  std::optional<tracking::TreePlan> plan;
-  if (coupling_) plan.emplace(graph_);
-  if (plan && !problem_.faults) tree_edges_ = std::make_unique<Graph>(plan->edges());
+void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
+  std::optional<tracking::FirstTree> tree;
+  std::optional<tracking::CurveBlock::Fleet> fleet;
+  if (coupling_) {
+    tracking::SpanningTree::Origin origin{tracking::find_centre(graph_)};
+    if (!faults_) origin.height = tree.emplace(graph_, origin.centre, communicator_).height;
+    fleet.emplace(*coupling_, graph_, origin, tree ? &*tree : nullptr, roughness, on_device);
+    format_ = {.width = fleet->message_width(), .by_link = true, .stored = true};
+  } else {
+    // s and r, and with faults a flow of each.
+    format_ = {.width = (faults_ ? 4 : 2) * kinds_[0].costs.m, .by_link = faults_.has_value()};
+  }
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
     Kind& kind = kinds_[k];
     const tracking::Tile all{0, kind.costs.agents};
     if (all.count == 0) continue;
-    if (plan) {
-      const tracking::CurveBlock::Fleet fleet{*coupling_, *plan,
-                                              tree_edges_ ? *tree_edges_ : graph_, roughness};
-      kind.block = std::make_unique<tracking::CurveBlock>(contexts_[k], k, fleet);
+    if (fleet) {
+      kind.block = std::make_unique<tracking::CurveBlock>(contexts_[k], k, *fleet);
     } else {
       kind.block = std::make_unique<tracking::GradientBlock>(contexts_[k], graph_);
     }
@@ -285,6 +295,11 @@ void NetworkRun::attend(int step) {
   }
 }
 
+int NetworkRun::count_departures() const {
+  const auto past = [&](const Faults::Change& change) { return change.step <= taken_; };
+  return faults_ ? static_cast<int>(std::ranges::count_if(faults_->leaves, past)) : 0;
+}
+
 void NetworkRun::log_messages() const {
   for (const Kind& kind : kinds_) {
     const tracking::Links* links = kind.block ? kind.block->links() : nullptr;
@@ -346,18 +361,26 @@ void NetworkRun::take_round(const Listener& listener) {
   communicator_.set_round(++rounds_taken_);
   taken_ += first ? 1 : 0;
   phase_ = (phase_ + 1) % rounds_;
-  if (!diverged())
-    run_round({taken_, rounds_taken_, first, phase_ == 0, std::exchange(news_, false)}, listener);
+  if (!diverged()) {
+    run_round({.step = taken_,
+               .number = rounds_taken_,
+               .first = first,
+               .last = phase_ == 0,
+               .news = std::exchange(news_, false),
+               .departures = count_departures()},
+              listener);
+  }
   seconds_ += watch.seconds();
   if (phase_ == 0) measure_excess();
 }
 
 void NetworkRun::run_round(const tracking::Round& round, const Listener& listener) {
-  for (Kind& kind : kinds_) {
-    if (kind.block) kind.block->begin(round);
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (kinds_[k].block)
+      kinds_[k].block->begin(round, router_ ? router_->inbox(k) : tracking::Messages{});
   }
   run_jobs([&](const Job& job, tracking::Block& block, tracking::Workspace& work) {
-    block.advance(router_ ? router_->inbox(job.kind) : tracking::Messages{}, job.tile, work);
+    block.advance(job.tile, work);
     if (!block.people() || !round.last) return;
     if (kinds_[job.kind].asking.user.simulated) {
       tracking::answer_questions(contexts_[job.kind], taken_, *block.people(), work);

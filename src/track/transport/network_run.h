@@ -58,7 +58,7 @@ class NetworkRun {
   bool within_step() const { return phase_ > 0; }
   TrackMethod method() const { return method_; }
   bool has_limits() const { return !problem_.limits.empty(); }
-  MessageRouter::Format message_format() const;
+  MessageRouter::Format message_format() const { return format_; }
   // Of what else neighbours must agree on to understand each other's messages.
   std::uint64_t fingerprint() const { return coupling_ ? coupling_->fingerprint : 0; }
   Trouble& trouble() { return trouble_; }  // This rank's, until the ranks compare theirs.
@@ -88,8 +88,9 @@ class NetworkRun {
   void certify_sets(const std::vector<tracking::Roll>& rolls);
   void add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions& options);
   // Moving boxes are checked this far before the run, and from then on step by step.
-  int steps_checked() const { return std::min(steps_, 10'000); }
-  void start_blocks(tracking::Roughness roughness);
+  static constexpr int kStepsChecked = 10'000;
+  int steps_checked() const { return std::min(steps_, kStepsChecked); }
+  void start_blocks(tracking::Roughness roughness, bool on_device);
   void check_start(const Kind& kind);
   void measure_excess();
   void add_condition(TrackSummary& summary) const;
@@ -97,6 +98,7 @@ class NetworkRun {
   void keep_stepping(Archive& archive);
   void take_over_format_1(Archive& archive);
   void attend(int step);
+  int count_departures() const;
   void log_messages() const;
   void run_round(const tracking::Round& round, const Listener& listener);
   template <class Work>
@@ -119,9 +121,9 @@ class NetworkRun {
   Kinds kinds_;
   tracking::Stepping stepping_;
   std::vector<tracking::Context> contexts_;
-  // For demand curves. A perfect network uses only the tree's edges.
-  std::unique_ptr<tracking::Coupling> coupling_;
-  std::unique_ptr<Graph> tree_edges_;
+  std::unique_ptr<tracking::Coupling> coupling_;  // For demand curves.
+  MessageRouter::Format format_{};
+  std::optional<Faults> faults_;  // With every time in rounds.
   double worst_excess_ = 0;
   std::unique_ptr<FaultSimulator> fault_simulator_;
   std::unique_ptr<MessageRouter> router_;  // Null on a device.

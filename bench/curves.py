@@ -68,6 +68,8 @@ def curves(_: Tools) -> None:
 
     table("Decisions with ramps", "Aggregate", "Microseconds an agent")
     for size, load in ((24, "sum(p)"), (240, "sum(p)"), (24, "p"), (240, "p")):
+        # A sum's weight falls with the horizon, or it would push every decision to its bound.
+        weight = 0.01 if load == "p" else 0.24 / size
         seconds = seconds_a_step(
             20,
             agents=32,
@@ -75,8 +77,7 @@ def curves(_: Tools) -> None:
             decision={"p": {"size": size, "min": 0, "max": 9}},
             constraint={"ramp": {"row": f"p[1:] - p[:{size - 1}]", "min": -1, "max": 1}},
             aggregate={"load": load},
-            # A sum's weight falls with the horizon, or it would push every decision to its bound.
-            cost=f"sum((p - wish - sin(t))^2) + {0.01 if load == 'p' else 0.24 / size} * sum(load^2)",
+            cost=f"sum((p - wish - sin(t))^2) + {weight} * sum(load^2)",
         )
         row(size, load, 1e6 * seconds / 32)
 

@@ -1,5 +1,6 @@
 """The default method against closed forms and a central solver, with limits and with people."""
 
+import tomllib
 from pathlib import Path
 
 import highspy
@@ -266,6 +267,24 @@ def test_the_building_keeps_its_limit_in_every_hour_and_round():
     peaks = result.trajectory["power"].mean(axis=1).max(axis=1)
     assert (peaks[:100].max(), peaks[100:].max()) == pytest.approx((2, 1.6), abs=1e-9)
     assert result.settled
+
+
+def test_a_building_has_the_same_plan_with_temperatures_for_decisions():
+    keep, gain, wish = np.random.default_rng(0).uniform([0.75, 0.4, 22], [0.9, 0.7, 25], (12, 3)).T
+    settings = tomllib.loads(BUILDING.read_text()) | {"limit": {"load": {"max": 2}}, "steps": 150}
+    settings |= {"agents": {"keep": keep, "gain": gain, "wish": wish}, "random": {}}
+    direct = covey.track(covey.TrackingProblem(**settings)).decisions["power"]
+    del settings["define"]["temperature"]
+    settings["define"] |= {
+        "hour": str(list(range(24))),
+        "power": "(keep * [26, temperature[:23]] + (1 - keep) * outdoors - temperature) / gain",
+    }
+    settings["decision"] = {"temperature": {"size": 24, "start": 27, "min": 15, "max": 36}}
+    settings["constraint"] = {"plant": {"row": "power", "min": 0, "max": 5}}
+    result = covey.track(covey.TrackingProblem(**settings))
+    assert (result.settled, result.worst_excess) == (True, 0)
+    first = keep * 26 + (1 - keep) * (32 + 3 * np.sin(-2 * np.pi * 9 / 24)) - gain * direct[:, 0]
+    assert result.decisions["temperature"][:, 0] == pytest.approx(first, abs=1e-4)
 
 
 def test_a_recurrence_and_a_matrix_product_are_what_numpy_says():

@@ -1,6 +1,7 @@
 """`covey track`, from files to files."""
 
 import math
+import random
 import signal
 import subprocess
 import time
@@ -143,7 +144,8 @@ Bounds
  15 <= room_2 <= 22
 End
 """
-    sun = [(k % 7 / 7, k % 11 / 11) for k in range(200)]
+    dice = random.Random(1)
+    sun = [(dice.random(), dice.random()) for _ in range(200)]
     covey.write("0.lp", model)
     covey.write("0.csv", "sun_1,sun_2\n" + "".join(f"{a},{b}\n" for a, b in sun))
     problem = f"""steps = 200
@@ -159,7 +161,7 @@ rhs = {{ "heat_*" = "nominal + sun_{{}}" }}
 known = "(p[0] - 20)^2 + (p[1] - 10)^2"
 """
     covey.write("p.toml", problem)
-    assert covey.json("track", "p.toml", "--out", "out")["certificate"]["epsilon"] < 1
+    assert covey.json("track", "p.toml", "--out", "out")["certificate"]["epsilon"] < 0.2
     last = read_rows(covey.folder / "out/trajectory.csv")[-1]
     rooms = [15 + float(last["p[0]"]) + a for a, _ in sun]
     later = [

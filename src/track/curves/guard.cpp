@@ -157,13 +157,17 @@ void CurveBlock::cut_back(Tile tile, const newton::Minimizer& problem, Workspace
   }
 }
 
-// A program with curved rows may end a little outside them. A decision that is still over moves
-// towards the sparest, as far as a convex share needs, unless that is even further over.
+// For lanes whose programs failed, or had curved rows and so may have ended a little outside them.
+// The decision moves towards the sparest, as far as a convex share needs, unless that is further
+// over.
 void CurveBlock::retreat(Tile tile, Workspace& work) const {
   LocalSolver& solver = work.curves.solver;
   newton::LaneValues& over = work.curves.over;
   LaneArray& chosen = work.curves.own;
+  const bool exact = context_.costs.formulas.linear_shares;
+  const newton::LaneValues unsolved = over;
   measure_excess(chosen, tile, over, work);
+  for (std::size_t j = 0; exact && j < tile.count; ++j) over[j] = unsolved[j];
   if (std::ranges::max(over) == 0) return;
   const std::vector<double> shares = work.results;
   LaneArray& sparest = work.curves.said;

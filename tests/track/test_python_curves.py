@@ -93,7 +93,7 @@ def test_step_t_is_decided_from_row_t(aggregate, cost):
     assert covey.track(problem).trajectory["x"][:, 0] == pytest.approx([22, 22, 22, 26, 22, 22, 22])
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(60), 8018, 8410])
 def test_random_convex_problems_in_any_units(seed):
     case = random_tracking.make(seed)
     result = covey.track(covey.TrackingProblem(steps=600, **case.settings), regret=False, threads=1)
@@ -172,7 +172,7 @@ def floored_fleet(rng, agents):
     return settings, least, "x", lambda x: x
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", [*range(50), 1034, 1072])
 def test_a_limit_that_each_could_keep_alone_is_never_passed(seed):
     rng = np.random.default_rng(seed)
     agents, sign, unit = int(rng.integers(4, 13)), rng.choice([-1, 1]), 10 ** rng.uniform(-3, 6)

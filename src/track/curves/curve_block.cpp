@@ -275,6 +275,10 @@ void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   solve(tile, occasion, work);
   local_.free->differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
+  // That gives the shares to first order in the last step, which may have been long.
+  if (!context_.costs.formulas.linear_shares)
+    context_.costs.run(Output::kShare, {step_, tile, tile.count, task.x[0]}, task.slope[0],
+                       tile.count, work.costs);
   measure_reach(tile, work);
   if (occasion == Occasion::kNewPoint) compare_with_curve(tile, work);
   redraw_curve(tile, occasion, work);
@@ -426,7 +430,7 @@ COVEY_WIDE void CurveBlock::adopt(Tile tile, Occasion occasion, Workspace& work)
       const double lag = task.pull[k][j] > 0 ? x - centre[j] : 0;
       const double change = greater(counts * std::abs(x - wanted[j]), std::abs(lag));
       residual[j] = greater(residual[j], change / size_of(x, task.width[k][j]));
-      const double rate = moved ? kCentreRate / greater(kCentreRate, lags[j]) : 0;
+      const double rate = moved ? kCentreRate / greater(1, lags[j]) : 0;
       centre[j] = x - (1 - rate) * lag;
       wanted[j] = x;
     });

@@ -17,8 +17,9 @@ using newton::each;
 using newton::greater;
 using newton::LaneArray;
 
-// B's diagonal is raised by this share, for components of the aggregate that move as one.
-constexpr double kRegularization = 1e-9;
+// B's diagonal is raised by this share, for components of the aggregate that move as one. That only
+// holds back the price's change. With much less, the rounding in B⁻¹ would swamp its small part.
+constexpr double kRegularization = 1e-6;
 // A limit's price stops at this many times the agents' costs for each unit that they can move.
 constexpr double kHighestPrice = 1e6;
 // Where g is undefined at s₀, starts are tried on each side, from this share of its size and ever

@@ -114,8 +114,8 @@ COVEY_WIDE void Mixer::mix_groups(Tile tile, const Pair* heard,
       std::min(groups_.size(), (end + kWindow - 1) / kWindow * kWindow / kRows);
   for (std::size_t g = tile.first / kWindow * kWindow / kRows; g < last; ++g) {
     const Group& group = groups_[g];
-    Pair own[kRows];
-    Pair flows[kRows]{};
+    std::array<Pair, kRows> own;
+    std::array<Pair, kRows> flows{};
     for (std::size_t k = 0; k < kRows; ++k) own[k] = heard[group.agents[k]];
     const std::uint32_t* entry = entries_.data() + group.first;
     for (std::uint32_t e = 0; e < group.length; ++e, entry += kRows) {

@@ -11,7 +11,7 @@ import covey
 from learners import PROBLEM, USERS
 from timing import Tools, row, table
 
-SEEDS = range(401, 406)  # Nothing was tuned to these.
+SEEDS = range(711, 716)  # Nothing was tuned to these.
 
 
 def paper_regret(user: str, seed: int, settings: str) -> float:

@@ -73,7 +73,7 @@ def ranks(tools: Tools) -> None:
     row("units, 10,000", sum(solved.messages) / rounds, *(n // rounds for n in solved.sent))
     for name, problem, flags in (
         ("the paper's experiment", PAPER, ["--no-regret"]),
-        ("the same, with regret", PAPER, []),
+        ("the same, with regret", PAPER, ["--regret"]),
         ("a million agents", BENCH / "million.toml", []),
     ):
         short, long = (spread(2, "track", problem, *flags, "--steps", n) for n in (32, 96))

@@ -62,11 +62,9 @@ def learning(tools: Tools) -> None:
 
 def million(tools: Tools) -> None:
     """Large fleets with known costs, in milliseconds a step."""
-    table(
-        "Fleet", "Cores", "Default", "Gradient steps", "NumPy", "JAX", "Bytes an agent of the two"
-    )
+    table("Fleet", "Default", "Gradient steps", "NumPy", "JAX", "Bytes an agent of the two")
     file = tools.folder / "large.toml"
-    for agents, graph, threads in ((10**6, "grid", 1), (10**6, "grid", 2), (50_000, "random", 1)):
+    for agents, graph in ((10**6, "grid"), (50_000, "random")):
         text = (BENCH / "million.toml").read_text().replace("1000000", str(agents))
         if graph == "random":
             text = text.replace('"grid"', f'"erdos-renyi"\nprobability = {20 / agents}')
@@ -74,13 +72,11 @@ def million(tools: Tools) -> None:
         runs = []
         for method in ("default", "pat"):
             file.write_text(text.replace('"pat"', f'"{method}"'))
-            runs.append(tools.covey("track", file, threads=threads, repeats=3))
+            runs.append(tools.covey("track", file, repeats=3))
         sizes = ", ".join(str(round(each.megabytes * 2**20 / agents)) for each in runs)
-        runs += [
-            run(*peer, name, "--graph", graph, one_core=threads == 1) for name in ("numpy", "jax")
-        ]
+        runs += [run(*peer, name, "--graph", graph) for name in ("numpy", "jax")]
         times = (1000 * each.summary["seconds_per_step"] for each in runs)
-        row(f"{agents:,}, {graph}", threads, *times, sizes)
+        row(f"{agents:,}, {graph}", *times, sizes)
 
 
 def race(tools: Tools) -> None:

@@ -35,6 +35,7 @@ def models(data: Path) -> Iterator[tuple[str, Callable[[], Model]]]:
     yield "pypsa", partial(make_pypsa.read_model, data / "pypsa/nine_buses")
     yield "homes", partial(make_homes.build, 200, feeders=4)
     yield "feeders", partial(make_wide.feeders, 100, random.Random(1), substation=True)
+    yield "feeders_apart", partial(make_wide.feeders, 100, random.Random(1), substation=False)
     yield "batteries", partial(make_wide.batteries, 1000, random.Random(1))
     for name, family in make_families.FAMILIES.items():
         yield name, partial(family, random.Random(1))

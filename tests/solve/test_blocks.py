@@ -3,12 +3,14 @@
 import csv
 import json
 import os
+import random
 from pathlib import Path
 
 import pytest
 
 import make_classics
 import make_homes
+import make_wide
 from block_model import SHARED, write_lines
 
 LINKED = """Minimize
@@ -36,6 +38,11 @@ def check_found(covey, model):
 
 def test_homes_are_found_behind_their_feeders(covey):
     check_found(covey, make_homes.build(12, feeders=2, days=3))
+
+
+@pytest.mark.parametrize("substation", [False, True])
+def test_vans_are_found_behind_their_feeders(covey, substation):
+    check_found(covey, make_wide.feeders(20, random.Random(1), substation))
 
 
 @pytest.mark.skipif(not CLASSICS.exists(), reason="needs COVEY_DATA")

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -45,6 +46,11 @@ constexpr double kWorkForEachTerm = 10;
 constexpr double kDegreeStep = 1.5;
 constexpr double kMostLinkingShare = 0.2;
 constexpr std::size_t kLinkingTrials = 3;
+
+// Sharing their capacities must leave each block in so many pieces, in the mean, and those must
+// hold this part of its variables.
+constexpr std::size_t kLeastPieces = 3;
+constexpr double kHeldByPieces = 0.9;
 
 // A row's block is named by a variable in it, or is one of these.
 constexpr int kShared = Blocks::kShared;
@@ -311,6 +317,58 @@ class Search {
   double work_ = 0;
 };
 
+// A capacity that several whole choices draw on, such as a feeder's.
+bool is_capacity(const Model& model, const Row& row) {
+  const double sign = row.upper < kInfinity ? 1 : -1;
+  const double side = sign > 0 ? row.upper : -row.lower;
+  if (row.terms.size() < kLeastPieces || std::isfinite(row.upper - row.lower)) return false;
+  double least = kInfinity;
+  for (const auto [k, a] : row.terms) {
+    if (!model.variables[k].integer || sign * a < 0) return false;
+    least = std::min(least, sign * a);
+  }
+  return side >= 2 * least;
+}
+
+// Blocks score best whose own capacities hold several agents together, as a feeder does its vans.
+// But no pricer is quick for those. So the capacities are shared, if the blocks then fall into many
+// pieces that have rows of their own.
+void share_capacities(const Model& model, std::vector<int>& of_row) {
+  std::vector<int> owners(model.variables.size(), kShared);
+  std::vector<int> capacities;
+  Components pieces(model.variables.size());
+  for (int r = 0; r < std::ssize(model.rows); ++r) {
+    if (of_row[r] >= 0 && is_capacity(model, model.rows[r])) capacities.push_back(r);
+  }
+  if (capacities.empty() || !model.products.empty()) return;
+  double held = 0;  // Variables in blocks.
+  std::set<int> blocks;
+  for (int r = 0; r < std::ssize(model.rows); ++r) {
+    if (of_row[r] < 0) continue;
+    blocks.insert(of_row[r]);
+    const std::vector<Term>& terms = model.rows[r].terms;
+    const bool joins = !std::ranges::binary_search(capacities, r);
+    for (const Term term : terms) {
+      const int owner = std::exchange(owners[term.index], of_row[r]);
+      if (owner != kShared && owner != of_row[r]) return;  // A linking variable.
+      held += owner == kShared ? 1 : 0;
+      if (joins) pieces.join(pieces.root(terms[0].index), pieces.root(term.index));
+    }
+  }
+  if (pieces.sets() < static_cast<double>(kLeastPieces * blocks.size()) ||
+      pieces.joined() < kHeldByPieces * held)
+    return;
+  for (int r = 0; r < std::ssize(model.rows); ++r) {
+    if (of_row[r] < 0) continue;
+    const auto piece = [&](Term term) { return pieces.root(term.index); };
+    const std::vector<Term>& terms = model.rows[r].terms;
+    const int first = piece(terms[0]);
+    const bool within = std::ranges::count(terms, first, piece) == std::ssize(terms);
+    of_row[r] = within ? first : kShared;
+    if (pieces.size(first) == 1 && within) of_row[r] = kAlone;
+  }
+}
+
 Blocks numbered(std::vector<int> of_row, std::size_t variables) {
   Blocks blocks{{}, std::move(of_row)};
   std::vector<int> numbers(variables + 1, -1);
@@ -347,6 +405,7 @@ Blocks detect(const Model& model) {
     search(std::numeric_limits<int>::max());
   }
   if (of_row.empty()) return {{"1"}, std::vector<int>(model.rows.size())};
+  share_capacities(model, of_row);
   return numbered(std::move(of_row), model.variables.size());
 }
 

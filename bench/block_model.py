@@ -4,7 +4,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,12 +38,14 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 @dataclass
 class Model:
-    """Variables and rows, each by its name, and a linear cost. Blocks count from 1."""
+    """Variables and rows, each by its name, and a cost. Blocks count from 1."""
 
     variables: dict[str, Variable] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
     digits: int = 15  # Significant, of each number written.
     maximize: bool = False
+    squares: Terms = field(default_factory=dict)  # The cost has each times its variable squared.
+    constant: float = 0
 
     def real(
         self, block: int, name: str, cost: float = 0, upper: float = math.inf, lower: float = 0
@@ -73,7 +75,9 @@ class Model:
             f"r{k}": row._replace(terms={names[x]: a for x, a in row.terms.items()})
             for k, row in enumerate(rng.sample(list(self.rows.values()), len(self.rows)))
         }
-        return Model({names[x]: self.variables[x] for x in order}, rows, self.digits, self.maximize)
+        variables = {names[x]: self.variables[x] for x in order}
+        squares = {names[x]: weight for x, weight in self.squares.items()}
+        return replace(self, variables=variables, rows=rows, squares=squares)
 
     def write(self, stem: Path) -> None:
         """Writes STEM.mps with STEM.dec, and the same problem as STEM/fleet.toml."""
@@ -93,6 +97,9 @@ class Model:
         )
         for name, variable in self.variables.items():
             agents[variable.block].variables[name] = variable
+            if name in self.squares:
+                agents[variable.block].squares[name] = self.squares[name]
+        agents[min(agents)].constant = self.constant
         for name, row in self.rows.items():
             if row.block != SHARED:
                 agents[row.block].rows[name] = row
@@ -153,6 +160,8 @@ class Model:
             yield from entries[x]
         if marked:
             yield " M 'MARKER' 'INTEND'"
+        if self.constant:
+            sides.append(f" side cost {-self.constant:{number}}")
         yield from ("RHS", *sides, "RANGES", *ranges, "BOUNDS")
         for x, variable in self.variables.items():
             if variable.lower == -math.inf:
@@ -163,4 +172,7 @@ class Model:
                 yield f" UP bound {x} {variable.upper:{number}}"
             elif variable.integer:  # Without any bound, readers take an integer for a binary.
                 yield f" PL bound {x}"
+        if self.squares:
+            yield "QUADOBJ"
+            yield from (f" {x} {x} {2 * weight:{number}}" for x, weight in self.squares.items())
         yield "ENDATA"

@@ -12,3 +12,4 @@ dependencies:
   - jax >=0.6,<1
   - jaxlib >=0.6,<1 *cpu*
   - scip >=10,<11
+  - clarabel >=0.11,<1

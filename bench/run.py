@@ -17,6 +17,7 @@ from features import features
 from learners import experiment
 from people import people
 from python_speed import python_building, python_jobs
+from quadratic import quadratic
 from ranks import ranks
 from real_models import (
     classics,
@@ -179,6 +180,7 @@ PARTS: dict[str, Callable[[Tools], None]] = {
     part.__name__: part
     for parts in (
         (large_commitment, small_commitment, households, many_limits, classics, families),
+        (quadratic,),
         (features, race, beyond, scale, shuffled, published),
         (training, learning, people, curves, million, ranks),
         (certifying, homes, drivers),

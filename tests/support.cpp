@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <numeric>
 
 #include "covey/error.h"
@@ -33,6 +34,24 @@ void load(Highs& highs, const Model& model) {
     highs.addRow(row.lower, row.upper, std::ssize(indices), indices.data(), values.data());
     highs.passRowName(highs.getNumRow() - 1, row.name);
   }
+  if (model.products.empty()) return;
+  // The lower triangle of Q by columns, for the cost ½ xᵀ Q x.
+  std::vector<std::map<int, double>> columns(model.variables.size());
+  for (const auto [k, l, value] : model.products)
+    columns[std::min(k, l)][std::max(k, l)] += k == l ? 2 * value : value;
+  std::vector<HighsInt> starts;
+  std::vector<HighsInt> indices;
+  std::vector<double> values;
+  for (const auto& column : columns) {
+    starts.push_back(static_cast<HighsInt>(values.size()));
+    for (const auto [row, value] : column) {
+      indices.push_back(row);
+      values.push_back(value);
+    }
+  }
+  highs.passHessian(std::ssize(columns), std::ssize(values),
+                    static_cast<HighsInt>(HessianFormat::kTriangular), starts.data(),
+                    indices.data(), values.data());
 }
 
 template <class Item>
@@ -132,6 +151,8 @@ Model assemble(const Fleet& fleet) {
       x.name = agent.name + x.name;
       whole.variables.push_back(x);
     }
+    for (const auto [k, l, coefficient] : agent.model.products)
+      whole.products.push_back({first + k, first + l, coefficient});
     for (Row row : agent.model.rows) {
       row.name = agent.name + row.name;
       for (Term& term : row.terms) term.index += first;

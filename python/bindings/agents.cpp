@@ -62,11 +62,17 @@ std::vector<Term> terms_of(const Matrix& matrix, std::size_t agent, std::size_t 
 Model make_model(const Agents& kind, std::size_t i) {
   Model model{{}, {}, at(kind.constant, i, 0), kind.sense};
   model.variables.reserve(total_size(kind.variables));
-  for (const auto& [name, size, cost, min, max, integer] : kind.variables) {
+  for (const auto& [name, size, cost, min, max, integer, square] : kind.variables) {
     for (std::size_t k = 0; k < size; ++k) {
       model.variables.push_back({member_name(name, k, size), io::widen(at(min, i, k)),
                                  io::widen(at(max, i, k)), at(cost, i, k), at(integer, i, k) != 0});
+      const int last = static_cast<int>(model.variables.size()) - 1;
+      if (at(square, i, k) != 0) model.products.push_back({last, last, at(square, i, k)});
     }
+  }
+  for (std::size_t r = 0; r < kind.quadratic.rows; ++r) {
+    for (const auto [k, value] : terms_of(kind.quadratic, i, r))
+      model.products.push_back({static_cast<int>(r), k, value});
   }
   model.rows.reserve(total_size(kind.rows));
   for (const auto& [name, matrix, min, max] : kind.rows) {

@@ -35,7 +35,7 @@ struct Matrix {
 struct VariableGroup {
   std::string name;
   std::size_t size = 1;
-  Stacked cost{}, min{}, max{}, integer{};
+  Stacked cost{}, min{}, max{}, integer{}, square{};
 };
 
 struct RowGroup {
@@ -71,6 +71,7 @@ struct Agents {
   std::vector<RowGroup> rows, shares;
   std::vector<Mark> marks;  // One for each of the formulas.
   Stacked constant;
+  Matrix quadratic;  // Q, of the cost xᵀ Q x. It has no rows if there is none.
   Sense sense = Sense::kMinimize;
 };
 

@@ -167,7 +167,7 @@ class Reader {
   }
 
   void read_models(const Given& models, const Given& arguments) {
-    for (const char* key : {"variables", "rows", "shares", "constant", "sense"}) {
+    for (const char* key : {"variables", "rows", "shares", "quadratic", "constant", "sense"}) {
       if (arguments[key]) fail("", "a model file has its own `{}`. Leave one of them out.", key);
     }
     if (!lists_.empty()) lists_[0].second.wrong("one formula, as a model file has no groups");
@@ -186,6 +186,12 @@ class Reader {
     }
     for (const auto& [name, share] : arguments["shares"].entries())
       agents_.shares.push_back({name, matrix(share)});
+    if (const Given quadratic = arguments["quadratic"]) {
+      agents_.quadratic = matrix(quadratic);
+      if (agents_.quadratic.rows > columns_ ||
+          (agents_.quadratic.rows < columns_ && !nb::isinstance<nb::dict>(quadratic.value())))
+        quadratic.wrong(fmt::format("a row and a column for each of the {} variables", columns_));
+    }
     agents_.constant = stack(arguments["constant"], 1, 0);
     if (const Given sense = arguments["sense"])
       agents_.sense = static_cast<Sense>(sense.choice({"minimize", "maximize"}));
@@ -203,13 +209,14 @@ class Reader {
   }
 
   void add_variables(const std::string& name, const Given& group) {
-    group.allow({"size", "cost", "min", "max", "integer"});
+    group.allow({"size", "cost", "min", "max", "integer", "square"});
     const Given given = group["size"];
-    const std::size_t size =
-        given ? given.integer(1, kMost) : longest(group, {"cost", "min", "max", "integer"});
+    const std::size_t size = given ? given.integer(1, kMost)
+                                   : longest(group, {"cost", "min", "max", "integer", "square"});
     const VariableGroup& added = agents_.variables.emplace_back(
         name, size, stack(group["cost"], size, 0), stack(group["min"], size, 0),
-        stack(group["max"], size, kInfinity), stack(group["integer"], size, 0));
+        stack(group["max"], size, kInfinity), stack(group["integer"], size, 0),
+        stack(group["square"], size, 0));
     if (!std::ranges::all_of(added.integer.values, [](double v) { return v == 0 || v == 1; }))
       group["integer"].wrong("True or False, or an array of those");
     columns_ += size;

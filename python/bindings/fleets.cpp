@@ -6,6 +6,7 @@
 #include "describe.h"
 #include "jobs/fleet_source.h"
 #include "risk/files/sample_settings.h"
+#include "solve/files/cost_settings.h"
 #include "tables.h"
 
 namespace covey::python {
@@ -46,6 +47,7 @@ FleetInput make_fleet(const nb::tuple& agents, const nb::dict& given) {
   unlocked([&] {
     input = assemble(kinds, coupling, threads);
     input.fleet.site = io::read_site(settings.root()["site"], input.fleet.limits);
+    io::read_costs(settings.root()["costs"], input.fleet);
     if (!site_samples.source.empty()) input.files.emplace_back(site_samples.source);
     input.fleet.site.samples = std::move(site_samples);
     input.fleet.certificate = certificate;
@@ -73,6 +75,12 @@ void change(FleetInput& input, const nb::dict& given) {
   const Given options(given, "");
   input.fleet.certificate = certificate_of(options);
   change_limits(input.fleet.limits, describe_limits(options["coupling"]));
+  const io::SettingsFile settings = settings_of({options["settings"].value(), ""});
+  if (const io::Setting costs = settings.root()["costs"]) {
+    input.fleet.use_costs.clear();
+    input.fleet.peak_charges.clear();
+    io::read_costs(costs, input.fleet);
+  }
 }
 
 nb::list sizes_of(const FleetInput& input) {

@@ -46,6 +46,11 @@ Model model_of(const Given& arrays) {
     model.variables.push_back({text_of(variables[k]), io::widen(lower[k]), io::widen(upper[k]),
                                cost[k], integer[k] != 0});
   }
+  const std::vector<int> firsts = Numbers(arrays["firsts"]).positions(variables.size());
+  const std::vector<int> seconds = Numbers(arrays["seconds"]).positions(variables.size());
+  const Column products(arrays["products"], firsts.size());
+  for (std::size_t k = 0; k < firsts.size(); ++k)
+    model.products.push_back({firsts[k], seconds.at(k), products[k]});
 
   const auto rows = nb::borrow<nb::list>(arrays["rows"].value());
   const Column row_lower(arrays["row_lower"], rows.size());

@@ -29,6 +29,7 @@ from ._translation import Translation
 
 Groups = Mapping[str, Mapping[str, Any]]
 Formulas = Mapping[str, str | Sequence[str]]
+Costs = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 class Agents:
@@ -40,11 +41,13 @@ class Agents:
     Args:
         variables: `{name: dict(size=, cost=0, min=0, max=inf, integer=False)}`. Without `size`,
             the arrays' last axis gives it. The members of a group are `name[0]`, `name[1]`, ...
+            With `square=`, each also costs that times its square.
         rows: Each agent's own constraints, `{name: dict(matrix=, min=, max=)}`. A matrix has a
             column for each variable, in their order. It is dense or from `scipy.sparse`, with the
             shape (variables,), (rows, variables) or (agents, rows, variables); or a list of
             sparse matrices; or `dict(row=, column=, value=)`, with values (agents, entries).
         shares: `{name: matrix}`: each agent's use of the fleet's limits of that name.
+        quadratic: A matrix Q, with a row and a column for each variable, for the cost x'Qx.
         constant: Of the objective.
         sense: "minimize", the default, or "maximize".
         models: LP or MPS files in place of all the above: a list, or a pattern such as "vans/*.lp".
@@ -71,6 +74,7 @@ class Agents:
         variables: Groups | None = None,
         rows: Groups | None = None,
         shares: Mapping[str, Any] | None = None,
+        quadratic: Any = None,
         constant: ArrayLike | None = None,
         sense: Literal["minimize", "maximize"] | None = None,
         models: Path | Iterable[Path] | None = None,
@@ -115,6 +119,7 @@ class Agent(Agents):
         variables: Groups | None = None,
         rows: Groups | None = None,
         shares: Mapping[str, Any] | None = None,
+        quadratic: Any = None,
         constant: float | None = None,
         sense: Literal["minimize", "maximize"] | None = None,
         model: Any = None,
@@ -188,6 +193,8 @@ class Fleet:
             bound=)`, all optional.
         site: Uncertain limits, as `dict(samples=table, max={"feeder[*]": "nominal - base_{}"})`,
             or with `min`.
+        costs: Of the fleet's total use of limits, as a list of `dict(limits=, square=, target=,
+            prices=, breaks=, peak=, above=)`. `limits` is a name or a pattern, or a list of those.
         threads: For building it. The default is all.
     """
 
@@ -201,12 +208,17 @@ class Fleet:
         certificate: Mapping[str, Any] | None = None,
         *,
         site: Mapping[str, Any] | None = None,
+        costs: Costs | None = None,
         threads: int | None = None,
     ) -> None:
         agents, self._sources = _with_models(agents, coupling)
         cores = cores_of(agents, "agents")
         options = {
-            "settings": {"certificate": certificate, "site": site and {**site, "samples": None}},
+            "settings": {
+                "certificate": certificate,
+                "site": site and {**site, "samples": None},
+                "costs": costs,
+            },
             "site_samples": site and site.get("samples"),
             "coupling": _limits(coupling),
             "threads": threads,
@@ -245,16 +257,21 @@ class Fleet:
         *,
         coupling: Groups | Table | None = None,
         certificate: Mapping[str, Any] | None = None,
+        costs: Costs | None = None,
     ) -> Fleet:
         """A copy in which the limits and certificate settings that are named have new values.
 
         A limit that is named takes both of its sides from here; a side left out is open.
+        `costs` take the place of all the fleet's own.
         """
         fleet = self._holding(self._core.copy(), self._sources)
         if certificate is None or isinstance(certificate, Mapping):
             certificate = {**self.certificate, **(certificate or {})}
         fleet._core.change(
-            {"settings": {"certificate": certificate}, "coupling": _limits(coupling)}
+            {
+                "settings": {"certificate": certificate, "costs": costs},
+                "coupling": _limits(coupling),
+            }
         )
         return fleet
 

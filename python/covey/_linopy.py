@@ -18,7 +18,6 @@ from ._translation import (
     Rows,
     Translation,
     formulas_for,
-    refuse_nonlinear,
     refuse_share,
     refuse_unsupported,
     refuse_unused,
@@ -66,8 +65,6 @@ class LinopyTranslation(Translation):
 
     def read(self, shares: Mapping[str, Any], uncertain: Declared) -> None:
         model = self.model
-        if model.is_quadratic:
-            refuse_nonlinear("the objective")
         if len(getattr(model.variables, "sos", ())):
             refuse_unsupported("special ordered sets")
         if len(getattr(model, "indicator_constraints", ())):
@@ -80,6 +77,9 @@ class LinopyTranslation(Translation):
         self.variables = _names(model.variables, matrices.vlabels)
         self.cost, self.lower, self.upper = matrices.c, matrices.lb, matrices.ub
         self.integer = matrices.vtypes != "C"
+        if model.is_quadratic:  # linopy's objective has x'Qx / 2.
+            terms = matrices.Q.tocoo()
+            self.firsts, self.seconds, self.products = terms.row, terms.col, terms.data / 2
         if matrices.A is not None:
             matrix = matrices.A.tocsr()
             self.rows = _names(model.constraints, matrices.clabels)
@@ -140,7 +140,7 @@ class LinopyTranslation(Translation):
             model.objective.set_value(np.nan)
             return
         decided = answer.values[~np.isnan(answer.values)]
-        model.objective.set_value(float(self.cost @ decided))
+        model.objective.set_value(self.objective(decided))
         _spread(model.variables, "solution", self._variable_labels, answer.values)
         if answer.duals is not None:
             _spread(model.constraints, "dual", self._row_labels, answer.duals)

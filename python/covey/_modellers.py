@@ -53,7 +53,7 @@ def translate(model: Any, shares: Mapping[str, Any], uncertain: Declared) -> Tra
 
 def translate_agent(options: dict[str, Any]) -> tuple[_core.Agents, Translation]:
     """From the arguments of `Agent`."""
-    for key in ("variables", "rows", "constant", "sense"):
+    for key in ("variables", "rows", "quadratic", "constant", "sense"):
         if options[key] is not None:
             raise InputError(f"a model has its own `{key}`. Leave one of them out.")
     if options["rhs"] is not None or options["coefficients"] is not None:

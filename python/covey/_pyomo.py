@@ -243,16 +243,22 @@ class PyomoTranslation(Translation):
             return [], []
         quantities.refuse_in(objectives[0].expr, "the objective")
         self.maximize = not objectives[0].is_minimizing()
-        columns, costs, self.constant = self._linear(objectives[0].expr, "the objective")
-        return columns, costs
+        terms = generate_standard_repn(objectives[0].expr)
+        if terms.nonlinear_expr is not None:
+            refuse_nonlinear("the objective")
+        self.constant, self.products = terms.constant, np.array(terms.quadratic_coefs, float)
+        pairs = self._columns([x for pair in terms.quadratic_vars for x in pair])
+        self.firsts, self.seconds = np.array(pairs, np.intp).reshape(-1, 2).T
+        return self._columns(terms.linear_vars), terms.linear_coefs
 
     def _read_variables(self, columns: Any, costs: Any) -> None:
         """Keeps those that the model uses."""
         used = np.zeros(len(self._variables), bool)
-        used[self.columns] = used[columns] = True
+        used[self.columns] = used[columns] = used[self.firsts] = used[self.seconds] = True
         cost = np.zeros(len(used))
         cost[columns] = costs
-        self.cost, self.columns = cost[used], (used.cumsum() - 1)[self.columns]
+        self.cost = cost[used]
+        self.renumber(used)
         self._variables = [self._variables[k] for k in np.flatnonzero(used)]
         self._places.clear()
         self.variables = [x.name for x in self._variables]

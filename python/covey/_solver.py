@@ -14,7 +14,7 @@ from . import _core
 from ._arrays import Path, Table, as_floats
 from ._calls import keywords
 from ._core import InputError
-from ._fleet import Agents, Fleet, Groups, cores_of, fleet_of
+from ._fleet import Agents, Costs, Fleet, Groups, cores_of, fleet_of
 from ._options import command
 from ._results import SolveResult
 from ._solve import PlanLike, SolveProgress, solve_fleet
@@ -88,6 +88,7 @@ class Solver:
         agents: Iterable[int | str] | None = None,
         coupling: Groups | Table | None = None,
         certificate: Mapping[str, Any] | None = None,
+        costs: Costs | None = None,
         remove: Iterable[int | str] | None = None,
         add: Agents | Iterable[Agents] | None = None,
     ) -> None:
@@ -104,6 +105,7 @@ class Solver:
                 default is all.
             coupling: New sides of limits, as for `Fleet.replace`.
             certificate: New settings, likewise.
+            costs: New costs of the limits' use, likewise.
             remove: The names or positions of agents that leave.
             add: `Agents`, or a list of those and of `Agent`. They come last.
         """
@@ -113,13 +115,13 @@ class Solver:
         edits = variables, rows, remove, add
         if agents is not None and variables is None and rows is None:
             raise InputError("`agents` says whom `variables` and `rows` concern. Give those too.")
-        if any(change is not None for change in (*edits, coupling, certificate)):
+        if any(change is not None for change in (*edits, coupling, certificate, costs)):
             if new._sources and any(edit is not None for edit in edits):
                 raise InputError(
                     "this fleet comes from a modelling tool. Change it there, and give it to "
                     "`update` again."
                 )
-            old, new = new, new.replace(coupling=coupling, certificate=certificate)
+            old, new = new, new.replace(coupling=coupling, certificate=certificate, costs=costs)
             chosen = range(len(old)) if agents is None else _positions(old, agents)
             _set(new, "variables", variables, chosen)
             _set(new, "rows", rows, chosen)

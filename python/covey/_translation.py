@@ -76,6 +76,10 @@ class Translation:
         self.lower: Array
         self.upper: Array
         self.integer: NDArray[np.bool_]
+        # The objective's quadratic terms: each is a product times two variables.
+        self.firsts: NDArray[np.intp] = np.empty(0, np.intp)
+        self.seconds: NDArray[np.intp] = np.empty(0, np.intp)
+        self.products: Array = np.empty(0)
         self.rows: list[str] = []
         self.row_lower: Array = np.empty(0)
         self.row_upper: Array = np.empty(0)
@@ -138,15 +142,30 @@ class Translation:
         if duals is None:
             return Answer(values, None, None)
         priced = self.values * duals.repeat(np.diff(self.starts))
-        return Answer(values, duals, self.cost - np.bincount(self.columns, priced, len(values)))
+        slopes = self.cost - np.bincount(self.columns, priced, len(values))
+        for own, other in (self.firsts, self.seconds), (self.seconds, self.firsts):
+            slopes += np.bincount(own, self.products * values[other], len(values))
+        return Answer(values, duals, slopes)
+
+    def objective(self, values: Array) -> float:
+        """Without its constant."""
+        quadratic = self.products @ (values[self.firsts] * values[self.seconds])
+        return float(self.cost @ values + quadratic)
+
+    def renumber(self, kept: NDArray[np.bool_]) -> None:
+        """Gives the variables of the terms their positions among those that are kept."""
+        places = kept.cumsum() - 1
+        self.columns = places[self.columns]
+        self.firsts, self.seconds = places[self.firsts], places[self.seconds]
 
     def replace_stand_ins(self, stand_ins: Mapping[int, str]) -> None:
         """Moves the variables that stand for uncertain quantities into their rows' right sides."""
         if not stand_ins:
             return
         decided = self._decided = ~np.isin(np.arange(len(self.variables)), list(stand_ins))
+        multiplied = {*self.firsts.tolist(), *self.seconds.tolist()}
         for k in stand_ins:
-            if self.cost[k]:
+            if self.cost[k] or k in multiplied:
                 refuse_uncertain(self.variables[k], "the objective")
         kept = decided[self.columns]
         formulas: dict[int, str] = {}
@@ -162,7 +181,8 @@ class Translation:
             self.row_upper[r] -= self.values[at] * (fixed or 0)
         self.uncertain = [Uncertain(r, RIGHT_SIDE, formula) for r, formula in formulas.items()]
         self.starts = np.append(0, kept.cumsum())[self.starts]
-        self.columns, self.values = (decided.cumsum() - 1)[self.columns[kept]], self.values[kept]
+        self.columns, self.values = self.columns[kept], self.values[kept]
+        self.renumber(decided)
         self.variables = [name for name, keep in zip(self.variables, decided, strict=True) if keep]
         self.cost, self.integer = self.cost[decided], self.integer[decided]
         self.lower, self.upper = self.lower[decided], self.upper[decided]
@@ -217,7 +237,10 @@ def refuse_share(name: str, share: object) -> NoReturn:
 
 
 def refuse_nonlinear(place: str) -> NoReturn:
-    raise InputError(f"{place} is not linear. covey takes linear costs and rows: write it so.")
+    raise InputError(
+        f"{place} is not linear. covey takes linear rows, and a linear or convex quadratic "
+        "objective: write it so."
+    )
 
 
 def refuse_unsupported(what: str) -> NoReturn:

@@ -12,6 +12,7 @@ covey_library(risk_core
     scenario/dependence.cpp
     scenario/evidence.cpp
     scenario/hull.cpp
+    scenario/limit_costs.cpp
     scenario/profile.cpp
     scenario/recheck.cpp
     scenario/reduce.cpp

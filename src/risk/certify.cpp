@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "risk/scenario/dependence.h"
 #include "risk/scenario/evidence.h"
+#include "risk/scenario/limit_costs.h"
 #include "risk/scenario/recheck.h"
 
 namespace covey {
@@ -99,8 +100,9 @@ CertifySummary certify_plan(const Fleet& fleet, Plan plan, const CertifyOptions&
     tally.add(scenario::find_usage(fleet.agents[i], plan[i]));
   const scenario::Totals totals =
       tally.judge(limits_to_keep(evidence, fleet, options), fleet.certificate.tolerance);
-  summary.objective = totals.objective;
   if (!fleet.agents.empty()) summary.sense = fleet.agents[0].model.sense;
+  const double sign = summary.sense == Sense::kMaximize ? -1 : 1;
+  summary.objective = totals.objective + sign * scenario::cost_of_use(fleet, totals.use);
   summary.message = evidence.recheck(plan, !held_out);
   if (summary.message.empty()) summary.message = totals.fault;
   const Certificate& certificate = summary.certificate;

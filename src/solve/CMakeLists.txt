@@ -13,6 +13,7 @@ covey_library(solve
     coordinator.cpp
     default_method.cpp
     districts.cpp
+    files/cost_settings.cpp
     files/fleet_file.cpp
     files/fleet_members.cpp
     files/result_files.cpp
@@ -25,6 +26,7 @@ covey_library(solve
     heuristics/rounding.cpp
     heuristics/swaps.cpp
     infeasible.cpp
+    limit_costs.cpp
     master/column_generation.cpp
     master/column_pool.cpp
     master/first_prices.cpp
@@ -36,6 +38,7 @@ covey_library(solve
     presolve/presolve.cpp
     presolve/program.cpp
     presolve/propagator.cpp
+    presolve/quadratic_cost.cpp
     presolve/scaling.cpp
     pricing/bidder.cpp
     pricing/chain.cpp
@@ -52,7 +55,9 @@ covey_library(solve
     pricing/piecewise.cpp
     pricing/pricer.cpp
     pricing/proposal_book.cpp
+    pricing/quadratic_pricer.cpp
     pricing/simplex_pricer.cpp
+    pricing/tangents.cpp
     protocol/agent_channel.cpp
     protocol/agent_pool.cpp
     protocol/calls.cpp
@@ -70,6 +75,7 @@ covey_library(solve
     relaxation/ordering.cpp
     relaxation/relaxation.cpp
     relaxation/relaxed_agent.cpp
+    relaxation/single_block.cpp
     relaxation/slack_rows.cpp
     report/page.cpp
     report/plan_figures.cpp

@@ -15,6 +15,7 @@ SolveSummary relax(const Fleet& fleet, const SolveOptions& options, AgentPool& a
   for (Agent& agent : elastic.agents) {
     agent.model.sense = Sense::kMinimize;
     agent.model.constant = 0;
+    agent.model.products.clear();
     for (Variable& variable : agent.model.variables) variable.cost = 0;
   }
   Placement placement = agent_pool.communicator().placement();

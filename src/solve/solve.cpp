@@ -5,9 +5,11 @@
 
 #include "base/fail.h"
 #include "base/option.h"
+#include "risk/scenario/limit_costs.h"
 #include "solve/central/central_search.h"
 #include "solve/default_method.h"
 #include "solve/infeasible.h"
+#include "solve/limit_costs.h"
 #include "solve/protocol/agent_channel.h"
 #include "solve/published/published.h"
 #include "solve/restart/restart.h"
@@ -192,6 +194,8 @@ SolveSummary fleet::solve(const Fleet& fleet, const SolveOptions& options, Place
   const Stopwatch watch;
   check_options(fleet, options);
   if (!fleet.certificate.levels.empty()) return solve_at_levels(fleet, options, placement);
+  if (scenario::has_limit_costs(fleet))
+    return solve_with_limit_costs(fleet, options, std::move(placement), memory);
   const std::size_t agents = std::max(placement.ranks.size(), fleet.agents.size());
   Memory fresh;
   if (!memory && !options.plan.empty()) memory = &fresh;

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/squares.h"
+#include "risk/scenario/limit_costs.h"
 
 namespace covey::scenario {
 namespace {
@@ -38,6 +39,8 @@ void validate_limits(const Fleet& fleet) {
            quote(name), min, max);
     }
   }
+  for (const UseCost& cost : fleet.use_costs) validate(cost, fleet.limits, "");
+  for (const PeakCharge& charge : fleet.peak_charges) validate(charge, fleet.limits, "");
 }
 
 void validate_agent(const Fleet& fleet, const Agent& agent) {
@@ -83,6 +86,7 @@ void validate_agent(const Fleet& fleet, const Agent& agent) {
     shared[share.limit] = true;
     check_terms(fleet.limits[share.limit].name, share.terms);
   }
+  require_certain_costs(fleet, agent);
 }
 
 }  // namespace covey::scenario

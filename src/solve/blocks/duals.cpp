@@ -3,6 +3,8 @@
 //
 //   Σ_i min (c_i + A_i' p) x_i  −  Σ_j p_j (the side of limit j that p_j's sign names).
 //
+// A quadratic cost stays inside its agent's minimum.
+//
 // That solution is optimal as far as its value meets the plan's cost. Costs are minimized here.
 #include "solve/blocks/duals.h"
 
@@ -10,7 +12,9 @@
 #include <cmath>
 
 #include "base/threads.h"
+#include "risk/scenario/limit_costs.h"
 #include "solve/central/highs.h"
+#include "solve/relaxation/single_block.h"
 
 namespace covey::blocks {
 namespace {
@@ -27,6 +31,18 @@ std::vector<double> costs_of(const Model& model, double sign) {
   costs.reserve(model.variables.size());
   for (const Variable& x : model.variables) costs.push_back(sign * x.cost);
   return costs;
+}
+
+// With these linear costs in place of the model's own, and without its constant.
+std::optional<fleet::Relaxed> minimize(const Model& model, const std::vector<double>& costs) {
+  if (model.products.empty()) return fleet::relax(model, costs);
+  fleet::Program program = fleet::to_program(model, {}, fleet::Program{}.tolerance);
+  std::ranges::copy(costs, program.cost.begin());
+  program.constant = 0;
+  fleet::Interior found = fleet::minimize_relaxation(std::move(program), 0, {});
+  if (!found.solved || !std::isfinite(found.bound)) return std::nullopt;
+  found.prices.resize(model.rows.size());
+  return fleet::Relaxed{found.bound, std::move(found.prices)};
 }
 
 std::optional<fleet::Relaxed> answer(const Agent& agent, const std::vector<double>& plan,
@@ -48,7 +64,7 @@ std::optional<fleet::Relaxed> answer(const Agent& agent, const std::vector<doubl
   }
   std::optional<fleet::Relaxed> relaxed =
       plan.empty() ? fleet::Relaxed{0, std::vector<double>(model.rows.size())}
-                   : fleet::relax(model, costs);
+                   : minimize(model, costs);
   if (relaxed) relaxed->cost += constant;
   return relaxed;
 }
@@ -82,7 +98,7 @@ std::optional<Duals> from_prices(const Fleet& fleet, const SolveSummary& summary
 
 // The limits are its first rows.
 Model pooled(const Fleet& fleet) {
-  Model whole;
+  Model whole{.variables = {}, .sense = fleet.agents[0].model.sense};
   for (const Limit& limit : fleet.limits) whole.rows.push_back({{}, {}, limit.min, limit.max});
   for (const Agent& agent : fleet.agents) {
     const int first = static_cast<int>(whole.variables.size());
@@ -91,6 +107,8 @@ Model pooled(const Fleet& fleet) {
     };
     whole.variables.insert(whole.variables.end(), agent.model.variables.begin(),
                            agent.model.variables.end());
+    for (const auto [k, l, coefficient] : agent.model.products)
+      whole.products.push_back({first + k, first + l, coefficient});
     for (const Share& share : agent.shares) {
       Row& limit = whole.rows[share.limit];
       add(share.terms, limit);
@@ -106,7 +124,7 @@ Model pooled(const Fleet& fleet) {
 std::optional<Duals> from_whole(const Fleet& fleet) {
   const double sign = sign_of(fleet);
   const Model whole = pooled(fleet);
-  std::optional<fleet::Relaxed> relaxed = fleet::relax(whole, costs_of(whole, sign));
+  std::optional<fleet::Relaxed> relaxed = minimize(whole, costs_of(whole, sign));
   if (!relaxed) return std::nullopt;
   std::vector<double>& all = relaxed->prices;
   for (double& price : all) price *= -sign;
@@ -114,19 +132,19 @@ std::optional<Duals> from_whole(const Fleet& fleet) {
   return Duals{{all.begin(), own}, {own, all.end()}};
 }
 
-bool is_linear_programme(const Fleet& fleet) {
-  const auto is_linear = [](const Agent& agent) {
-    return !agent.needs_samples() && agent.model.products.empty() &&
+bool has_duals(const Fleet& fleet) {
+  const auto is_convex = [](const Agent& agent) {
+    return !agent.needs_samples() &&
            std::ranges::none_of(agent.model.variables, &Variable::integer);
   };
-  return fleet.site.uncertain.empty() && fleet.use_costs.empty() && fleet.peak_charges.empty() &&
-         std::ranges::all_of(fleet.agents, is_linear);
+  return fleet.site.uncertain.empty() && !scenario::has_limit_costs(fleet) &&
+         std::ranges::all_of(fleet.agents, is_convex);
 }
 
 }  // namespace
 
 std::optional<Duals> find_duals(const Fleet& fleet, const SolveSummary& summary, int threads) {
-  if (summary.status != SolveStatus::kOptimal || !is_linear_programme(fleet)) return std::nullopt;
+  if (summary.status != SolveStatus::kOptimal || !has_duals(fleet)) return std::nullopt;
   std::optional<Duals> duals = from_prices(fleet, summary, threads);
   return duals || !fleet.may_pool ? duals : from_whole(fleet);
 }

@@ -1,4 +1,5 @@
-// The dual values of a fleet that is a linear programme, for modellers who ask for them.
+// The dual values of a fleet that is a linear or quadratic programme, for modellers who ask for
+// them.
 #pragma once
 
 #include <optional>

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "solve/central/highs.h"
 #include "solve/master/column_pool.h"
+#include "solve/pricing/tangents.h"
 
 namespace covey::fleet {
 
@@ -29,7 +31,7 @@ class PooledModel {
 double expected_root_work(const ColumnPool& pool);
 
 // HiGHS on the pooled model. It hears of the pool's plans, and gives the pool its own and its
-// bound.
+// bound. It sees a quadratic cost as tangents, and starts anew with more once they prove too low.
 class CentralSearch {
  public:
   // `seconds` are those left of the time limit.
@@ -42,12 +44,15 @@ class CentralSearch {
   void allow_heuristics(bool allowed) { heuristics_ = allowed; }
   double work() const { return earlier_work_ + work_; }
   double bound() const { return bound_; }                        // Its own.
-  const std::vector<double>& prices() const { return prices_; }  // Only of a linear programme.
+  const std::vector<double>& prices() const { return prices_; }  // Only without integers.
   bool finished() const { return finished_; }
 
  private:
   void start();
+  Program linearize();
+  std::vector<double> in_search(const std::vector<Mixture>& plan) const;
   bool take(std::vector<double> point);
+  bool take_curved(std::vector<double> point);
   bool grow_unbounded();
 
   ColumnPool& pool_;
@@ -56,7 +61,9 @@ class CentralSearch {
   Stop stop_;
   std::unique_ptr<PooledModel> model_;
   std::unique_ptr<HighsSearch> search_;
-  double told_ = kInfinity;  // The cost of the best plan that HiGHS knows.
+  std::optional<Tangents> tangents_, searched_;  // All so far, and those that the search has.
+  bool refined_ = false;                         // Whether those differ.
+  double told_ = kInfinity;                      // The cost of the best plan that HiGHS knows.
   double earlier_work_ = 0, work_ = 0;
   double bound_ = -kInfinity;
   std::vector<double> prices_;

@@ -6,6 +6,7 @@
 #include "formats/text_file.h"
 #include "risk/files/near_names.h"
 #include "risk/files/sample_settings.h"
+#include "solve/files/cost_settings.h"
 #include "solve/files/fleet_file.h"
 #include "solve/files/fleet_members.h"
 
@@ -85,13 +86,22 @@ std::uint64_t checksum_of(const UncertainSite& site) {
   return checksum(all.bytes());
 }
 
+std::uint64_t checksum_of_costs(const Fleet& fleet, std::uint64_t before) {
+  Archive all;
+  for (const auto& [limit, square, target, prices, breaks] : fleet.use_costs)
+    all.put("", limit).put("", square).put("", target).put("", prices).put("", breaks);
+  for (const auto& [limits, price, above] : fleet.peak_charges)
+    all.put("", limits).put("", price).put("", above);
+  return checksum(all.bytes(), before);
+}
+
 }  // namespace
 
 io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
                                       const FleetFileOptions& options, Link* link) {
   const io::SettingsFile settings(file);
   const Setting root = settings.root();
-  root.allow({"coupling", "certificate", "agents", "roster", "site"});
+  root.allow({"coupling", "certificate", "agents", "roster", "site", "costs"});
   FleetInput input{{.agents = {}, .certificate = io::read_certificate(root["certificate"])},
                    {file}};
   Fleet& fleet = input.fleet;
@@ -104,6 +114,7 @@ io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
            quote(fleet.limits[j].name));
     }
   }
+  io::read_costs(root["costs"], fleet);
 
   const Communicator communicator({link}, 0);
   std::vector<io::Kind> kinds;
@@ -114,7 +125,7 @@ io::Spread<FleetInput> io::read_fleet(const std::filesystem::path& file,
       fleet.site.samples = read_table(input.files.emplace_back(samples));
     fleet.site.samples.source = samples.string();
   }
-  std::uint64_t patterns = checksum_of(fleet.site);
+  std::uint64_t patterns = checksum_of_costs(fleet, checksum_of(fleet.site));
   for (const Setting& table : root["agents"].items()) {
     const io::Kind& kind = kinds.emplace_back(io::read_kind(table));
     patterns = checksum(pack(table["models"].items().size()), patterns);

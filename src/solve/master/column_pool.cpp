@@ -5,6 +5,14 @@
 #include <utility>
 
 namespace covey::fleet {
+namespace {
+
+// A quadratic cost has its optimum at no vertex, so that is only ever approached.
+constexpr double kFinestCurvedGap = 1e-7;
+// (x − a)² is held as x² − 2 a x + a², so it is known to no better than this part of a².
+constexpr double kCancellation = 1e-11;
+
+}  // namespace
 
 Remainder Remainder::of(std::span<const Limit> limits) {
   Remainder sides;
@@ -37,17 +45,23 @@ ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accura
   for (const int kind : kinds_) ++twin_counts_[kind];
   plan_cost_.add(whole_.cost);
   double cost_size = 0;
+  double curved_offsets = 0;
   std::vector<double> use_sizes(limits());
   for (const Profile& profile : profiles_) {
     cost_size += profile.cost_size;
     cost_step_ = common_step(cost_step_, profile.cost_step);
     cost_offset_ += profile.cost_offset;
+    if (profile.curved) {
+      accuracy_.gap = std::max(accuracy_.gap, kFinestCurvedGap);
+      curved_offsets += std::abs(profile.cost_offset);
+    }
     for (const Profile::Use& use : profile.uses) {
       if (use.smooth) smooth_[use.limit] = true;
       use_sizes[use.limit] += use.size;
       use_units_[use.limit] = std::max(use_units_[use.limit], use.unit);
     }
   }
+  accuracy_.absolute_gap = std::max(accuracy_.absolute_gap, kCancellation * curved_offsets);
   if (std::isnan(cost_step_)) cost_step_ = 0;
   double use_size = 0;
   for (int j = 0; j < limits(); ++j) {

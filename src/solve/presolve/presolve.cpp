@@ -86,8 +86,14 @@ class Presolver {
     result_.removed_.push_back(k);
     result_.constants_.push_back(constant);
     result_.formulas_.add_row(terms);
-    const double cost = std::exchange(program_.cost[k], 0);
+    double cost = std::exchange(program_.cost[k], 0);
     program_.constant += cost * constant;
+    if (const double square = program_.square(k); square > 0) {  // Then there is at most one term.
+      program_.squares[k] = 0;
+      program_.constant += square * constant * constant;
+      cost += 2 * square * constant;
+      for (const auto [other, factor] : terms) program_.squares[other] += square * factor * factor;
+    }
     for (const auto [other, factor] : terms) program_.cost[other] += cost * factor;
   }
 
@@ -191,7 +197,7 @@ class Presolver {
       }
     }
     for (int k = 0; k < program_.variables(); ++k) {
-      if (shared_[k] != 0 || !present(k)) continue;
+      if (shared_[k] != 0 || !present(k) || program_.square(k) > 0) continue;
       if ((wanted[k] & kMayRise) == 0 && program_.cost[k] >= 0 && program_.lower[k] > -kInfinity) {
         program_.upper[k] = program_.lower[k];
       } else if ((wanted[k] & kMayFall) == 0 && program_.cost[k] <= 0 &&
@@ -223,7 +229,8 @@ class Presolver {
       const int k = term.index;
       // A cost cannot move to a variable that has gone.
       if (!present(k) && !result_.formulas_[formula_of_[k]].empty()) return;
-      if (!idle(term) || !(pair || (entries_[k] == 1 && shared_[k] == 0))) continue;
+      const bool lone = entries_[k] == 1 && shared_[k] == 0 && program_.square(k) == 0;
+      if (!idle(term) || !(pair || lone)) continue;
       if ((!pivot || reach(k) < reach(pivot->index)) && can_set(row, term)) pivot = &term;
     }
     if (!pivot) return;
@@ -322,8 +329,12 @@ class Presolver {
       values.resize(kept.size());
     };
     for (auto* values : {&program_.cost, &program_.lower, &program_.upper, &program_.implied_lower,
-                         &program_.implied_upper})
+                         &program_.implied_upper, &program_.squares})
       compact(*values);
+    program_.drop_zero_squares();
+    std::erase_if(program_.gates,
+                  [&](Gate gate) { return !present(gate.variable) || !present(gate.binary); });
+    for (Gate& gate : program_.gates) gate = {places_[gate.variable], places_[gate.binary]};
     compact(program_.integer);
     for (SparseRows* matrix : {&program_.rows, &program_.uses}) {
       for (Term& term : matrix->terms) term.index = places_[term.index];

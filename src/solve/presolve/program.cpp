@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/range.h"
+#include "solve/presolve/quadratic_cost.h"
 
 namespace covey::fleet {
 namespace {
@@ -29,7 +30,25 @@ SparseRows SparseRows::transposed(int columns) const {
   return result;
 }
 
+double Program::sum_of_squares(std::span<const double> x) const {
+  double sum = 0;
+  for (std::size_t k = 0; k < squares.size(); ++k) sum += squares[k] * x[k] * x[k];
+  return sum;
+}
+
+double Program::sum_of_squares(std::span<const Term> nonzeros) const {
+  if (!is_curved()) return 0;
+  double sum = 0;
+  for (const auto [k, value] : nonzeros) sum += squares[k] * value * value;
+  return sum;
+}
+
+void Program::drop_zero_squares() {
+  if (std::ranges::count(squares, 0.0) == std::ssize(squares)) squares.clear();
+}
+
 void Program::add_variable(double unit_cost, double from, double to, bool whole) {
+  if (is_curved()) squares.push_back(0);
   cost.push_back(unit_cost);
   lower.push_back(from);
   upper.push_back(to);
@@ -79,6 +98,7 @@ Program to_program(const Model& model, std::span<const Share> shares, double tol
     program.use_constants.push_back(share.constant);
     add_nonzero(share.terms, program.uses);
   }
+  if (!model.products.empty()) add_quadratic_cost(model, program);
   return program;
 }
 

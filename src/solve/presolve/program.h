@@ -29,11 +29,21 @@ struct SparseRows {
   SparseRows transposed(int columns) const;
 };
 
+// A variable with a square that is 0 at every point where this binary is.
+struct Gate {
+  int variable = 0;
+  int binary = 0;
+};
+
 // An agent's model as the solver holds it: minimized, without names or zeros, and with its shares.
 struct Program {
   std::vector<double> cost, lower, upper;
   std::vector<std::uint8_t> integer;
   double constant = 0;
+  // The cost also has Σ squares[k] x_k², with none below 0. Empty if all are 0. Whatever leaves
+  // them out still finds a true bound.
+  std::vector<double> squares;
+  std::vector<Gate> gates;  // At most one for each variable.
 
   SparseRows rows;
   std::vector<double> row_lower, row_upper;
@@ -50,10 +60,16 @@ struct Program {
   int variables() const { return static_cast<int>(cost.size()); }
   double least(int k) const { return implied_lower.empty() ? lower[k] : implied_lower[k]; }
   double most(int k) const { return implied_upper.empty() ? upper[k] : implied_upper[k]; }
+  bool is_curved() const { return !squares.empty(); }
+  double square(int k) const { return squares.empty() ? 0 : squares[k]; }
+  double sum_of_squares(std::span<const double> x) const;
+  double sum_of_squares(std::span<const Term> nonzeros) const;
+  void drop_zero_squares();  // If all are.
   void add_variable(double unit_cost, double from, double to, bool whole);
   void add_row(std::span<const Term> terms, double from, double to);
 };
 
+// A quadratic cost may add variables and rows, after the model's own.
 Program to_program(const Model& model, std::span<const Share> shares, double tolerance);
 
 struct Interval {

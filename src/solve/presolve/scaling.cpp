@@ -69,6 +69,8 @@ std::vector<double> scale(Program& program, std::span<const Limit> limits) {
       units[k] = 1;
     } else if (!std::isfinite(program.most(k) - program.least(k))) {
       units[k] = std::max(size, hint);
+      if (units[k] == 0 && program.square(k) > 0)  // Where its own cost would have it.
+        units[k] = std::abs(program.cost[k]) / (2 * program.square(k));
     } else {
       units[k] = believable_size(size, hint);
     }
@@ -77,6 +79,7 @@ std::vector<double> scale(Program& program, std::span<const Limit> limits) {
   for (int k = 0; k < program.variables(); ++k) {
     units[k] = power_of_two(units[k]);
     program.cost[k] *= units[k];
+    if (program.is_curved()) program.squares[k] *= units[k] * units[k];
     for (auto* bounds :
          {&program.lower, &program.upper, &program.implied_lower, &program.implied_upper}) {
       if (!bounds->empty()) (*bounds)[k] /= units[k];

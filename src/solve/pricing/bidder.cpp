@@ -7,6 +7,7 @@
 #include "base/range.h"
 #include "risk/scenario/recheck.h"
 #include "solve/presolve/scaling.h"
+#include "solve/pricing/quadratic_pricer.h"
 
 namespace covey::fleet {
 namespace {
@@ -22,7 +23,7 @@ std::uint64_t fingerprint_of(const Program& program) {
     for (const auto value : values) hash += hash_term(position++, value);
   };
   for (const auto* values : {&program.cost, &program.lower, &program.upper, &program.row_lower,
-                             &program.row_upper, &program.use_constants})
+                             &program.row_upper, &program.use_constants, &program.squares})
     add(*values);
   add(program.integer);
   add(program.limits);
@@ -42,6 +43,8 @@ Bidder::Bidder(const scenario::SampledRows& sampled, const BidderOptions& option
   if (!sampled_.rows().empty()) reduction_ = std::make_unique<scenario::Reduction>(sampled_);
   Program program = to_program(model(), sampled.agent().shares, options.tolerance);
   if (!reduction_ || reduction_->exact()) fingerprint_ = fingerprint_of(program);
+  for (auto row = static_cast<int>(model().rows.size()); row < program.rows.size(); ++row)
+    sums_.add_row(program.rows[row].first(program.rows[row].size() - 1));
   prepare(std::move(program));
 }
 
@@ -80,9 +83,12 @@ Profile Bidder::profile() const {
                   .variables = program_.variables(),
                   .entries = static_cast<int>(program_.rows.terms.size()),
                   .rigid = rigid_,
+                  .curved = program_.is_curved(),
                   .fingerprint = fingerprint_};
-  // It has rows if one is empty, and so cannot hold, or if samples may yet add some.
-  if (program_.rows.size() > 0 || fingerprint_ == 0) profile.entries = std::max(profile.entries, 1);
+  // It has rows if one is empty, and so cannot hold, or if samples may yet add some. Nor can it
+  // make offers if its cost is curved.
+  if (program_.rows.size() > 0 || fingerprint_ == 0 || profile.curved)
+    profile.entries = std::max(profile.entries, 1);
   const auto step_of = [&](double step, int k, double coefficient) {
     return program_.integer[k] != 0 ? common_step(step, coefficient) : std::nan("");
   };
@@ -92,10 +98,11 @@ Profile Bidder::profile() const {
   for (int k = 0; k < program_.variables(); ++k) {
     profile.integers += program_.integer[k];
     profile.switches += program_.cost[k] == 0 ? unshared[k] : 0;
-    if (program_.cost[k] == 0) continue;
+    if (program_.cost[k] == 0 && program_.square(k) == 0) continue;
     ++profile.costs;
-    profile.cost_size += std::abs(program_.cost[k]);
+    profile.cost_size += std::abs(program_.cost[k]) + program_.square(k);
     profile.cost_step = step_of(profile.cost_step, k, program_.cost[k]);
+    if (profile.curved) profile.cost_step = step_of(profile.cost_step, k, program_.square(k));
   }
   profile.uses.reserve(program_.limits.size());
   for (int j = 0; j < program_.uses.size(); ++j) {
@@ -217,6 +224,7 @@ Bid Bidder::bid(const Ask& ask) {
   book_.fetch();
   __builtin_prefetch(pricer_.get());
   const double constant = price(ask, cost);
+  const bool curved = ask.with_cost && program_.is_curved();
   x.resize(cost.size());
   Bid bid{.work = 200 + 3.0 * static_cast<double>(cost.size() + program_.uses.terms.size())};
   Question question{cost, program_.lower, program_.upper, ask.effort};
@@ -227,10 +235,10 @@ Bid Bidder::bid(const Ask& ask) {
   if (rigid_ && !offers_ && ask.bounds.size() == 1 &&
       ask.bounds[0].variable == BranchBound::kPattern) {
     bid.point = static_cast<int>(ask.bounds[0].floor);
-    bid.bound = bid.value = constant + dot(book_.vector(bid.point), cost);
+    bid.bound = bid.value = constant + value(bid.point, question, curved);
     return bid;
   }
-  Answer answer = minimize(question, x);
+  Answer answer = minimize(question, curved, x);
   bid.bound = answer.bound + constant;
   bid.work += answer.work;
   bid.pricer = answer.pricer;
@@ -243,29 +251,34 @@ Bid Bidder::bid(const Ask& ask) {
   if (answer.bound == -kInfinity && !bounded_) {
     if (std::vector<double> ray; find_ray(question, ray)) bid.ray = book_.add(ray, true, bid.fresh);
     const std::vector<double> free(x.size());
-    answer = minimize({free, question.lower, question.upper}, x);
+    answer = minimize({free, question.lower, question.upper}, /*with_squares=*/false, x);
     if (answer.bound == kInfinity) bid.bound = kInfinity;
   }
   if (!answer.found) return bid;
   bid.point = book_.add(x, false, bid.fresh);
-  bid.value = bid.ray >= 0 ? -kInfinity : constant + dot(book_.vector(bid.point), cost);
+  bid.value = bid.ray >= 0 ? -kInfinity : constant + value(bid.point, question, curved);
   if (bid.value > bid.bound + ask.effort.slack + 1e-9 * std::abs(bid.value))
-    recall(question, constant, bid);
+    recall(question, constant, curved, bid);
   return bid;
 }
 
+double Bidder::value(int point, const Question& question, bool with_squares) const {
+  const std::span<const Term> x = book_.vector(point);
+  return dot(x, question.cost) + (with_squares ? program_.sum_of_squares(x) : 0);
+}
+
 // A search that was cut short may have missed a point that an earlier one found.
-void Bidder::recall(const Question& question, double constant, Bid& bid) const {
+void Bidder::recall(const Question& question, double constant, bool with_squares, Bid& bid) const {
   constexpr int kMostRecalled = 60;
   for (int point = std::max(0, book_.size() - kMostRecalled); point < book_.size(); ++point) {
-    const double value = constant + dot(book_.vector(point), question.cost);
+    const double own = constant + value(point, question, with_squares);
     bid.work += static_cast<double>(book_.vector(point).size());
-    if (value >= bid.value || book_.is_ray(point)) continue;
+    if (own >= bid.value || book_.is_ray(point)) continue;
     const std::vector<double> x = book_.mix({{point, 1}});
     if (!std::ranges::equal(question.lower, x, std::less_equal{}) ||
         !std::ranges::equal(x, question.upper, std::less_equal{}))
       continue;
-    bid.value = value;
+    bid.value = own;
     bid.point = point;
   }
 }
@@ -285,10 +298,12 @@ void Bidder::open_offers(std::vector<Proposal>& fresh) {
   }
 }
 
-Answer Bidder::minimize(const Question& question, std::span<double> x) {
+Answer Bidder::minimize(const Question& question, bool with_squares, std::span<double> x) {
+  std::unique_ptr<Pricer>& pricer = with_squares ? quadratic_pricer_ : pricer_;
   for (double work = 0;;) {
-    if (!pricer_) pricer_ = make_pricer(program_, options_.pricing);
-    Answer answer = pricer_->minimize(question, x);
+    if (!pricer)
+      pricer = (with_squares ? make_quadratic_pricer : make_pricer)(program_, options_.pricing);
+    Answer answer = pricer->minimize(question, x);
     answer.work = work += answer.work;
     if (!answer.found || !add_broken_samples(x)) return answer;
   }
@@ -301,11 +316,13 @@ bool Bidder::add_broken_samples(std::span<const double> x, bool direction) {
     const std::vector<double> origin = postsolve_.restore(std::vector<double>(x.size()));
     for (std::size_t k = 0; k < given.size(); ++k) given[k] -= origin[k];
   }
+  given.resize(model().variables.size());
   // Tight, as a row's own size may be far below 1. A sample is never added twice.
   const std::size_t known = model().rows.size();
   if (!reduction_->add_broken_samples(given, 1e-6 * options_.tolerance, direction)) return false;
   for (const Row& row : std::span(model().rows).subspan(known)) postsolve_.add_row(row, program_);
   pricer_.reset();
+  quadratic_pricer_.reset();
   return true;
 }
 
@@ -316,7 +333,10 @@ Learned Bidder::learn(std::vector<double> x) {
     x[k] = std::min(std::max(x[k], program_.lower[k]), program_.upper[k]);
   }
   Learned learned;
-  if (!scenario::recheck_agent(sampled_, restore(x), options_.tolerance).empty()) {
+  const std::vector<double> given = restore(x);
+  // The squared sums are not rechecked, and rounding can have parted them from their variables.
+  if (sums_.size() > 0) x = reduce(given);
+  if (!scenario::recheck_agent(sampled_, given, options_.tolerance).empty()) {
     learned.grew = add_broken_samples(x);
   } else if (!offers_) {
     learned.mixture = {{book_.add(x, false, learned.fresh), 1}};
@@ -359,22 +379,23 @@ Bid Bidder::fit(std::span<const Side> sides, std::span<const double> allocation)
       }
       program.add_row(terms, -kInfinity, most);
     }
-    const auto solve = [&](std::span<const double> cost) {
+    const auto solve = [&](std::span<const double> cost, auto make) {
       const Question question{cost, program.lower, program.upper};
-      return make_pricer(program, options_.pricing)->minimize(question, x).found;
+      return make(program, options_.pricing)->minimize(question, x).found;
     };
     std::vector<double> least_excess(x.size());
     least_excess[excess] = 1;
-    if (!solve(least_excess)) return {};
+    if (!solve(least_excess, make_pricer)) return {};
     program.lower[excess] = program.upper[excess] = x[excess];
-    if (!solve(program.cost)) return {};
+    if (!solve(program.cost, program.is_curved() ? make_quadratic_pricer : make_pricer)) return {};
   } while (add_broken_samples(point));
   Bid bid;
   bid.point = book_.add(point, false, bid.fresh);
   return bid;
 }
 
-// The steepest direction, in the unit box, along which the relaxation never ends.
+// The steepest direction, in the unit box, along which the relaxation never ends. It moves no
+// variable with a square, whose cost would not be linear along it.
 bool Bidder::find_ray(const Question& question, std::vector<double>& ray) {
   ray.resize(question.cost.size());
   while (true) {
@@ -383,8 +404,9 @@ bool Bidder::find_ray(const Question& question, std::vector<double>& ray) {
     cone.implied_upper.clear();
     std::ranges::fill(cone.integer, 0);
     for (int k = 0; k < cone.variables(); ++k) {
-      cone.lower[k] = std::isfinite(question.lower[k]) ? 0 : -1;
-      cone.upper[k] = std::isfinite(question.upper[k]) ? 0 : 1;
+      const bool held = cone.square(k) > 0;
+      cone.lower[k] = held || std::isfinite(question.lower[k]) ? 0 : -1;
+      cone.upper[k] = held || std::isfinite(question.upper[k]) ? 0 : 1;
     }
     for (auto* sides : {&cone.row_lower, &cone.row_upper}) {
       for (double& side : *sides) side = std::isfinite(side) ? 0 : side;
@@ -396,12 +418,18 @@ bool Bidder::find_ray(const Question& question, std::vector<double>& ray) {
   }
 }
 
+std::vector<double> Bidder::reduce(std::vector<double> given) const {
+  for (int k = 0; k < sums_.size(); ++k) given.push_back(dot(sums_[k], given));
+  return postsolve_.reduce(given);
+}
+
 std::vector<double> Bidder::restore(std::span<const double> x) const {
   std::vector<double> given(x.begin(), x.end());
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (program_.integer[k] != 0) given[k] = std::nearbyint(given[k]);
   }
   given = postsolve_.restore(given);
+  given.resize(model().variables.size());
   for (std::size_t k = 0; k < given.size(); ++k) {
     const Variable& variable = model().variables[k];
     double& value = given[k];

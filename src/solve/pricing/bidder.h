@@ -35,7 +35,7 @@ class Bidder {
   // These two come before any bid. No plan lets it use more of these limits than their ranges.
   void confine(std::span<const int> limits, std::span<const Interval> ranges);
   // If it has no rows, it proposes one point and, from there, a ray for each variable.
-  void make_offers() { offers_ = program_.rows.size() == 0; }
+  void make_offers() { offers_ = program_.rows.size() == 0 && !program_.is_curved(); }
   void borrow(std::unique_ptr<Pricer> pricer) { pricer_ = std::move(pricer); }  // For program().
 
   struct Ask {
@@ -58,6 +58,7 @@ class Bidder {
   Program narrowed(std::span<const BranchBound> bounds) const;
   // The point of the model as it was given, with its integers rounded.
   std::vector<double> restore(std::span<const double> x) const;
+  std::vector<double> reduce(std::vector<double> given) const;  // The reverse.
   const BidderOptions& options() const { return options_; }
 
   // The model with the samples that have mattered so far, and a row of it in words.
@@ -74,8 +75,10 @@ class Bidder {
   bool narrow(std::span<const BranchBound> bounds, std::vector<double>& lower,
               std::vector<double>& upper) const;
   double price(const Ask& ask, std::vector<double>& cost) const;
-  Answer minimize(const Question& question, std::span<double> x);
-  void recall(const Question& question, double constant, Bid& bid) const;
+  // The question's cost, and the squares if they count.
+  double value(int point, const Question& question, bool with_squares) const;
+  Answer minimize(const Question& question, bool with_squares, std::span<double> x);
+  void recall(const Question& question, double constant, bool with_squares, Bid& bid) const;
   bool find_ray(const Question& question, std::vector<double>& ray);
   void open_offers(std::vector<Proposal>& fresh);
   // False if the point, or direction, holds under every sample.
@@ -87,12 +90,14 @@ class Bidder {
   std::uint64_t fingerprint_ = 0;
   Program program_;
   Postsolve postsolve_;
+  SparseRows sums_;  // What each variable equals that a quadratic cost has added to the model.
   std::vector<std::uint8_t> determined_;  // By the integers.
   bool rigid_ = false;
   bool bounded_ = true;
   bool crossed_ = false;
   bool offers_ = false;
   std::unique_ptr<Pricer> pricer_;  // Made at the first bid, which a twin never gets.
+  std::unique_ptr<Pricer> quadratic_pricer_;
   ProposalBook book_{program_};
   std::map<int, std::vector<Held>> holds_;
 };

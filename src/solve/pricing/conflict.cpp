@@ -10,6 +10,8 @@ namespace covey::fleet {
 bool is_empty(const Model& model, double tolerance, const PricerOptions& options) {
   Program program = to_program(model, {}, tolerance);
   std::ranges::fill(program.cost, 0);
+  program.squares.clear();
+  program.gates.clear();
   presolve(program, {});
   if (!std::ranges::equal(program.lower, program.upper, std::less_equal{})) return true;
   std::vector<double> x(program.variables());

@@ -77,7 +77,8 @@ int ProposalBook::add(std::span<const double> x, bool ray, std::vector<Proposal>
   records_.push_back(record);
   vectors_.add_row(nonzeros);
 
-  const double cost = (ray ? 0 : program_.constant) + dot(nonzeros, program_.cost);
+  const double cost = (ray ? 0 : program_.constant) + dot(nonzeros, program_.cost) +
+                      program_.sum_of_squares(nonzeros);
   count = 0;
   for (int k = 0; k < program_.uses.size(); ++k) {
     terms[count] = {program_.limits[k],

@@ -233,7 +233,8 @@ void AgentChannel::note_progress() {
 
 void AgentChannel::finish() {
   report_phase(std::string(progress_.phase));
-  constexpr std::array kNames{"bounds", "knapsack", "path", "diagram", "chain", "simplex", "HiGHS"};
+  constexpr std::array kNames{"bounds", "knapsack", "path",     "diagram",
+                              "chain",  "simplex",  "tangents", "HiGHS"};
   std::array<int, kNames.size()> counts{};
   for (std::size_t i = 0; i < pricers_.size(); ++i) {
     if (const auto pricer = pricers_[kinds_.empty() ? i : kinds_[i]])

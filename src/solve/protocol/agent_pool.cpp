@@ -4,8 +4,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "base/fail.h"
-
 namespace covey::fleet {
 
 AgentPool::AgentPool(const Fleet& fleet, const SolveOptions& options, Communicator communicator)
@@ -23,9 +21,6 @@ AgentPool::AgentPool(const Fleet& fleet, const SolveOptions& options, Communicat
       everyone_(communicator_.agents()),
       places_(communicator_.agents()),
       members_(fleet.agents.size()) {
-  if (!fleet.use_costs.empty() || !fleet.peak_charges.empty() ||
-      std::ranges::any_of(fleet.agents, [](const Agent& a) { return !a.model.products.empty(); }))
-    fail("", "quadratic costs and costs of limits cannot be solved yet. Linearize them.");
   bool maximizes = !fleet.agents.empty() && fleet.agents[0].model.sense == Sense::kMaximize;
   communicator_.reduce("maximizes", maximizes, [](bool& own, bool other) { own = own || other; });
   sign_ = maximizes ? -1 : 1;

@@ -15,6 +15,7 @@ void keep(Archive& archive, Profile& profile) {
   archive("variables", profile.variables)("integers", profile.integers)("switches",
                                                                         profile.switches);
   archive("entries", profile.entries)("rigid", profile.rigid)("fingerprint", profile.fingerprint);
+  archive("curved", profile.curved);
 }
 void keep(Archive& archive, Proposal& proposal) {
   archive("cost", proposal.cost)("use", proposal.use)("ray", proposal.ray);
@@ -60,12 +61,15 @@ void keep(Archive& archive, NewtonReply& reply) {
 void keep(Archive& archive, SparseRows& rows) {
   archive("starts", rows.starts)("terms", rows.terms);
 }
+void keep(Archive& archive, Gate& gate) {
+  archive("variable", gate.variable)("binary", gate.binary);
+}
 void keep(Archive& archive, Program& program) {
   archive("cost", program.cost)("lower", program.lower)("upper", program.upper);
   archive("integer", program.integer)("constant", program.constant)("rows", program.rows);
   archive("row_lower", program.row_lower)("row_upper", program.row_upper);
   archive("limits", program.limits)("uses", program.uses)("use_constants", program.use_constants);
-  archive("tolerance", program.tolerance);
+  archive("tolerance", program.tolerance)("squares", program.squares)("gates", program.gates);
 }
 
 }  // namespace covey::fleet

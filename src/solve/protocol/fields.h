@@ -22,6 +22,7 @@ void keep(Archive& archive, NewtonRequest& request);
 void keep(Archive& archive, StepReport& report);
 void keep(Archive& archive, NewtonReply& reply);
 void keep(Archive& archive, SparseRows& rows);
+void keep(Archive& archive, Gate& gate);
 void keep(Archive& archive, Program& program);
 
 }  // namespace covey::fleet

@@ -36,9 +36,10 @@ struct Profile {
   double cost_offset = 0;
   int variables = 0;
   int integers = 0;
-  int switches = 0;    // Those of the integers that cost nothing and are in no limit.
-  int entries = 0;     // Of its rows.
-  bool rigid = false;  // Its integers determine all its variables.
+  int switches = 0;     // Those of the integers that cost nothing and are in no limit.
+  int entries = 0;      // Of its rows.
+  bool rigid = false;   // Its integers determine all its variables.
+  bool curved = false;  // Its cost has squares.
   // Agents with the same one are twins: they have the same model and share their proposals.
   std::uint64_t fingerprint = 0;
 };
@@ -123,6 +124,7 @@ enum class PricerKind : std::uint8_t {
   kDiagram,
   kChain,
   kSimplex,
+  kTangents,
   kHighs
 };
 

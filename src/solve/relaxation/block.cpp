@@ -1,6 +1,7 @@
 #include "solve/relaxation/block.h"
 
 #include <cmath>
+#include <utility>
 
 namespace covey::fleet {
 namespace {
@@ -17,6 +18,7 @@ Block::Block(const Program& program, const NewtonRequest& start, NewtonReply& re
     if (program.lower[k] > program.upper[k]) reply.work = kInfinity;
   }
   if (reply.work == kInfinity) return;
+  find_perspectives();
   add_columns(start.cost_unit);
   add_rows();
   std::vector<Ldl::Entry> pattern;
@@ -24,6 +26,12 @@ Block::Block(const Program& program, const NewtonRequest& start, NewtonReply& re
   for (int row = 0; row + 1 < std::ssize(starts_); ++row) {
     for (int k = starts_[row]; k < starts_[row + 1]; ++k)
       pattern.push_back({variables_ + row, indices_[k]});
+  }
+  for (Perspective& own : perspectives_) {
+    own.square = std::exchange(columns_[own.gate.variable].square, 0);
+    own.ratio = barrier_.values()[own.gate.variable] / barrier_.values()[own.gate.binary];
+    pattern.push_back({own.gate.variable, own.gate.binary});
+    entries_.push_back(0);
   }
   right_.resize(variables_ + rows_.size());
   ldl_ =
@@ -34,34 +42,54 @@ Block::Block(const Program& program, const NewtonRequest& start, NewtonReply& re
     reply.use.push_back(use_constants_[j] + activity(rows_.size() + j));
 }
 
+void Block::find_perspectives() {
+  for (const Gate gate : program_.gates) {
+    const auto [k, z] = gate;
+    const bool open = program_.integer[z] != 0 && program_.lower[z] == 0 &&
+                      program_.upper[z] == 1 && program_.least(z) == 0 && program_.most(z) == 1;
+    if (open && program_.integer[k] == 0 && program_.lower[k] < program_.upper[k] &&
+        std::isfinite(program_.most(k) - program_.least(k)))
+      perspectives_.push_back({gate});
+  }
+}
+
 void Block::add_columns(double cost_unit) {
+  std::vector<bool> gated(perspectives_.empty() ? 0 : variables_);
+  for (const Perspective& own : perspectives_) gated[own.gate.variable] = true;
   constant_ = program_.constant / cost_unit;
   columns_.reserve(variables_);
   for (int k = 0; k < variables_; ++k) {
+    const double cost = program_.cost[k] / cost_unit;
+    const double square = program_.square(k) / cost_unit;
+    const auto add = [&](double shift, double unit, Interval range) {
+      columns_.push_back(
+          {shift, unit, (cost + 2 * square * shift) * unit, square * unit * unit, range});
+      constant_ += (cost + square * shift) * shift;
+    };
     if (program_.lower[k] == program_.upper[k]) {  // It gets a stand-in that touches nothing.
-      columns_.push_back({program_.lower[k], 0, 0, {0, 1}});
-      constant_ += program_.cost[k] * program_.lower[k] / cost_unit;
+      add(program_.lower[k], 0, {0, 1});
       barrier_.add({0, 1}, 0.5, 0);
       continue;
     }
     const Interval known{program_.least(k), program_.most(k)};
-    // Implied bounds would only slow it down, unless there are no others.
+    // Implied bounds would only slow it down, unless there are no others and no square.
     Interval bounds{program_.lower[k], program_.upper[k]};
-    if (bounds == Interval{} && known.lower < known.upper) bounds = known;
+    if (bounds == Interval{} && known.lower < known.upper && square == 0) bounds = known;
     const double width = known.upper - known.lower;
     const double widest = program_.integer[k] != 0 ? kWidest * kWidest : kWidest;
     const double unit = width < kInfinity ? std::clamp(width, kNarrowest, widest) : 1;
-    const double shift = width <= widest ? known.lower : std::clamp(0.0, known.lower, known.upper);
+    const bool shifts = gated.empty() || !gated[k];
+    double shift = width <= widest ? known.lower : std::clamp(0.0, known.lower, known.upper);
+    if (!shifts) shift = 0;
     const auto scaled = [&](Interval range) {
       return Interval{(range.lower - shift) / unit, (range.upper - shift) / unit};
     };
-    columns_.push_back({shift, unit, program_.cost[k] * unit / cost_unit, scaled(known)});
-    constant_ += program_.cost[k] * shift / cost_unit;
+    add(shift, unit, scaled(known));
     bounds = scaled(bounds);
     const double margin = std::min(0.5, (bounds.upper - bounds.lower) / 2);
-    const double middle = width <= widest ? width / unit / 2 : 0;
-    barrier_.add(bounds, std::min(std::max(middle, bounds.lower + margin), bounds.upper - margin),
-                 columns_.back().cost);
+    const double middle = width <= widest && shifts ? width / unit / 2 : 0;
+    const double start = std::min(std::max(middle, bounds.lower + margin), bounds.upper - margin);
+    barrier_.add(bounds, start, columns_.back().cost + 2 * columns_.back().square * start);
   }
 }
 
@@ -105,6 +133,35 @@ void Block::forward(NewtonReply& reply) {
   ldl_->forward(right_, reply.right);
 }
 
+// Each is linear for the r at hand, which gives the bound.
+void Block::price_perspectives(NewtonReply& reply) {
+  for (const auto& [gate, square, ratio, change] : perspectives_) {
+    const double v = barrier_.values()[gate.variable];
+    const double z = barrier_.values()[gate.binary];
+    const Interval range = columns_[gate.variable].range;
+    const double best = std::min(std::max(v / z, range.lower), range.upper);
+    reply.cost += square * best * (2 * v - best * z);
+    right_[gate.variable] += 2 * square * ratio;
+    right_[gate.binary] -= square * ratio * ratio;
+  }
+}
+
+// Newton's step for v = r z has dr = (v − r z + dv − r dz) / z. With that put in, the slopes gain
+// 2 q (v / z − r) (1, −r), and H gains 2 q / z (1, −r)ᵀ (1, −r).
+void Block::linearize_perspectives(std::span<double> diagonal) {
+  for (std::size_t entry = indices_.size();
+       const auto& [gate, square, ratio, change] : perspectives_) {
+    const double z = barrier_.values()[gate.binary];
+    const double curvature = 2 * square / z;
+    const double pull = curvature * (barrier_.values()[gate.variable] - ratio * z);
+    right_[gate.variable] += pull;
+    right_[gate.binary] -= pull * ratio;
+    diagonal[gate.variable] -= curvature;
+    diagonal[gate.binary] -= curvature * ratio * ratio;
+    entries_[entry++] = curvature * ratio;
+  }
+}
+
 NewtonReply Block::factor(const NewtonRequest& request) {
   thread_local std::vector<double> activities;
   thread_local std::vector<double> diagonal;
@@ -116,6 +173,10 @@ NewtonReply Block::factor(const NewtonRequest& request) {
     const double dual = request.dual < longest_.dual ? request.dual : kOwnWay * longest_.dual;
     barrier_.step(primal, dual);
     rows_.step(primal, dual);
+    for (Perspective& own : perspectives_) {
+      const Interval range = columns_[own.gate.variable].range;
+      own.ratio = std::min(std::max(own.ratio + dual * own.change, range.lower), range.upper);
+    }
   }
   NewtonReply reply{.cost = constant_, .bound = constant_};
   const int rows = rows_.size();
@@ -123,7 +184,7 @@ NewtonReply Block::factor(const NewtonRequest& request) {
   diagonal.resize(variables_ + rows);
   reply.use.resize(limits_);
 
-  // The variables' right side is the slope of the Lagrangian, c − Aᵀ y − Uᵀ π.
+  // The variables' right side is the slope of the Lagrangian, c − Aᵀ y − Uᵀ π + 2 q v.
   for (int k = 0; k < variables_; ++k) right_[k] = columns_[k].cost;
   for (int row = 0; row < rows + limits_; ++row) {
     const int j = row - rows;
@@ -141,12 +202,21 @@ NewtonReply Block::factor(const NewtonRequest& request) {
   reply.products = standing.products + barrier_.linearize(std::span(diagonal).first(variables_));
   reply.violation = standing.violation;
   reply.bound += standing.bound;
+  price_perspectives(reply);
   for (int k = 0; k < variables_; ++k) {
     const double v = barrier_.values()[k];
-    reply.cost += columns_[k].cost * v;
-    reply.bound += least_product(right_[k], columns_[k].range, v);
-    diagonal[k] = -(diagonal[k] + kRegularization);
+    const auto& [shift, unit, cost, square, range] = columns_[k];
+    reply.cost += (cost + square * v) * v;
+    diagonal[k] = -(diagonal[k] + 2 * square + kRegularization);
+    if (square == 0) {
+      reply.bound += least_product(right_[k], range, v);
+      continue;
+    }
+    const double best = std::min(std::max(-right_[k] / (2 * square), range.lower), range.upper);
+    reply.bound += (right_[k] + square * best) * best;
+    right_[k] += 2 * square * v;
   }
+  linearize_perspectives(diagonal);
   reply.response.resize(static_cast<std::size_t>(limits_) * (limits_ + 1) / 2);
   ldl_->factor(entries_, diagonal, reply.response);
   forward(reply);
@@ -172,6 +242,11 @@ NewtonReply Block::direction(const NewtonRequest& request) {
   for (int j = 0; j < limits_; ++j) changes[j] = request.multipliers[program_.limits[j]];
   ldl_->backward(changes, solution);
   std::copy_n(solution.begin(), variables_, barrier_.direction().begin());
+  for (Perspective& own : perspectives_) {
+    const auto [k, binary] = own.gate;
+    const double z = barrier_.values()[binary];
+    own.change = (barrier_.values()[k] + solution[k] - own.ratio * (z + solution[binary])) / z;
+  }
   NewtonReply reply{.step = barrier_.measure()};
   reply.step.add(rows_.follow(std::span(solution).subspan(variables_)), 1);
   longest_ = reply.step;

@@ -18,6 +18,8 @@ constexpr double kSettled =
     0.05;  // What a full step changes the prices by, as a part of their size.
 constexpr int kSettledSteps = 2;
 constexpr double kSmallGap = 0.01;
+constexpr int kFreeSteps = 15;  // See choose_step() and open_gap().
+constexpr int kLeastCurvedIterations = 20;
 constexpr double kToBoundary = 0.995;
 // Agents are asked in batches whose responses, this many numbers, stay in the cache.
 constexpr std::size_t kBatchNumbers = 500'000;
@@ -120,7 +122,8 @@ bool InteriorPoint::factor() {
   products_ += standing.products;
   violation_ = std::max(violation_, standing.violation);
   // Less what rounding may have added, which is much once the multipliers run off.
-  bound = (bound + standing.bound - 1e-10 * size) * problem_.cost_unit;
+  // The constants of squares make it large too, and must not keep a small gap open.
+  bound = (bound + standing.bound - (problem_.curved ? 1e-12 : 1e-10) * size) * problem_.cost_unit;
   if (bound > bound_ || bound_ == -kInfinity) {
     bound_ = std::max(bound_, bound);
     prices_ = std::move(request.multipliers);
@@ -173,6 +176,10 @@ bool InteriorPoint::choose_step() {
   if (!step) return false;
   primal_step_ = std::min(1.0, kToBoundary * step->primal);
   dual_step_ = std::min(1.0, kToBoundary * step->dual);
+  // A square puts the variables into the dual's equations, which only a common step then keeps.
+  // Until that matters, separate steps get further.
+  if (problem_.curved && iterations_ >= kFreeSteps)
+    primal_step_ = dual_step_ = std::min(primal_step_, dual_step_);
   return std::isfinite(step->curvature);
 }
 
@@ -196,19 +203,29 @@ bool InteriorPoint::find_prices() {
   return false;
 }
 
+// An unbounded variable can spoil the bound, and the products then stand in for the gap. They say
+// nothing of a square's variable, which need have no bounds, until steps have been taken.
+double InteriorPoint::open_gap() const {
+  const double gap = cost_ - bound_;
+  if (!problem_.curved)
+    return std::min(gap, 100 * products_ * problem_.cost_unit) - 1e-9 * problem_.cost_unit;
+  const bool spoilt = bound_ == -kInfinity && iterations_ > kLeastCurvedIterations;
+  return (spoilt ? 100 * products_ * problem_.cost_unit : gap) - 1e-12 * problem_.cost_unit;
+}
+
 bool InteriorPoint::run(const Goal& goal) {
   double least_products = kInfinity;
   double least_violation = kInfinity;
   for (int idle = 0; iterations_ < kMostIterations && idle < kMostIdle; ++iterations_) {
     if (!std::exchange(factored_, true) && !factor()) return false;
     if (bound_ >= goal.cutoff) return false;
-    // An unbounded variable can spoil the bound, and the products then stand in for the gap.
-    const double gap = std::min(cost_ - bound_, 100 * products_ * problem_.cost_unit);
-    if (violation_ <= goal.violation && gap <= goal.allowance(cost_) + 1e-9 * problem_.cost_unit)
-      return true;
+    const double gap = open_gap();
+    if (violation_ <= goal.violation && gap <= goal.allowance(cost_)) return true;
     ++idle;
+    const bool spent =
+        problem_.curved && products_ * problem_.cost_unit < 1e-6 * gap && gap < kInfinity;
     if (violation_ < least_violation / 2 ||
-        (products_ < least_products / 2 && gap > goal.allowance(cost_))) {
+        (products_ < least_products / 2 && gap > goal.allowance(cost_) && !spent)) {
       least_violation = std::min(least_violation, violation_);
       least_products = std::min(least_products, products_);
       idle = 0;

@@ -12,7 +12,7 @@
 
 namespace covey::fleet {
 
-// Mehrotra's predictor-corrector method on the fleet's linear relaxation. Its number of rounds
+// Mehrotra's predictor-corrector method on the fleet's relaxation. Its number of rounds
 // hardly grows with the limits or with the agents' size, which is where column generation is slow.
 class InteriorPoint {
  public:
@@ -23,6 +23,7 @@ class InteriorPoint {
     std::vector<Interval> limits{};
     std::vector<double> scales{};  // About the length of each limit's row.
     double cost_unit = 1;
+    bool curved = false;  // Whether some costs have squares.
   };
   struct Goal {
     std::function<double(double)> allowance;  // The gap that will do, around a cost.
@@ -51,6 +52,7 @@ class InteriorPoint {
   bool factor();
   std::optional<StepReport> find_direction();
   bool choose_step();
+  double open_gap() const;
 
   NewtonChannel& channel_;
   const Problem& problem_;

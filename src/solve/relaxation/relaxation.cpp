@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "solve/central/central_search.h"
-#include "solve/relaxation/block.h"
 #include "solve/relaxation/interior_point.h"
+#include "solve/relaxation/single_block.h"
 
 namespace covey::fleet {
 namespace {
@@ -29,6 +29,11 @@ constexpr double kHopeless = 0.02;
 constexpr int kCarefulStages = 14;
 // It is for fleets that are slow for column generation, or whose solve takes less than this.
 constexpr double kCheapSolve = 0.1 * kSecond;
+constexpr double kLongestCurvedIteration = 1e4 * kSecond;
+// A plan within a gap g of a curved optimum can be √g away from it. So where an iteration takes
+// less than this, the method goes on to this part of the gap.
+constexpr double kCheapIteration = 0.002 * kSecond;
+constexpr double kFineAccuracy = 1e-7;
 
 // What the methods are expected to take, in work.
 struct Estimates {
@@ -38,6 +43,7 @@ struct Estimates {
   bool integers = false;
   bool continuous = false;  // Whether most of the work is for agents that are mostly continuous...
   bool committed = false;   // ...or else for those whose integers cost or use something.
+  bool curved = false;
 
   // Column generation also finds the better bound, and is needed anyway if the rounding fails.
   bool is_worthwhile() const {
@@ -67,13 +73,16 @@ Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int pa
     estimates.iteration += 2000 + 35 * size;
     estimates.responses += 2 * uses * uses;
     estimates.integers = estimates.integers || profile.integers > 0;
+    estimates.curved = estimates.curved || profile.curved;
     widest = std::max(widest, profile.entries > 0 ? uses : 0);
   }
   estimates.continuous = 2 * smooth_round > round;
-  estimates.committed = !estimates.continuous && 2 * committed_round > round;
+  estimates.committed = !estimates.continuous && !estimates.curved && 2 * committed_round > round;
   const double rounds = 25 + (estimates.continuous ? widest : 0);
   if (std::ssize(kinds) > 12 * limits * 4) round /= 3;  // A sample finds the prices.
   estimates.columns = rounds * (round + 10 * limits * limits * std::sqrt(widest) / parts);
+  // Columns only ever approach a curve, so no problem is too large or too small for this method.
+  if (estimates.curved) estimates.columns = kIterations * kLongestCurvedIteration;
   return estimates;
 }
 
@@ -103,6 +112,7 @@ InteriorPoint::Problem describe(const ColumnPool& pool, const std::vector<int>& 
     problem.counts.push_back(pool.twins(agent));
     cost_size += profile.cost_size;
     costs += profile.costs;
+    problem.curved = problem.curved || profile.curved;
     std::vector<int>& touched = problem.touched.emplace_back();
     for (const Profile::Use& use : profile.uses) {
       touched.push_back(use.limit);
@@ -116,30 +126,6 @@ InteriorPoint::Problem describe(const ColumnPool& pool, const std::vector<int>& 
   problem.cost_unit = costs > 0 ? cost_size / costs : 1;
   return problem;
 }
-
-// The pooled model as a single block. An agent with many limits then needs no dense response.
-class PooledBlock final : public NewtonChannel {
- public:
-  PooledBlock(const Program& program, Channel& channel) : program_(program), channel_(channel) {}
-
-  const Block& block() const { return *block_; }
-
-  std::vector<NewtonReply> newton(const NewtonRequest& request,
-                                  std::span<const int> /*agents*/) override {
-    if (channel_.stopped()) return {{.work = kInfinity}};
-    if (request.stage == Stage::kFactor) return {block_->factor(request)};
-    if (request.stage == Stage::kAim) return {block_->aim(request)};
-    if (request.stage == Stage::kDirection) return {block_->direction(request)};
-    NewtonReply reply;
-    block_ = std::make_unique<Block>(program_, request, reply);
-    return {reply};
-  }
-
- private:
-  const Program& program_;
-  Channel& channel_;
-  std::unique_ptr<Block> block_;
-};
 
 class Relaxer {
  public:
@@ -162,23 +148,37 @@ class Relaxer {
     return false;
   }
 
+  // Then a cheap curved problem gets more digits. One whose last steps failed may have a plan.
+  void finish_finely(const Estimates& estimates, const std::function<bool()>& offer) {
+    const bool planned = finish(offer);
+    const bool cheap = estimates.iteration + estimates.responses < kCheapIteration;
+    if (!estimates.curved || (planned && !cheap)) return;
+    if (planned) solve(kFineAccuracy, 1e-11);
+    if (!pool_.channel().stopped() && std::isfinite(method_.cost())) offer();
+  }
+
  private:
   ColumnPool& pool_;
   InteriorPoint& method_;
 };
 
+// The pooled model as a single block. An agent with many limits then needs no dense response.
 std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem problem,
                                  const Estimates& estimates) {
   const PooledModel model(pool);
-  PooledBlock block(model.program(), pool.channel());
-  problem = {.agents = {0}, .counts = {1}, .touched = {{}}, .cost_unit = problem.cost_unit};
+  SingleBlock block(model.program(), [&] { return pool.channel().stopped(); });
+  problem = {.agents = {0},
+             .counts = {1},
+             .touched = {{}},
+             .cost_unit = problem.cost_unit,
+             .curved = problem.curved};
   InteriorPoint method(block, problem, estimates.columns / kIterations);
   Relaxer relaxer(pool, method);
   if (!method.start()) return {};
   const bool solved =
       relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation);
   if (solved && !estimates.integers)
-    relaxer.finish([&] { return model.offer(block.block().point()); });
+    relaxer.finish_finely(estimates, [&] { return model.offer(block.block().point()); });
   if (!solved) return {};
   pool.raise_bound(method.bound());
   std::vector<double> prices(pool.limits());
@@ -247,17 +247,18 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   std::vector<int> kinds = pool.everyone();
   std::erase_if(kinds, [&](int agent) { return pool.kind(agent) != agent; });
   Estimates estimates = estimate(pool, kinds, options.parts, pool.limits());
-  if (estimates.is_worthwhile() && !pool.is_smooth())
+  if (estimates.is_worthwhile() && !pool.is_smooth() && !estimates.curved)
     estimates = estimate(pool, kinds, options.parts, count_binding_limits(pool, kinds));
   if (!estimates.is_worthwhile()) return {};
-  if (options.has_prices && !estimates.continuous) return {};
+  if (options.has_prices && !estimates.continuous && !estimates.curved) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
   if (options.may_pool && pool.is_smooth() && estimates.responses > 2 * estimates.iteration)
     return {relax_pooled(pool, problem, estimates)};
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;
-  if (estimates.responses > std::max(kLongestIteration, 10 * estimates.iteration)) return {};
+  const double longest = (estimates.curved ? 10 : 1) * kLongestIteration;
+  if (estimates.responses > std::max(longest, 10 * estimates.iteration)) return {};
 
   InteriorPoint method(channel, problem, 3 * estimates.columns / kIterations);
   // Rounding such agents' interior point is too crude, and a dive on so few limits is quick.
@@ -276,11 +277,13 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     return !plan.empty() && pool.offer(plan);
   };
   const auto relax = [&] {
-    return method.start() && relaxer.solve(kFirstAccuracy, kLooseViolation);
+    return method.start() &&
+           relaxer.solve(estimates.curved && !estimates.integers ? kLaterAccuracy : kFirstAccuracy,
+                         kLooseViolation);
   };
   std::vector<double> prices;
   if (relax()) {
-    if (!estimates.integers) relaxer.finish(offer);
+    if (!estimates.integers) relaxer.finish_finely(estimates, offer);
     pool.raise_bound(method.bound());
     prices = method.prices();
     // Those of its points that are whole save column generation many rounds.
@@ -289,13 +292,13 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   }
   if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
     pool.channel().report_phase("rounding");
-    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish(offer);
+    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish_finely(estimates, offer);
     if (!pool.solved() &&
         (estimates.continuous || kIterations * estimates.iteration < kCheapSolve) &&
         !pool.channel().stopped()) {
       channel.newton({Stage::kRelease}, kinds);
       if (relax() && round_in_stages(pool, channel, method, kinds, kCarefulStages))
-        relaxer.finish(offer);
+        relaxer.finish_finely(estimates, offer);
     }
   }
   if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);

@@ -18,8 +18,8 @@ struct RelaxedPrices {
   bool rough = false;            // Whether they may be a few per cent off.
 };
 
-// Solves the linear relaxation by the interior point method, if that promises to be quicker than
-// column generation, and rounds it. The pool gets the bound and any plan.
+// Solves the continuous relaxation by the interior point method, if that promises to be quicker
+// than column generation, and rounds it. The pool gets the bound and any plan.
 RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
                               const RelaxationOptions& options);
 

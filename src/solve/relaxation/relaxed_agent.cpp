@@ -43,7 +43,7 @@ std::vector<Rounding> plan_rounding(const Program& program, std::span<const doub
         std::max(program.lower[k], std::min(std::floor(x[k]), program.upper[k] - 1));
     const double part = x[k] - down;
     const double doubt = std::min(part, 1 - part);
-    if (program.cost[k] == 0 && !shared[k] && doubt > kLeastExcess) {
+    if (program.cost[k] == 0 && program.square(k) == 0 && !shared[k] && doubt > kLeastExcess) {
       const double above = excess(k, down + 1);
       const double below = excess(k, down);
       if (std::min(above, below) < kLeastExcess) {

@@ -96,10 +96,13 @@ void add_uses(const Fleet& fleet, const std::vector<Items>& uses, std::vector<st
 
 // Empty if the agent has no objective, or the fleet is only the names that ranks have sent.
 std::string objective_of(const Model& model, const std::vector<double>& values) {
-  if (std::ranges::all_of(model.variables, [](const Variable& x) { return x.cost == 0; }))
+  if (std::ranges::all_of(model.variables, [](const Variable& x) { return x.cost == 0; }) &&
+      model.products.empty())
     return {};
   double total = model.constant;
   for (std::size_t k = 0; k < values.size(); ++k) total += model.variables[k].cost * values[k];
+  for (const auto [first, second, coefficient] : model.products)
+    total += coefficient * values[first] * values[second];
   return (model.sense == Sense::kMinimize ? "cost " : "value ") + figure_of(total, 6);
 }
 

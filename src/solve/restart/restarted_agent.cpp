@@ -73,14 +73,13 @@ std::vector<Key> RestartedAgent::presolved_keys(const Bidder& bidder) {
 
 Position RestartedAgent::recall(Bidder& bidder) {
   const std::vector<int> positions = memory_.variables.match(keys(), setting_.horizon);
-  const Postsolve& postsolve = bidder.postsolve();
   std::vector<double> plan;
   if (!memory_.plan.empty()) plan = carry_over(memory_.plan, positions);
   if (plan_) plan = *plan_;
   Position position;
-  if (plan.size() == positions.size()) position = learn(bidder, postsolve.reduce(plan));
+  if (plan.size() == positions.size()) position = learn(bidder, bidder.reduce(plan));
   for (const std::vector<double>& column : memory_.columns) {
-    Learned learned = bidder.learn(postsolve.reduce(carry_over(column, positions)));
+    Learned learned = bidder.learn(bidder.reduce(carry_over(column, positions)));
     std::ranges::move(learned.fresh, std::back_inserter(position.learned.fresh));
     position.work += recheck_work(bidder.program());
   }

@@ -46,7 +46,10 @@ def linopy_units():
         p.sum("unit") == p.lower[0].copy(data=DEMAND).drop_vars("unit"), name="demand"
     )
     fuel, curve = (p.lower + values[:, None] for values in (FUEL, CURVE))
-    m.add_objective((curve * p * p).sum() + (WEAR * change * change).sum() + (fuel * p).sum())
+    after = p.isel(hour=slice(1, None))
+    before = p.shift(hour=1).isel(hour=slice(1, None))
+    wear = (after * after - 2 * after * before + before * before).sum()
+    m.add_objective((curve * p * p).sum() + WEAR * wear + (fuel * p).sum())
     return m
 
 
@@ -119,7 +122,7 @@ def test_arrays_take_squares_and_a_matrix(highs):
 
 def test_a_solver_follows_its_costs():
     targets = np.array([1.2, 2.6, 4.4])  # Each costs 2 (n - target)^2.
-    whole = {"square": 2, "cost": -4 * targets, "integer": True}
+    whole = {"square": 2, "cost": -4 * targets[:, None], "integer": True}
     agents = covey.Agents(variables={"n": whole}, constant=2 * targets**2, shares={"all": [1]})
     solver = covey.Solver(covey.Fleet(agents, {"all": {"max": 7}}))
     result = solver.solve()

@@ -34,6 +34,17 @@ std::uint64_t fingerprint_of(const Program& program) {
   return (hash + hash_term(position, program.constant)) | 1;
 }
 
+// Of a variable's cost. In (x − a)², the linear term and the square's slope nearly cancel.
+double slope_size(const Program& program, int k) {
+  constexpr double kWidest = 4;  // Of a range whose middle says where the variable will be.
+  const double square = program.square(k);
+  if (square == 0) return std::abs(program.cost[k]);
+  const double width = program.most(k) - program.least(k);
+  if (!(width > 0 && width < kWidest)) return std::abs(program.cost[k]) + square;
+  return std::abs(program.cost[k] + square * (program.least(k) + program.most(k))) +
+         square * width / 4;
+}
+
 bool all_set(const std::vector<std::uint8_t>& flags) { return std::ranges::count(flags, 0) == 0; }
 
 }  // namespace
@@ -100,7 +111,7 @@ Profile Bidder::profile() const {
     profile.switches += program_.cost[k] == 0 ? unshared[k] : 0;
     if (program_.cost[k] == 0 && program_.square(k) == 0) continue;
     ++profile.costs;
-    profile.cost_size += std::abs(program_.cost[k]) + program_.square(k);
+    profile.cost_size += slope_size(program_, k);
     profile.cost_step = step_of(profile.cost_step, k, program_.cost[k]);
     if (profile.curved) profile.cost_step = step_of(profile.cost_step, k, program_.square(k));
   }

@@ -20,6 +20,8 @@ constexpr int kSettledSteps = 2;
 constexpr double kSmallGap = 0.01;
 constexpr int kFreeSteps = 15;  // See choose_step() and open_gap().
 constexpr int kLeastCurvedIterations = 20;
+// Once only the rows are left to mend, a modest aim allows a whole step, which mends them all.
+constexpr double kMendingFall = 0.5;
 constexpr double kToBoundary = 0.995;
 // Agents are asked in batches whose responses, this many numbers, stay in the cache.
 constexpr std::size_t kBatchNumbers = 500'000;
@@ -164,10 +166,14 @@ bool InteriorPoint::choose_step() {
   const double reached = products_ + primal * trial->primal_slope + dual * trial->dual_slope +
                          primal * dual * trial->curvature;
   const double fall = products_ > 0 ? std::clamp(reached / products_, 0.0, 1.0) : 0;
+  // A short step's curvature is that of one that cannot be taken.
+  return aim(fall, std::min(1.0, 4 * std::sqrt(primal * dual)));
+}
+
+bool InteriorPoint::aim(double fall, double weight) {
   const NewtonRequest request{.stage = Stage::kAim,
                               .target = fall * fall * products_ / std::max(bounds_, 1.0),
-                              // A short step's curvature is that of one that cannot be taken.
-                              .weight = std::min(1.0, 4 * std::sqrt(primal * dual))};
+                              .weight = weight};
   limits_.aim(request.target, request.weight, right_);
   if (!ask(request,
            [&](int agent, const NewtonReply& reply) { add_to(right_, agent, reply.right); }))
@@ -230,7 +236,8 @@ bool InteriorPoint::run(const Goal& goal) {
       least_products = std::min(least_products, products_);
       idle = 0;
     }
-    if (!choose_step()) return false;
+    const bool mends = problem_.curved && std::abs(gap) <= goal.allowance(cost_);
+    if (!(mends ? aim(kMendingFall, 0) : choose_step())) return false;
     factored_ = false;
   }
   return false;

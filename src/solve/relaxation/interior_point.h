@@ -52,6 +52,7 @@ class InteriorPoint {
   bool factor();
   std::optional<StepReport> find_direction();
   bool choose_step();
+  bool aim(double fall, double weight);
   double open_gap() const;
 
   NewtonChannel& channel_;

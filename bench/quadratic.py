@@ -11,7 +11,7 @@ from timing import BENCH, SEEDS, Tools, row, run, table
 
 AGENTS = 1000
 GAP = 1e-3
-SCIP_SECONDS = 60
+SCIP_SECONDS = 40
 
 
 def scip_seconds(tools: Tools, model: str) -> str:

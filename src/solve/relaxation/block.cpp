@@ -59,12 +59,12 @@ void Block::add_columns(double cost_unit) {
   constant_ = program_.constant / cost_unit;
   columns_.reserve(variables_);
   for (int k = 0; k < variables_; ++k) {
-    const double cost = program_.cost[k] / cost_unit;
-    const double square = program_.square(k) / cost_unit;
+    const double cost = program_.cost[k];
+    const double square = program_.square(k);
     const auto add = [&](double shift, double unit, Interval range) {
-      columns_.push_back(
-          {shift, unit, (cost + 2 * square * shift) * unit, square * unit * unit, range});
-      constant_ += (cost + square * shift) * shift;
+      columns_.push_back({shift, unit, (cost + 2 * square * shift) * unit / cost_unit,
+                          square * unit * unit / cost_unit, range});
+      constant_ += (cost + square * shift) * shift / cost_unit;
     };
     if (program_.lower[k] == program_.upper[k]) {  // It gets a stand-in that touches nothing.
       add(program_.lower[k], 0, {0, 1});

@@ -29,7 +29,7 @@ constexpr double kHopeless = 0.02;
 constexpr int kCarefulStages = 14;
 // It is for fleets that are slow for column generation, or whose solve takes less than this.
 constexpr double kCheapSolve = 0.1 * kSecond;
-constexpr double kLongestCurvedIteration = 1e4 * kSecond;
+constexpr double kLongestCurvedIteration = 10 * kSecond;  // Beyond, memory would run out too.
 // A plan within a gap g of a curved optimum can be √g away from it. So where an iteration takes
 // less than this, the method goes on to this part of the gap.
 constexpr double kCheapIteration = 0.002 * kSecond;
@@ -81,7 +81,7 @@ Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int pa
   const double rounds = 25 + (estimates.continuous ? widest : 0);
   if (std::ssize(kinds) > 12 * limits * 4) round /= 3;  // A sample finds the prices.
   estimates.columns = rounds * (round + 10 * limits * limits * std::sqrt(widest) / parts);
-  // Columns only ever approach a curve, so no problem is too large or too small for this method.
+  // Columns only ever approach a curve, so this method comes first wherever it can run.
   if (estimates.curved) estimates.columns = kIterations * kLongestCurvedIteration;
   return estimates;
 }

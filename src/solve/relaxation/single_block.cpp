@@ -11,7 +11,7 @@
 namespace covey::fleet {
 namespace {
 
-constexpr double kLongestIteration = 20 * kSecond;
+constexpr double kLongestIteration = 10 * kSecond;
 constexpr double kFinest = 1e-9;  // Of the cost.
 
 double mean_cost(const Program& program) {

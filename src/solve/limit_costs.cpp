@@ -145,7 +145,7 @@ class Buyers {
   void copy_shares(Agent& agent) const {
     for (std::size_t k = 0, own = agent.shares.size(); k < own; ++k) {
       for (const int copy : copies_[agent.shares[k].limit])
-        agent.shares.emplace_back(Share(agent.shares[k])).limit = copy;
+        agent.shares.push_back({copy, agent.shares[k].terms, agent.shares[k].constant});
     }
   }
 

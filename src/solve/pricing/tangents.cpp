@@ -7,16 +7,16 @@
 namespace covey::fleet {
 namespace {
 
-constexpr int kLasting = 3;
-constexpr int kFirstSlots = 8;
+constexpr int kLasting = 3;        // The innermost tangent and the two outermost.
 constexpr double kLeastReach = 4;  // Presolve has scaled the variables to about 1.
+// A cost that still falls with tangents 16⁶ times as far out is taken to be unbounded.
 constexpr double kWidening = 16;
 constexpr int kMostWidenings = 6;
 constexpr double kNearest = 1e-9;  // Tangents closer than this are the same, up to rounding.
 
 }  // namespace
 
-Tangents::Tangents(const Program& program) : slots_(kFirstSlots) {
+Tangents::Tangents(const Program& program) {
   for (int k = 0; k < program.variables(); ++k) {
     if (program.square(k) == 0) continue;
     const Interval range{program.least(k), std::max(program.least(k), program.most(k))};

@@ -52,7 +52,7 @@ class Tangents {
   bool touch(Curve& curve, double at, double slack);
 
   std::vector<Curve> curves_;
-  int slots_;  // The pieces of each curve, of which those without a tangent are 0.
+  int slots_ = 8;  // The pieces of each curve, of which those without a tangent are 0.
   int turn_ = 0;
   int widenings_ = 0;
 };

@@ -45,6 +45,8 @@ struct Estimates {
   bool committed = false;   // ...or else for those whose integers cost or use something.
   bool curved = false;
 
+  double first_accuracy() const { return curved && !integers ? kLaterAccuracy : kFirstAccuracy; }
+
   // Column generation also finds the better bound, and is needed anyway if the rounding fails.
   bool is_worthwhile() const {
     return kIterations * iteration <= columns && columns >= 0.01 * kSecond;
@@ -277,9 +279,7 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     return !plan.empty() && pool.offer(plan);
   };
   const auto relax = [&] {
-    return method.start() &&
-           relaxer.solve(estimates.curved && !estimates.integers ? kLaterAccuracy : kFirstAccuracy,
-                         kLooseViolation);
+    return method.start() && relaxer.solve(estimates.first_accuracy(), kLooseViolation);
   };
   std::vector<double> prices;
   if (relax()) {

@@ -11,12 +11,14 @@ from timing import BENCH, SEEDS, Tools, row, run, table
 
 AGENTS = 1000
 GAP = 1e-3
-SCIP_SECONDS = 40
+SCIP_SECONDS = 30
 
 
 def scip_seconds(tools: Tools, model: str) -> str:
     script = f"read {model} set limits gap {GAP} set limits time {SCIP_SECONDS} optimize quit"
-    result = run("timeout", 2 * SCIP_SECONDS, tools.peers / "scip", "-c", script)
+    # It heeds neither its time limit nor SIGTERM while it prepares a large quadratic cost.
+    killer = ("timeout", "--foreground", "--signal=KILL", SCIP_SECONDS + 5)
+    result = run(*killer, tools.peers / "scip", "-c", script)
     if "[gap limit reached]" in result.output or "[optimal solution" in result.output:
         return f"{result.cpu:.3g}"
     gap = re.search(r"^Gap +: ([\d.]+) %", result.output, re.MULTILINE)

@@ -17,10 +17,16 @@ namespace {
 
 // As parts of the diagonal that was given. What is left may be this large, as files round.
 constexpr double kRounding = 1e-9;
+constexpr double kDust = 1e-13;  // Of a sum that should be 0.
 // Small pivots magnify that rounding, so they wait for the larger ones.
 constexpr std::initializer_list<double> kLeastPivots{1e-2, 1e-4, 1e-7, 1e-10, 1e-13};
 // Entries updated: a few seconds' worth, and enough for 1,000 variables that all meet each other.
 constexpr double kMostWork = 5e8;
+
+// Without the dust that repeated terms leave when they cancel.
+double add(double sum, double term) {
+  return std::abs(sum + term) <= kDust * std::abs(term) ? 0 : sum + term;
+}
 
 class Completion {
  public:
@@ -29,7 +35,7 @@ class Completion {
     const double sign = model.sense == Sense::kMaximize ? -1 : 1;
     for (const auto [first, second, coefficient] : model.products) {
       if (first == second) {
-        diagonal_[first] += sign * coefficient;
+        diagonal_[first] = add(diagonal_[first], sign * coefficient);
       } else {
         rows_[first].push_back({second, sign * coefficient / 2});
         rows_[second].push_back({first, sign * coefficient / 2});
@@ -61,7 +67,7 @@ class Completion {
     std::size_t count = 0;
     for (const Term term : row) {
       if (count > 0 && row[count - 1].index == term.index) {
-        row[count - 1].coefficient += term.coefficient;
+        row[count - 1].coefficient = add(row[count - 1].coefficient, term.coefficient);
       } else {
         row[count++] = term;
       }
@@ -78,11 +84,14 @@ class Completion {
       return entry * entry / pivot > diagonal_[l] + kRounding * given_[l];
     };
     if (pivot < least * given_[k] || std::ranges::any_of(rows_[k], overdraws)) return;
-    const std::vector<Term> row = std::exchange(rows_[k], {});
+    std::vector<Term> row = std::exchange(rows_[k], {});
+    for (auto& [l, entry] : row) {  // What earlier squares have cancelled but for rounding.
+      if (std::abs(entry) <= kDust * std::sqrt(given_[k] * given_[l])) entry = 0;
+    }
     diagonal_[k] = 0;
     Square& square = squares_.emplace_back(Square{pivot, {{k, 1}}});
     for (const auto [l, entry] : row) {
-      square.terms.push_back({l, entry / pivot});
+      if (entry != 0) square.terms.push_back({l, entry / pivot});
       const bool waits = waiting_.erase({rows_[l].size(), l}) > 0;
       diagonal_[l] -= entry * entry / pivot;
       subtract(l, entry / pivot, row, k);

@@ -87,6 +87,7 @@ TEST_CASE("a cost that is not convex has its term named") {
              ContainsSubstring("-1.5 * "));
   CHECK(fault("- x^2 - y^2 + 2 x * y", "max").empty());
   CHECK(fault("x * y - y * x").empty());
+  CHECK(fault("0.3 x^2 - 0.1 x^2 - 0.2 x^2 + 0.3 x * y - 0.1 x * y - 0.2 x * y").empty());
 }
 
 TEST_CASE("the squares of a convex cost add up to it, whatever its rank and units") {

@@ -376,6 +376,18 @@ TEST_CASE("quadratic: a cost of zero, a gap of zero and any units are proven") {
   }
 }
 
+TEST_CASE("quadratic: a tiny coefficient in an equation spoils no square") {
+  for (const double tiny : {1e-7, 1e-11, 1e-15}) {
+    CAPTURE(tiny);
+    // x² − 2 x + y², with x + tiny × y = 3 and 1 ≤ y ≤ 2.
+    Agent agent = parabola(1, -2, 0, 10);
+    agent.model.variables.push_back({"y", 1, 2});
+    agent.model.products.push_back({1, 1, 1});
+    agent.model.rows.push_back({"r", {{0, 1}, {1, tiny}}, 3, 3});
+    check_solved({{agent}, {{"most", -kInfinity, 5}}}, {}, 4);
+  }
+}
+
 TEST_CASE("quadratic: a square does not hide an unbounded variable beside it") {
   Agent agent = parabola(1, 1);
   agent.model.variables.push_back({"y", 0, kInfinity, -1});

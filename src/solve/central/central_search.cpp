@@ -113,7 +113,7 @@ CentralSearch::CentralSearch(ColumnPool& pool, std::function<double()> seconds, 
 Program CentralSearch::linearize() {
   const Program& program = model_->program();
   if (!tangents_) {
-    tangents_.emplace(program);
+    tangents_ = std::make_unique<Tangents>(program);
     tangents_->begin(program.cost);
     const bool continuous = std::ranges::count(program.integer, 1) == 0;
     const Interior relaxed = continuous ? minimize_relaxation(program, 0, stop_)
@@ -128,7 +128,7 @@ Program CentralSearch::linearize() {
     }
   }
   if (pool_.has_plan()) tangents_->touch(model_->join(pool_.plan()), 0);
-  searched_ = tangents_;
+  searched_ = std::make_unique<Tangents>(*tangents_);
   refined_ = false;
   Program linear = tangents_->frame(program);
   linear.constant += tangents_->pose(linear.cost, linear.lower, linear.upper);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "solve/central/highs.h"
@@ -61,9 +60,9 @@ class CentralSearch {
   Stop stop_;
   std::unique_ptr<PooledModel> model_;
   std::unique_ptr<HighsSearch> search_;
-  std::optional<Tangents> tangents_, searched_;  // All so far, and those that the search has.
-  bool refined_ = false;                         // Whether those differ.
-  double told_ = kInfinity;                      // The cost of the best plan that HiGHS knows.
+  std::unique_ptr<Tangents> tangents_, searched_;  // All so far, and those that the search has.
+  bool refined_ = false;                           // Whether those differ.
+  double told_ = kInfinity;                        // The cost of the best plan that HiGHS knows.
   double earlier_work_ = 0, work_ = 0;
   double bound_ = -kInfinity;
   std::vector<double> prices_;

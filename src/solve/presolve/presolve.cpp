@@ -16,6 +16,10 @@ constexpr int kWorthAPass = 20;      // Another follows if one in so many rows o
 constexpr double kRounding = 1e-14;  // As a part of the sizes of what was added up.
 // Tightening a coefficient by less than this part gains nothing, and spoils round numbers.
 constexpr double kLeastTightening = 0.01;
+// As parts of an equation's largest coefficient. Dividing by a smaller one magnifies the rounding
+// of the others, and a square magnifies that again.
+constexpr double kLeastPivot = 1e-9;
+constexpr double kLeastCurvedPivot = 1e-3;
 
 bool is_whole(double value) { return value == std::floor(value); }
 
@@ -210,6 +214,9 @@ class Presolver {
   // Whether the equation can give this term's variable its value.
   bool can_set(int row, Term pivot) const {
     const double a = pivot.coefficient;
+    const double least = program_.is_curved() ? kLeastCurvedPivot : kLeastPivot;
+    const auto dwarfs = [&](Term term) { return least * std::abs(term.coefficient) > std::abs(a); };
+    if (std::ranges::any_of(program_.rows[row], dwarfs)) return false;
     const bool integer = program_.integer[pivot.index] != 0;
     if (integer && !is_whole(program_.row_lower[row] / a)) return false;
     return !integer || std::ranges::all_of(program_.rows[row], [&](Term term) {

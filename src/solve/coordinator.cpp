@@ -83,6 +83,7 @@ void Coordinator::start_root() {
     start = ColumnGeneration::around(pool_, setting_.start.prices, setting_.reach);
   } else if (pool_.limits() > kManyLimits) {
     start = ascend_by_subgradients(pool_);
+    refute(pool_, start.prices);
   } else if (groups > 0) {
     start = sample_prices(pool_, groups);
   } else {
@@ -158,6 +159,7 @@ void Coordinator::advance_root(double until) {
                                       .global = true,
                                       .work = until});
     if (end == End::kInfeasible) pool_.raise_bound(kInfinity);
+    if (end == End::kStalled) refute(pool_, generation_->prices());
     exhausted_ = unbounded_ = end == End::kUnbounded;
     if (unbounded_ || pool_.bound() == kInfinity) return;
     const bool mixed = read_root();

@@ -10,6 +10,7 @@
 #include "solve/heuristics/best_response.h"
 #include "solve/heuristics/dive.h"
 #include "solve/heuristics/neighbourhoods.h"
+#include "solve/master/first_prices.h"
 #include "solve/master/limit_cuts.h"
 #include "solve/master/twins.h"
 #include "solve/relaxation/relaxation.h"
@@ -135,6 +136,16 @@ TEST_CASE("Districts give a true bound at any prices on their trunk, and a balan
     solve(Bench(bench.problem).relax().prices);
     CHECK(bench.pool.bound() > 0.97 * best);
     CHECK(bench.pool.best_cost() < 1.03 * best);
+  }
+}
+
+TEST_CASE("Prices refute only limits that no plan keeps") {
+  for (const bool halved : {false, true}) {
+    Fleet fleet = vans(0, 20, 6);
+    for (Limit& limit : fleet.limits) limit.max /= halved ? 2 : 1;
+    Bench bench(fleet);
+    CHECK(fleet::refute(bench.pool, std::vector(6, 1e12)) == halved);
+    CHECK((bench.pool.bound() == kInfinity) == halved);
   }
 }
 

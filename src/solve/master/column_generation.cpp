@@ -290,12 +290,9 @@ bool ColumnGeneration::proves_infeasible() {
     return false;
   }
   const std::vector<double> proof = master_.prices();
-  double margin = 0;
-  for (int j = 0; j < pool_.limits(); ++j)
-    margin += std::abs(proof[j]) * std::max(pool_.slack(j) / 2, 1e-11 * pool_.use_unit(j));
   std::vector<Answer> answers(answers_.size());
   const std::optional<Round> round = ask(proof, false, active_, answers);
-  return round && round->bound > margin;
+  return round && round->bound > pool_.leeway(proof);
 }
 
 std::optional<ColumnGeneration::End> ColumnGeneration::try_prices(const Goal& goal,

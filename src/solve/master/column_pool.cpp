@@ -83,6 +83,13 @@ std::vector<std::vector<int>> ColumnPool::list_users() const {
   return users;
 }
 
+double ColumnPool::leeway(std::span<const double> prices) const {
+  double worth = 0;
+  for (int j = 0; j < limits(); ++j)
+    worth += std::abs(prices[j]) * std::max(slack(j) / 2, 1e-11 * use_unit(j));
+  return worth;
+}
+
 void ColumnPool::file(int agent, std::vector<Proposal>& fresh) {
   for (Proposal& proposal : fresh) proposals_[kinds_[agent]].push_back(std::move(proposal));
   fresh.clear();

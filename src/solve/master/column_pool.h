@@ -75,6 +75,7 @@ class ColumnPool {
   std::vector<double> price_scales(std::span<const double> prices) const;
   // By how much a plan may pass the limit and still survive its recheck.
   double slack(int limit) const { return slacks_[limit]; }
+  double leeway(std::span<const double> prices) const;  // What that is worth, over all limits.
 
   // Asks for bids and files their proposals. Null once the run must stop. The request may also have
   // a whole set of prices for each agent.

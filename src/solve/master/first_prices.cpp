@@ -1,5 +1,6 @@
 #include "solve/master/first_prices.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/random.h"
@@ -47,6 +48,28 @@ std::optional<double> evaluate(ColumnPool& pool, const std::vector<int>& kinds,
 }
 
 }  // namespace
+
+bool refute(ColumnPool& pool, std::vector<double> prices) {
+  double largest = 0;
+  for (int j = 0; j < std::ssize(prices); ++j) {
+    prices[j] = admissible_price(pool.whole(), j, prices[j]);
+    largest = std::max(largest, std::abs(prices[j]) / pool.price_unit(j));
+  }
+  if (pool.has_plan() || largest == 0 || !std::isfinite(largest)) return false;
+  for (double& price : prices) price /= power_of_two(largest);
+  const std::vector<Bid>* bids = pool.price({.prices = prices,
+                                             .with_cost = false,
+                                             .agents = pool.everyone(),
+                                             .effort = {.thorough = false}});
+  if (!bids || !std::ranges::all_of(*bids, [](const Bid& bid) { return std::isfinite(bid.bound); }))
+    return false;
+  Sum excess;
+  add_limit_terms(pool.whole(), prices, excess);
+  for (const Bid& bid : *bids) excess.add(bid.bound);
+  if (excess.value() - 10 * excess.noise() <= pool.leeway(prices)) return false;
+  pool.raise_bound(kInfinity);
+  return true;
+}
 
 ColumnGeneration::Start sample_prices(ColumnPool& pool, int groups) {
   auto start = ColumnGeneration::in_units(pool, std::vector<double>(pool.limits()), kFirstReach);

@@ -12,4 +12,8 @@ ColumnGeneration::Start sample_prices(ColumnPool& pool, int groups);
 // It needs no master, which is slow with a thousand limits. It also raises the pool's bound.
 ColumnGeneration::Start ascend_by_subgradients(ColumnPool& pool);
 
+// Prices that have run off may prove that no plan exists: even agents that ignore their costs then
+// pay more than the limits are worth. If so, the pool's bound becomes infinite.
+bool refute(ColumnPool& pool, std::vector<double> prices);
+
 }  // namespace covey::fleet

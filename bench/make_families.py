@@ -215,7 +215,8 @@ def jobs(rng: random.Random) -> Model:
     model, machines, count, steps = Model(), 4, 12, 70
     busy: list[Terms] = [{} for _ in range(machines * steps)]
     for i in range(1, count + 1):
-        weight, due, done = rng.randint(1, 4), rng.randint(10, 30), {}
+        weight, due = rng.randint(1, 4), rng.randint(10, 30)
+        done: Terms = {}
         for k, machine in enumerate(rng.sample(range(machines), machines)):
             length = rng.randint(1, 5)
             late = [weight * max(0, t + length - due) for t in range(steps - length + 1)]

@@ -83,7 +83,6 @@ void Coordinator::start_root() {
     start = ColumnGeneration::around(pool_, setting_.start.prices, setting_.reach);
   } else if (pool_.limits() > kManyLimits) {
     start = ascend_by_subgradients(pool_);
-    refute(pool_, start.prices);
   } else if (groups > 0) {
     start = sample_prices(pool_, groups);
   } else {

@@ -30,7 +30,8 @@ class Coordinator {
   // Works until the pool's total of work is about this. Another run goes on.
   void run(double until);
 
-  bool is_opening() const { return !dived_; }    // It has yet to finish its first dive.
+  bool is_opening() const { return !dived_; }  // It has yet to finish its first dive.
+  bool has_root() const { return root_solved_; }
   bool exhausted() const { return exhausted_; }  // More work would not help.
   bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.
   const std::vector<double>& prices() const {

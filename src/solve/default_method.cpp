@@ -102,6 +102,15 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices, double 
   return {coordinator.unbounded(), coordinator.prices().empty() ? prices : coordinator.prices()};
 }
 
+std::vector<double> try_columns(ColumnPool& pool, double work) {
+  Coordinator coordinator(pool, {});
+  pool.set_deadline(pool.work() + work);
+  while (!coordinator.has_root() && !coordinator.exhausted() && !pool.done())
+    coordinator.run(pool.work() + kFirstTurn);
+  pool.set_deadline(kInfinity);
+  return coordinator.has_root() || pool.done() ? coordinator.prices() : std::vector<double>{};
+}
+
 std::vector<double> try_districts(ColumnPool& pool, std::vector<double> prices,
                                   const DefaultMethodOptions& options) {
   const std::vector<int> trunk = find_trunk(pool);
@@ -222,8 +231,10 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
   // From rough prices, column generation among smooth agents is about as slow as from none.
   const bool has_prices = !prices.empty() && !(options.rough && pool.is_smooth());
   if (!pool.done()) {
-    RelaxedPrices relaxed = relax_and_round(
-        pool, blocks, {options.may_pool, has_prices, static_cast<int>(parts.size())});
+    RelaxedPrices relaxed =
+        relax_and_round(pool, blocks,
+                        {options.may_pool, has_prices, static_cast<int>(parts.size()),
+                         [&](double work) { return try_columns(pool, work); }});
     if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
     if (relaxed.rough) reach = kRoughReach;
   }

@@ -106,7 +106,7 @@ def test_shuffled_files_are_solved_without_pooling(covey, family, agents):
 
 
 def test_a_single_model_takes_turns_with_highs_and_says_so(covey):
-    command = generated(covey, "units", 6)
+    command = generated(covey, "units", 8)
     summary = covey.json(*command, "--gap", 1e-5)
     assert (summary["status"], summary["pooled"]) == ("optimal", True)
     assert "models were put in one place" in covey.run(*command, "--gap", 1e-5).stdout

@@ -1,6 +1,7 @@
 #include "solve/master/first_prices.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/random.h"
@@ -13,6 +14,8 @@ constexpr int kLeastSample = 100;
 constexpr double kFirstReach = 0.1;  // In price units.
 
 constexpr int kMostSteps = 1500;
+constexpr int kFirstRefutal =
+    32;                          // The step from which, ever less often, it asks if no plan exists.
 constexpr double kNewest = 0.1;  // The weight of a new subgradient in the mean.
 // The step's factor grows after a gain, and shrinks after so many steps in a row without one.
 constexpr int kPatience = 10;
@@ -111,6 +114,9 @@ ColumnGeneration::Start ascend_by_subgradients(ColumnPool& pool) {
   double factor = 0.1;
   for (int step = 0, idle = 0; best && step < kMostSteps && factor > kLeastFactor && !pool.done();
        ++step) {
+    if (step >= kFirstRefutal && std::has_single_bit(static_cast<unsigned>(step)) &&
+        refute(pool, centre))
+      break;
     double squares = 0;
     for (int j = 0; j < pool.limits(); ++j) {
       const double side = side_in_play(whole, j, centre[j], mean[j]);

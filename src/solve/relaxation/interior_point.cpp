@@ -22,6 +22,8 @@ constexpr int kFreeSteps = 15;  // See choose_step() and open_gap().
 constexpr int kLeastCurvedIterations = 20;
 // Once only the rows are left to mend, a modest aim allows a whole step, which mends them all.
 constexpr double kMendingFall = 0.5;
+// A bound this many times past any cost seen means that the rows cannot all hold.
+constexpr double kRunaway = 100;
 constexpr double kToBoundary = 0.995;
 // Agents are asked in batches whose responses, this many numbers, stay in the cache.
 constexpr std::size_t kBatchNumbers = 500'000;
@@ -224,7 +226,9 @@ bool InteriorPoint::run(const Goal& goal) {
   double least_violation = kInfinity;
   for (int idle = 0; iterations_ < kMostIterations && idle < kMostIdle; ++iterations_) {
     if (!std::exchange(factored_, true) && !factor()) return false;
-    if (bound_ >= goal.cutoff) return false;
+    if (iterations_ == 0) first_gap_ = products_ * problem_.cost_unit;
+    if (bound_ >= std::min(goal.cutoff, cost_ + kRunaway * (std::abs(cost_) + first_gap_)))
+      return false;
     const double gap = open_gap();
     if (violation_ <= goal.violation && gap <= goal.allowance(cost_)) return true;
     ++idle;

@@ -44,6 +44,7 @@ class InteriorPoint {
   double cost() const { return cost_; }
   double bound() const { return bound_; }  // It holds whether or not the run succeeded.
   const std::vector<double>& prices() const { return prices_; }  // Those of that bound.
+  double iteration_work() const { return iteration_work_; }      // Known once it has started.
   double take_work() { return std::exchange(work_, 0); }
 
  private:
@@ -67,6 +68,7 @@ class InteriorPoint {
   bool factored_ = false;
   int iterations_ = 0;
   double bounds_ = 0, products_ = 0, violation_ = 0;
+  double first_gap_ = 0;  // Of the products.
   double cost_ = 0, bound_ = -kInfinity;
   std::vector<double> prices_;
   double iteration_work_ = 0, work_ = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solve/central/central_search.h"
+#include "solve/master/first_prices.h"
 #include "solve/relaxation/interior_point.h"
 #include "solve/relaxation/single_block.h"
 
@@ -29,6 +30,11 @@ constexpr double kHopeless = 0.02;
 constexpr int kCarefulStages = 14;
 // It is for fleets that are slow for column generation, or whose solve takes less than this.
 constexpr double kCheapSolve = 0.1 * kSecond;
+// Where agents' dense responses make a long solve so many times slower, most of the limits may not
+// even bind. Column generation then gets a part of that work first.
+constexpr double kLongSolve = 1 * kSecond;
+constexpr double kDenseSlowdown = 8;
+constexpr double kTrialShare = 0.25;
 constexpr double kLongestCurvedIteration = 10 * kSecond;  // Beyond, memory would run out too.
 // A plan within a gap g of a curved optimum can be √g away from it. So where an iteration takes
 // less than this, the method goes on to this part of the gap.
@@ -174,7 +180,10 @@ std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem proble
              .touched = {{}},
              .cost_unit = problem.cost_unit,
              .curved = problem.curved};
-  InteriorPoint method(block, problem, estimates.columns / kIterations);
+  // HiGHS gets no turn meanwhile, so this must not take much longer than its first step would.
+  const double most =
+      std::min(estimates.columns, problem.curved ? kInfinity : 2 * expected_root_work(pool));
+  InteriorPoint method(block, problem, most / kIterations);
   Relaxer relaxer(pool, method);
   if (!method.start()) return {};
   const bool solved =
@@ -273,31 +282,43 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     pool.raise_bound(method.bound());
     return {method.prices(), true};
   }
+  const bool started = method.start();
+  if (const double work = kIterations * method.iteration_work();
+      started && options.try_columns && !estimates.curved && work > kLongSolve &&
+      method.iteration_work() > kDenseSlowdown * estimates.iteration) {
+    if (std::vector<double> prices = options.try_columns(kTrialShare * work); !prices.empty()) {
+      channel.newton({Stage::kRelease}, kinds);
+      return {std::move(prices)};
+    }
+    pool.channel().report_phase("interior point");
+  }
   Relaxer relaxer(pool, method);
   const auto offer = [&] {
     const std::vector<Mixture> plan = pool.learn({});
     return !plan.empty() && pool.offer(plan);
   };
-  const auto relax = [&] {
-    return method.start() && relaxer.solve(estimates.first_accuracy(), kLooseViolation);
-  };
+  const auto relax = [&] { return relaxer.solve(estimates.first_accuracy(), kLooseViolation); };
   std::vector<double> prices;
-  if (relax()) {
+  if (started && relax()) {
     if (!estimates.integers) relaxer.finish_finely(estimates, offer);
     pool.raise_bound(method.bound());
     prices = method.prices();
     // Those of its points that are whole save column generation many rounds.
     if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9))
       pool.learn({});
+  } else if (started && method.bound() > method.cost()) {
+    refute(pool, method.prices());
   }
   if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
     pool.channel().report_phase("rounding");
     if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish_finely(estimates, offer);
+    const bool slow_dive = !pool.has_plan() && 2 * pool.limits() > pool.agents();
     if (!pool.solved() &&
-        (estimates.continuous || kIterations * estimates.iteration < kCheapSolve) &&
+        (estimates.continuous || slow_dive || kIterations * estimates.iteration < kCheapSolve) &&
         !pool.channel().stopped()) {
       channel.newton({Stage::kRelease}, kinds);
-      if (relax() && round_in_stages(pool, channel, method, kinds, kCarefulStages))
+      if (method.start() && relax() &&
+          round_in_stages(pool, channel, method, kinds, kCarefulStages))
         relaxer.finish_finely(estimates, offer);
     }
   }

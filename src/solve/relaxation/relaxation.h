@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "solve/master/column_pool.h"
@@ -11,6 +12,9 @@ struct RelaxationOptions {
   bool may_pool = false;
   bool has_prices = false;  // From which column generation could start.
   int parts = 1;            // That share no limit.
+  // Gives column generation so much work. Returns its prices if that was enough, and otherwise
+  // none.
+  std::function<std::vector<double>(double)> try_columns{};
 };
 
 struct RelaxedPrices {

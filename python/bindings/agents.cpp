@@ -106,6 +106,17 @@ void mark_uncertain(const Agents& kind, Agent& agent) {
   }
 }
 
+// Agents keep their numbers when others leave, so a newcomer's comes after all of those.
+std::size_t first_free_number(const std::vector<Agent>& agents) {
+  std::size_t first = agents.size();
+  for (const Agent& agent : agents) {
+    std::size_t number = 0;
+    std::from_chars(agent.name.data(), agent.name.data() + agent.name.size(), number);
+    if (agent.name == std::to_string(number)) first = std::max(first, number + 1);
+  }
+  return first;
+}
+
 // Builds a fleet, in which the shares of one name and size have the same limits for every agent.
 class Assembly {
  public:
@@ -124,6 +135,7 @@ class Assembly {
   }
 
   FleetInput finish(int threads) {
+    const std::size_t first_number = first_free_number(fleet_.agents);
     fleet_.agents.resize(firsts_.back());
     if (fleet_.agents.empty()) fail("", "the fleet has no agents. Add at least one.");
     scenario::validate_limits(fleet_);
@@ -132,7 +144,7 @@ class Assembly {
       const std::size_t number = firsts_[0] + added;
       const std::size_t k = std::ranges::upper_bound(firsts_, number) - firsts_.begin() - 1;
       const std::size_t i = number - firsts_[k];
-      fleet_.agents[number] = make_agent(*kinds_[k], i, number);
+      fleet_.agents[number] = make_agent(*kinds_[k], i, first_number + added);
       if (!kinds_[k]->models.empty())
         near_names.check(fleet_.agents[number], kinds_[k]->models[i].string());
     });

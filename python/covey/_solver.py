@@ -148,7 +148,9 @@ class Solver:
 
 def _positions(fleet: Fleet, agents: Iterable[int | str]) -> list[int]:
     try:
-        listed = [agents] if isinstance(agents, str | int) else agents
+        listed = [agents] if isinstance(agents, str | int | np.integer) else list(agents)
+        if any(isinstance(agent, bool | np.bool_) for agent in listed):
+            raise TypeError("True and False name no agents. Give `numpy.flatnonzero(mask)`.")
         return [fleet._position(agent) for agent in listed]
     except (LookupError, TypeError) as error:
         raise InputError(f"{error.args[0]}") from None

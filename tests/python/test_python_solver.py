@@ -67,6 +67,8 @@ def test_each_update_gives_what_a_new_fleet_gives():
         ({"agents": ["a"]}, "Give those too"),
         ({"remove": ["a", "b", "c"]}, "no agents"),
         ({"remove": [3]}, "no agent 3"),
+        ({"remove": [True, False, False]}, "flatnonzero"),
+        ({"rows": {"need": {"rhs": 1}}, "agents": np.arange(3) > 0}, "flatnonzero"),
         ({"add": vans([1], names="a")}, "two agents are named 'a'"),
         ({"coupling": {"sight": {"max": 1}}}, "no limit 'sight'"),
     ],
@@ -78,6 +80,15 @@ def test_a_refused_update_changes_nothing(change, message):
         solver.update(**change)
     assert solver.fleet is fleet
     check(solver, depot(vans([4, 5, 2], names="abc")))
+
+
+def test_agents_without_names_come_and_go():
+    solver = covey.Solver(depot(vans([4, 5, 2])))
+    solver.update(remove=np.argmax([4, 5, 2]), add=vans([1]))
+    check(solver, depot(vans([4, 2, 1], names="023")))
+    solver.update(remove=["0"])
+    solver.update(add=[vans([3]), vans([6])])
+    check(solver, depot(vans([2, 1, 3, 6], names="2345")))
 
 
 def test_homes_follow_the_clock_as_cold_solves_do():

@@ -210,6 +210,40 @@ def test_a_limit_that_each_could_keep_alone_is_never_passed(seed):
         assert extra or result.settled
 
 
+def test_a_limit_on_a_concave_share_is_never_passed():
+    cap = np.r_[np.repeat([0.3, 3, 0.1, 3, 0.01], 20), np.full(300, 0.5)]
+    problem = covey.TrackingProblem(
+        agents={"wish": WISH - 16},
+        series={"cap": cap},
+        decision={"x": {"start": 5, "min": 0, "max": 9}},
+        aggregate={"load": "sqrt(x + 1) - 1"},
+        limit={"load": {"max": "cap"}},
+        cost="(x - wish)^2",
+    )
+    result = covey.track(problem)
+    mean = (np.sqrt(result.trajectory["x"][:-1] + 1) - 1).mean(axis=1)
+    assert (mean - cap).max() < 1e-9
+    assert result.worst_excess == 0
+    assert (mean[-1], result.settled) == (pytest.approx(0.5), True)
+
+
+def test_rounding_under_a_limit_of_zero_is_no_excess():
+    rng = np.random.default_rng(3)
+    cap = np.tile([2, 2, 0], 40)
+    problem = covey.TrackingProblem(
+        agents={"wish": rng.uniform(0, 8, 9)},
+        series={"cap": cap, "gain": rng.uniform(0.3, 3, len(cap))},
+        decision={"x": {"size": 3, "min": 0, "max": 9}},
+        constraint={"ramp": {"row": "x[1:] - x[:2]", "min": -0.3, "max": 0.3}},
+        aggregate={"load": "x"},
+        limit={"load": {"max": "cap"}},
+        cost="sum((x - wish * gain * [1, 0, 2])^2)",
+    )
+    result = covey.track(problem)
+    assert (result.trajectory["x"][:-1].mean(axis=1).max(axis=1) - cap).max() < 1e-9
+    assert result.worst_excess == 0
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_min_and_a_max_hold_together(seed):
     rng = np.random.default_rng(seed)

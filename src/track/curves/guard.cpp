@@ -1,5 +1,6 @@
 // How a CurveBlock keeps hard limits: it finds each agent's floors, trades allowances on the
 // Ledger, and puts in force a decision that is within them.
+#include <functional>
 #include <utility>
 
 #include "base/wide.h"
@@ -16,6 +17,8 @@ using newton::lesser;
 
 // A use that passes its allowance by this share of it is within it, but for rounding.
 constexpr double kAllowanceRounding = 1e-12;
+// Bisection finds how far a decision must retreat to within 2⁻³⁰ of the whole way.
+constexpr int kBisections = 30;
 
 }  // namespace
 
@@ -158,8 +161,8 @@ void CurveBlock::cut_back(Tile tile, const newton::Minimizer& problem, Workspace
 }
 
 // For lanes whose programs failed, or had curved rows and so may have ended a little outside them.
-// The decision moves towards the sparest, as far as a convex share needs, unless that is further
-// over.
+// The decision moves towards the sparest, unless that is further over. The chord says how far for a
+// convex share. Any other, such as a root, may still be over there, and the rest is bisected.
 void CurveBlock::retreat(Tile tile, Workspace& work) const {
   LocalSolver& solver = work.curves.solver;
   newton::LaneValues& over = work.curves.over;
@@ -185,6 +188,24 @@ void CurveBlock::retreat(Tile tile, Workspace& work) const {
         way = greater(way, lesser(1, (shares[at] - bound) / (shares[at] - work.results[at])));
     }
     for (std::size_t k = 0; k < n_; ++k) chosen[k][j] = std::lerp(chosen[k][j], sparest[k][j], way);
+  }
+  if (exact) return;
+
+  measure_excess(chosen, tile, over, work);
+  if (std::ranges::equal(over, least_over, std::less_equal())) return;
+  LaneArray& within = sparest;
+  LaneArray middle = chosen;
+  newton::LaneValues middle_over;
+  for (int pass = 0; pass < kBisections; ++pass) {
+    each(n_ * tile.count, [&](auto at) { middle[0][at] = (chosen[0][at] + within[0][at]) / 2; });
+    measure_excess(middle, tile, middle_over, work);
+    for (std::size_t j = 0; j < tile.count; ++j) {
+      LaneArray& end = middle_over[j] <= least_over[j] ? within : chosen;
+      for (std::size_t k = 0; over[j] > least_over[j] && k < n_; ++k) end[k][j] = middle[k][j];
+    }
+  }
+  for (std::size_t j = 0; j < tile.count; ++j) {
+    for (std::size_t k = 0; over[j] > least_over[j] && k < n_; ++k) chosen[k][j] = within[k][j];
   }
 }
 

@@ -20,7 +20,8 @@ constexpr std::size_t kSlowTile = 8;
 constexpr std::size_t kQuickTile = tracking::Mixer::kWindow;
 constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a run with no end.
 
-// A limit that is passed by less than this share of the values that meet there is kept.
+// A limit that is passed by less than this share of the shares' largest mean size so far is kept.
+// Their present size would not do: under a limit of zero, it is all rounding.
 constexpr double kLimitRounding = 1e-9;
 // Rounds are numbered in 32 bits.
 constexpr std::int64_t kMostRounds = 1'000'000'000;
@@ -130,6 +131,7 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
   add_kinds(std::move(rolls), options);
   if (method_ == TrackMethod::kDefault) {
     coupling_ = std::make_unique<tracking::Coupling>(contexts_, site.device && site.device->unlike);
+    largest_shares_.resize(has_limits() ? coupling_->m : 0);
     std::vector<double> limits(2 * coupling_->m);
     for (int step = 0; has_limits() && step <= steps_checked(); ++step)
       kinds_[0].costs.limits(step, limits, work_[0].costs);
@@ -283,7 +285,8 @@ void NetworkRun::measure_excess() {
   for (const std::size_t j : coupling_->limited) {
     const double mean = sums[j].value() / agents;
     const double excess = std::max(limits[j] - mean, mean - limits[m + j]);
-    if (excess > kLimitRounding * sums[m + j].value() / agents)
+    largest_shares_[j] = std::max(largest_shares_[j], sums[m + j].value() / agents);
+    if (excess > kLimitRounding * largest_shares_[j])
       worst_excess_ = std::max(worst_excess_, excess);
   }
 }
@@ -524,6 +527,7 @@ void NetworkRun::keep(Archive& archive, int format) {
   archive("taken", taken_)("seconds", seconds_)("trouble", trouble_);
   if (format == 1) rounds_taken_ = taken_;
   if (format > 1) archive("rounds", rounds_taken_)("phase", phase_)("excess", worst_excess_);
+  if (format > 1 && has_limits()) archive.fixed("largest shares", std::span(largest_shares_));
   archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
   archive.expect(taken_ >= 0 && rounds_taken_ >= taken_ && rounds_taken_ < INT32_MAX / 2 &&
                  phase_ >= 0 && phase_ < rounds_);

@@ -125,6 +125,7 @@ class NetworkRun {
   MessageRouter::Format format_{};
   std::optional<Faults> faults_;  // With every time in rounds.
   double worst_excess_ = 0;
+  std::vector<double> largest_shares_;  // The greatest mean of |φ| so far, if there are limits.
   std::unique_ptr<FaultSimulator> fault_simulator_;
   std::unique_ptr<MessageRouter> router_;  // Null on a device.
   std::vector<std::vector<double>> masked_;

@@ -194,6 +194,8 @@ class Parts {
     // One agent has nothing to coordinate, once it has a plan.
     const bool alone =
         options_.may_pool && own.limits() == 0 && own.has_plan() && !member.central_finished;
+    // The fleet has no plan until every part has one, so no part improves its own before that.
+    own.stop_at_any_plan(!pool_.has_plan());
     if (!alone) member.coordinator->run(pool_.work() + turn);
     verdict_.unbounded = member.coordinator->unbounded();
     // A paused search for each part would need too many threads, so HiGHS starts anew each turn.

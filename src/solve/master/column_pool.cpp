@@ -292,7 +292,7 @@ bool ColumnPool::done() {
     clock_.turn();
     if (solved() || channel_.stopped()) return true;
   }
-  return clock_.work >= deadline_;
+  return clock_.work >= deadline_ || (stops_at_plan_ && has_plan());
 }
 
 double admissible_price(const Remainder& remainder, int limit, double price) {

@@ -92,6 +92,7 @@ class ColumnPool {
   std::vector<double>& scratch() { return scratch_; }
   double deadline() const { return deadline_; }
   void set_deadline(double work) { deadline_ = work; }
+  void stop_at_any_plan(bool stops) { stops_at_plan_ = stops; }
 
   const Remainder& whole() const { return whole_; }
   // What is left for `agents` (in increasing order) when all others keep to their mixtures.
@@ -141,6 +142,7 @@ class ColumnPool {
   std::vector<double> answer_works_;              // The same.
   std::vector<Bid> bids_;
   double deadline_ = kInfinity;
+  bool stops_at_plan_ = false;
 
   std::vector<Mixture> plan_;  // An agent without one has an empty mixture.
   int unplanned_;

@@ -101,7 +101,7 @@ int count_binding_limits(ColumnPool& pool, const std::vector<int>& kinds) {
   const std::vector<double> free(pool.limits());
   const std::vector<Bid>* bids =
       pool.price({.prices = free, .agents = kinds, .effort = {.thorough = false}});
-  if (!bids || std::ranges::count(*bids, -1, &Bid::point) > 0) return pool.limits();
+  if (bids == nullptr || std::ranges::count(*bids, -1, &Bid::point) > 0) return pool.limits();
   std::vector<double> use(pool.limits());
   for (std::size_t k = 0; k < kinds.size(); ++k)
     pool.add_use(kinds[k], {{(*bids)[k].point, 1}}, pool.twins(kinds[k]), use);
@@ -251,6 +251,43 @@ bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& me
   return true;
 }
 
+// The method has been started. Returns its prices, or none.
+std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& method,
+                                    const std::vector<int>& kinds, const Estimates& estimates) {
+  Relaxer relaxer(pool, method);
+  const auto offer = [&] {
+    const std::vector<Mixture> plan = pool.learn({});
+    return !plan.empty() && pool.offer(plan);
+  };
+  const auto relax = [&] { return relaxer.solve(estimates.first_accuracy(), kLooseViolation); };
+  std::vector<double> prices;
+  if (relax()) {
+    if (!estimates.integers) relaxer.finish_finely(estimates, offer);
+    pool.raise_bound(method.bound());
+    prices = method.prices();
+    // Those of its points that are whole save column generation many rounds.
+    if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9))
+      pool.learn({});
+  } else if (method.bound() > method.cost()) {
+    refute(pool, method.prices());
+  }
+  if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
+    pool.channel().report_phase("rounding");
+    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish_finely(estimates, offer);
+    const bool slow_dive = !pool.has_plan() && 2 * pool.limits() > pool.agents();
+    if (!pool.solved() &&
+        (estimates.continuous || slow_dive || kIterations * estimates.iteration < kCheapSolve) &&
+        !pool.channel().stopped()) {
+      channel.newton({Stage::kRelease}, kinds);
+      if (method.start() && relax() &&
+          round_in_stages(pool, channel, method, kinds, kCarefulStages))
+        relaxer.finish_finely(estimates, offer);
+    }
+  }
+  if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);
+  return prices;
+}
+
 }  // namespace
 
 RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
@@ -292,38 +329,9 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     }
     pool.channel().report_phase("interior point");
   }
-  Relaxer relaxer(pool, method);
-  const auto offer = [&] {
-    const std::vector<Mixture> plan = pool.learn({});
-    return !plan.empty() && pool.offer(plan);
-  };
-  const auto relax = [&] { return relaxer.solve(estimates.first_accuracy(), kLooseViolation); };
-  std::vector<double> prices;
-  if (started && relax()) {
-    if (!estimates.integers) relaxer.finish_finely(estimates, offer);
-    pool.raise_bound(method.bound());
-    prices = method.prices();
-    // Those of its points that are whole save column generation many rounds.
-    if (estimates.integers && !estimates.continuous && relaxer.solve(kFirstAccuracy, 1e-9))
-      pool.learn({});
-  } else if (started && method.bound() > method.cost()) {
-    refute(pool, method.prices());
-  }
-  if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
-    pool.channel().report_phase("rounding");
-    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish_finely(estimates, offer);
-    const bool slow_dive = !pool.has_plan() && 2 * pool.limits() > pool.agents();
-    if (!pool.solved() &&
-        (estimates.continuous || slow_dive || kIterations * estimates.iteration < kCheapSolve) &&
-        !pool.channel().stopped()) {
-      channel.newton({Stage::kRelease}, kinds);
-      if (method.start() && relax() &&
-          round_in_stages(pool, channel, method, kinds, kCarefulStages))
-        relaxer.finish_finely(estimates, offer);
-    }
-  }
-  if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);
-  return {prices};
+  if (started) return {solve_and_round(pool, channel, method, kinds, estimates)};
+  channel.newton({Stage::kRelease}, kinds);
+  return {};
 }
 
 std::vector<double> price_part(ColumnPool& pool, NewtonChannel& channel,

@@ -118,7 +118,9 @@ bool MixedIntegerRounding::transform(std::span<const Term> weights) {
   side_ = 0;
   bool bounded = true;
   const auto whole = [&](int k) { return k < variables && program_.integer[k] != 0; };
-  for (std::size_t place = 0, count = touched_.size(); place < count; ++place) {
+  // The integers of variable bounds join the list meanwhile, which may move it.
+  const std::size_t count = touched_.size();
+  for (std::size_t place = 0; place < count; ++place) {
     const int k = touched_[place];
     if (whole(k)) continue;
     const double a = std::exchange(dense_[k], 0);

@@ -31,6 +31,7 @@ class Coordinator {
   void run(double until);
 
   bool is_opening() const { return !dived_; }  // It has yet to finish its first dive.
+  bool is_in_doubt() const { return (search_ ? search_->doubt() : doubt_) > 0; }
   bool has_root() const { return root_solved_; }
   bool exhausted() const { return exhausted_; }  // More work would not help.
   bool unbounded() const { return unbounded_; }  // The cost falls without end along some rays.

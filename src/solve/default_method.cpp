@@ -83,7 +83,9 @@ Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices, double 
   Coordinator coordinator(pool, std::move(setting));
   std::optional<CentralAssist> assist;
   if (options.may_pool)
-    assist.emplace(pool, options.seconds_left, [&] { return coordinator.is_opening(); });
+    assist.emplace(pool, options.seconds_left, [&] {
+      return CentralAssist::Standing{coordinator.is_opening(), coordinator.is_in_doubt()};
+    });
   Patience patience(options);
   const auto work = [&] { return pool.work() + (assist ? assist->search().work() : 0); };
   // One agent has nothing to coordinate.
@@ -117,7 +119,9 @@ std::vector<double> try_districts(ColumnPool& pool, std::vector<double> prices,
   if (trunk.empty()) return prices;
   if (prices.empty()) prices = ascend_by_subgradients(pool).prices;
   std::optional<CentralAssist> assist;
-  if (options.may_pool) assist.emplace(pool, options.seconds_left, [] { return true; });
+  if (options.may_pool)
+    assist.emplace(pool, options.seconds_left,
+                   [] { return CentralAssist::Standing{.opening = true}; });
   Patience patience(options);
   return solve_in_districts(pool, trunk, std::move(prices),
                             [&] { return patience.is_over(pool, pool.work()); });

@@ -153,11 +153,12 @@ TEST_CASE("Rows that sum up the others are left out or refused, and never read")
     CHECK_THAT(refusal(days + end), ContainsSubstring("t.csv:6: this line looks like a total"));
   }
   const std::string dated = "2025-01-01,10\n2025-01-02,20\n2025-01-03,30\n2025-01-04,22\n";
+  const std::string table = "day,need_kwh\n" + dated;
   for (const std::string row : {"Snitt,20.5\n", "Peak,30\n", "All,82\n"})
-    CHECK_THAT(refusal("day,need_kwh\n" + dated + row), ContainsSubstring("t.csv:6: this line"));
-  for (const std::string row : {",82\n", "All,82\n"})
-    CHECK_THAT(refusal("day,need_kwh\n" + row + dated), ContainsSubstring("t.csv:2: this line"));
-  CHECK(read("day,need_kwh\n" + dated + "today,25\n").size() == 5);
+    CHECK_THAT(refusal(table + row), ContainsSubstring("t.csv:6: this line"));
+  for (const std::string top : {"day,need_kwh\n,82\n", "day,need_kwh\nAll,82\n"})
+    CHECK_THAT(refusal(top + dated), ContainsSubstring("t.csv:2: this line"));
+  CHECK(read(table + "today,25\n").size() == 5);
   CHECK(read(",day,need_kwh\n0,Mon,10\n1,Tue,20\n2,Sum,30\n") == Values{10, 20});
   CHECK(read("name,need_kwh\nAnn,10\nMax,7\n") == Values{10, 7});
   CHECK(read("name,need_kwh\nAnn,10\nTotal Energies,7\n") == Values{10, 7});

@@ -120,6 +120,15 @@ def test_arrays_take_squares_and_a_matrix(highs):
     assert covey.solve(fleet).objective == pytest.approx(highs.objective.value, rel=1e-6)
 
 
+def test_a_list_of_costs_follows_the_order_in_which_its_limits_are_named():
+    agents = covey.Agents(
+        variables={"x": {"cost": [[-4, -4]], "max": 9}}, shares={"a": [1, 0], "b": [0, 1]}
+    )
+    costs = {"limits": ["b", "a"], "square": [1, 2]}
+    result = covey.solve(covey.Fleet(agents, {"a": {"max": 9}, "b": {"max": 9}}, costs=costs))
+    assert result.plan.variable("x").ravel() == pytest.approx([1, 2], abs=0.02)
+
+
 def test_a_solver_follows_its_costs():
     targets = np.array([1.2, 2.6, 4.4])  # Each costs 2 (n - target)^2.
     whole = {"square": 2, "cost": -4 * targets[:, None], "integer": True}

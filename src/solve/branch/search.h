@@ -16,7 +16,8 @@ class Search {
   // `doubt` is that of the agents' quick answers at the root.
   Search(ColumnPool& pool, const Relaxation& root, double doubt = 0);
 
-  void run(double until);  // The pool's total of work. Another run goes on.
+  void run(double until);                  // The pool's total of work. Another run goes on.
+  double doubt() const { return doubt_; }  // That is left.
   bool exhausted() const { return open_.empty() && !plunge_; }
 
  private:

@@ -8,9 +8,14 @@ namespace covey::fleet {
 // start. After that, the one that has the better bound or is closing the gap gets the longer turns.
 class CentralAssist {
  public:
-  // `is_opening` tells whether decomposition has yet to finish its first dive.
+  struct Standing {        // Of decomposition.
+    bool opening = false;  // It has yet to finish its first dive.
+    bool in_doubt =
+        false;  // Its agents have yet to prove their answers, which will raise its bound.
+  };
+
   CentralAssist(ColumnPool& pool, std::function<double()> seconds,
-                std::function<bool()> is_opening);
+                std::function<Standing()> standing);
   ~CentralAssist();
   CentralAssist(const CentralAssist&) = delete;
   CentralAssist& operator=(const CentralAssist&) = delete;
@@ -23,12 +28,13 @@ class CentralAssist {
 
   ColumnPool& pool_;
   CentralSearch search_;
-  std::function<bool()> is_opening_;
+  std::function<Standing()> standing_;
   double turn_;       // Of decomposition.
   double ratio_ = 1;  // Of HiGHS's turn to that.
   int turns_ = 0;
-  double gap_;  // After HiGHS's last turn.
-  bool idle_;   // Decomposition began with a plan and a bound, and has gained nothing on them.
+  bool gained_ = false;  // Whether HiGHS's last turn helped.
+  double gap_;           // After HiGHS's last turn.
+  bool idle_;  // Decomposition began with a plan and a bound, and has gained nothing on them.
 };
 
 }  // namespace covey::fleet

@@ -1,7 +1,6 @@
 #include "solve/files/cost_settings.h"
 
 #include <algorithm>
-#include <set>
 
 #include "risk/files/agent_file.h"
 #include "risk/scenario/limit_costs.h"
@@ -9,9 +8,11 @@
 namespace covey::io {
 namespace {
 
-// In the fleet's order. A group's name stands for its members, such as site[3] or site(3).
+// In the patterns' order, and for each in the fleet's. A group's name stands for its members, such
+// as site[3] or site(3).
 std::vector<int> find_limits(const Setting& patterns, const std::vector<Limit>& limits) {
-  std::set<int> found;
+  std::vector<int> found;
+  std::vector<bool> listed(limits.size());
   for (const Setting& pattern :
        patterns.items().empty() ? std::vector{patterns} : patterns.items()) {
     const std::string text = pattern.text();
@@ -19,7 +20,8 @@ std::vector<int> find_limits(const Setting& patterns, const std::vector<Limit>& 
     for (int j = 0; j < std::ssize(limits); ++j) {
       const std::string_view name = limits[j].name;
       if (!matches(text, name) && text != name.substr(0, name.find_first_of("[("))) continue;
-      found.insert(j);
+      if (!listed[j]) found.push_back(j);
+      listed[j] = true;
       any = true;
     }
     if (any) continue;
@@ -27,7 +29,7 @@ std::vector<int> find_limits(const Setting& patterns, const std::vector<Limit>& 
     std::ranges::transform(limits, names.begin(), &Limit::name);
     fail(pattern.place(), "{} matches no limit. {}", quote(text), suggest(text, names));
   }
-  return {found.begin(), found.end()};
+  return found;
 }
 
 std::vector<double> numbers_of(const Setting& list) {

@@ -68,7 +68,7 @@ class Coupling {
 
   // Adds M p to each row of `sum`, times the factor.
   void add_product(const newton::LaneArray& bend, std::size_t first_row,
-                   const newton::LaneArray& point, double factor, std::size_t lanes,
+                   const newton::LaneArray& point, double factor, std::size_t count,
                    newton::LaneArray& sum) const;
 
   std::size_t m = 0;

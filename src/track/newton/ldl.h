@@ -24,7 +24,7 @@ class Ldl {
   // In place, column by column. adjust(node, pivots) may change each pivot before it is used.
   template <class Count, class Adjust>
   void factor(LaneArray& matrix, Count lanes, LaneArray& column, Adjust adjust) const;
-  void solve(const LaneArray& factors, std::size_t lanes, LaneArray& x) const;
+  void solve(const LaneArray& factors, std::size_t count, LaneArray& x) const;
 
  private:
   struct Update {

@@ -252,7 +252,7 @@ void Neighbourhoods::pull(Arm& arm) {
               std::max(kFirstSize, arm.size);
     answers += kLeastAnswers * pool_.answer_work(part.part().agents[agent]);
   }
-  budget = std::max(budget, answers) * arm.patience;
+  budget = std::max(budget, arm.pooled ? 0 : answers) * arm.patience;
   if (arm.pooled) {
     CentralSearch search(own, solvers_.seconds, kHighsNodes);
     search.advance(kHighsFactor * budget);

@@ -16,6 +16,7 @@ struct NewtonRequest {
     kDirection,  // Finishes either solve.
     kMeasure,    // How far are its integers from whole?
     kRound,      // Rounds them, and holds them from the next start on.
+    kReopen,     // Holds none, and is again at the point that it last rounded.
     kRelease,    // Holds none, and frees its memory.
   };
   Stage stage = Stage::kStart;

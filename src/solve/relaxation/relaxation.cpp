@@ -221,11 +221,11 @@ std::vector<int> take_most_doubtful(NewtonChannel& channel, std::vector<int>& fr
 // Each stage rounds and holds the agents most in doubt. The others stay free to make up for that,
 // until the last stage.
 bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& method,
-                     std::vector<int> free, int stages) {
+                     std::vector<int> free, int stages, double relaxed_cost) {
   Relaxer relaxer(pool, method);
   for (int stage = 1; !free.empty(); ++stage) {
     const std::vector<int> held = take_most_doubtful(channel, free, stage == stages);
-    const double before = method.cost();
+    const double before = stage == 1 ? relaxed_cost : method.cost();
     const auto attempt = [&](double threshold, double cutoff) {
       for (const NewtonReply& reply :
            channel.newton({.stage = Stage::kRound, .threshold = threshold}, held)) {
@@ -259,9 +259,8 @@ std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, In
     const std::vector<Mixture> plan = pool.learn({});
     return !plan.empty() && pool.offer(plan);
   };
-  const auto relax = [&] { return relaxer.solve(estimates.first_accuracy(), kLooseViolation); };
   std::vector<double> prices;
-  if (relax()) {
+  if (relaxer.solve(estimates.first_accuracy(), kLooseViolation)) {
     if (!estimates.integers) relaxer.finish_finely(estimates, offer);
     pool.raise_bound(method.bound());
     prices = method.prices();
@@ -273,14 +272,15 @@ std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, In
   }
   if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
     pool.channel().report_phase("rounding");
-    if (round_in_stages(pool, channel, method, kinds, 1)) relaxer.finish_finely(estimates, offer);
+    const double cost = method.cost();
+    if (round_in_stages(pool, channel, method, kinds, 1, cost))
+      relaxer.finish_finely(estimates, offer);
     const bool slow_dive = !pool.has_plan() && 2 * pool.limits() > pool.agents();
     if (!pool.solved() &&
         (estimates.continuous || slow_dive || kIterations * estimates.iteration < kCheapSolve) &&
         !pool.channel().stopped()) {
-      channel.newton({Stage::kRelease}, kinds);
-      if (method.start() && relax() &&
-          round_in_stages(pool, channel, method, kinds, kCarefulStages))
+      channel.newton({Stage::kReopen}, kinds);
+      if (round_in_stages(pool, channel, method, kinds, kCarefulStages, cost))
         relaxer.finish_finely(estimates, offer);
     }
   }

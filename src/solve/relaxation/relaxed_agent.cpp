@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "solve/presolve/propagator.h"
 
@@ -88,6 +89,7 @@ NewtonReply RelaxedAgent::start(const NewtonRequest& request) {
   block_.reset();
   postsolve_ = {};
   const bool reduce = !held_.empty();
+  moved_ = !reduce;
   if (reduce) {
     reduced_ = program_;
     for (std::size_t k = 0; k < held_.size(); ++k) {
@@ -109,7 +111,11 @@ NewtonReply RelaxedAgent::answer(const NewtonRequest& request) {
   if (request.stage == Stage::kAim) return block_->aim(request);
   if (request.stage == Stage::kDirection) return block_->direction(request);
   NewtonReply reply{.work = 50.0 * static_cast<double>(program_.rows.terms.size())};
-  if (held_.empty()) free_ = point();
+  if (request.stage == Stage::kReopen) {
+    held_.clear();
+    return {};
+  }
+  if (std::exchange(moved_, false)) free_ = point();
   std::vector<double> x = free_;
   if (request.stage == Stage::kMeasure) {
     for (const Rounding& rounding : plan_rounding(program_, x, 0.5)) reply.doubt += rounding.doubt;

@@ -28,6 +28,7 @@ class RelaxedAgent {
   Program reduced_;           // What is left with those.
   Postsolve postsolve_;
   std::optional<Block> block_;
+  bool moved_ = false;  // Whether it has solved freely since `free_` was set.
 };
 
 }  // namespace covey::fleet

@@ -6,10 +6,13 @@ import pickle
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 import clarabel
 import numpy as np
 from scipy import sparse
+
+REPEATS = 7  # As for covey.
 
 
 def main() -> None:
@@ -41,9 +44,12 @@ def main() -> None:
         np.array([side for _, _, side in rows], float),
         [clarabel.ZeroConeT(len(equations)), clarabel.NonnegativeConeT(len(rows) - len(equations))],
     )
-    start = time.process_time()
-    solution = clarabel.DefaultSolver(*problem, settings).solve()
-    seconds = time.process_time() - start
+    times = []
+    for _ in range(REPEATS):
+        start = time.process_time()
+        solution = clarabel.DefaultSolver(*problem, settings).solve()
+        times.append(time.process_time() - start)
+    seconds = median(times)
     cost = solution.obj_val + model.constant
     print(json.dumps({"status": str(solution.status), "objective": cost, "seconds": seconds}))
 

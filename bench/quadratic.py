@@ -4,6 +4,7 @@ import pickle
 import random
 import re
 import time
+from statistics import median
 
 import covey
 from make_quadratic import FAMILIES
@@ -11,6 +12,7 @@ from timing import BENCH, SEEDS, Tools, row, run, table
 
 AGENTS = 1000
 GAP = 1e-3
+REPEATS = 7
 SCIP_SECONDS = 30
 
 
@@ -34,12 +36,12 @@ def quadratic(tools: Tools) -> None:
         cells: list[object] = []
         for file in f"{stem}.mps", stem / "fleet.toml":
             fleet, times = covey.Fleet.read(file, threads=1), []
-            for _ in range(3):
+            for _ in range(REPEATS):
                 start = time.process_time()
                 result = covey.solve(fleet, gap=GAP, threads=1)
                 times.append(time.process_time() - start)
             assert result.status == "optimal" and result.objective
-            cells.append(sorted(times)[1])
+            cells.append(median(times))
         if any(x.integer for x in model.variables.values()):
             cells.append("")
         else:

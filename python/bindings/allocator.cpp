@@ -35,3 +35,18 @@ void operator delete(void* block) noexcept {
 }
 
 void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }
+
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  const auto step = static_cast<std::size_t>(alignment);
+  if (void* const block = forked ? std::aligned_alloc(step, size + step - size % step)
+                                 : mi_malloc_aligned(size, step))
+    return block;
+  throw std::bad_alloc();
+}
+
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept {
+  operator delete(block);
+}
+void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  operator delete(block);
+}

@@ -11,3 +11,14 @@ void* operator new(std::size_t size) {
 
 void operator delete(void* block) noexcept { mi_free(block); }
 void operator delete(void* block, std::size_t /*size*/) noexcept { mi_free(block); }
+
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  if (void* const block = mi_malloc_aligned(size, static_cast<std::size_t>(alignment)))
+    return block;
+  throw std::bad_alloc();
+}
+
+void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { mi_free(block); }
+void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  mi_free(block);
+}

@@ -71,10 +71,12 @@ covey_library(solve
     relaxation/block.cpp
     relaxation/interior_point.cpp
     relaxation/ldl.cpp
+    relaxation/ldl_shape.cpp
     relaxation/limit_system.cpp
     relaxation/ordering.cpp
     relaxation/relaxation.cpp
     relaxation/relaxed_agent.cpp
+    relaxation/scaled_block.cpp
     relaxation/single_block.cpp
     relaxation/slack_rows.cpp
     report/page.cpp
@@ -96,3 +98,7 @@ covey_library(solve
     simplex/simplex.cpp
     solve.cpp
   LINKS PUBLIC covey_risk PRIVATE highs::highs Eigen3::Eigen)
+
+# So that relaxation/lanes.h's loops become vector instructions, their choices included.
+set_source_files_properties(relaxation/barrier.cpp relaxation/block.cpp relaxation/ldl.cpp
+                            relaxation/slack_rows.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -268,8 +268,14 @@ TEST_CASE("Independent parts are solved apart, to the optimum of the whole") {
   CHECK_FALSE(summary.pooled);
 }
 
+// On one thread the stores share lanes, some of them spare. On a rank there are too few for that.
 TEST_CASE("Twins and the interior point method give the same bits on ranks and threads") {
-  for (const Fleet& whole : {bins(2, 24), stores(2, 12, 48, true), vans(4, 7, 5, 3)}) {
+  Fleet worn = stores(3, 13, 24, true);
+  for (Agent& agent : worn.agents) {
+    for (const Share& share : agent.shares)
+      agent.model.products.push_back({share.terms[0].index, share.terms[0].index, 0.1});
+  }
+  for (const Fleet& whole : {bins(2, 24), stores(2, 12, 48, true), vans(4, 7, 5, 3), worn}) {
     const SolveSummary alone = solve(whole, {.threads = 1});
     REQUIRE(alone.status == SolveStatus::kOptimal);
     CHECK(solve(whole, {.threads = 2}).plan == alone.plan);

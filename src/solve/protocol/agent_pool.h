@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <concepts>
 #include <map>
 #include <vector>
 
@@ -87,12 +89,18 @@ class AgentPool {
 template <class Call>
 std::vector<call::Reply<Call>> AgentPool::answer(const Call& call, std::span<const int> agents,
                                                  const std::vector<typename Call::Own>& own) {
-  const typename Call::Own none{};
-  std::vector<call::Reply<Call>> replies(agents.size());
-  threads_.for_each(agents.size(), [&](std::size_t k, int) {
-    replies[k] = call.answer(members_[places_[agents[k]]], own.empty() ? none : own[k]);
-  });
-  return replies;
+  if constexpr (std::same_as<Call, call::Newton>) {
+    std::vector<Member*> members(agents.size());
+    std::ranges::transform(agents, members.begin(), [&](int agent) { return &member(agent); });
+    return call.answer_together(members, threads_);
+  } else {
+    const typename Call::Own none{};
+    std::vector<call::Reply<Call>> replies(agents.size());
+    threads_.for_each(agents.size(), [&](std::size_t k, int) {
+      replies[k] = call.answer(member(agents[k]), own.empty() ? none : own[k]);
+    });
+    return replies;
+  }
 }
 
 template <class Call>

@@ -19,15 +19,21 @@ std::optional<Bid> Price::answer(Member& member, const Own& own) const {
   return bidder.bid({prices, own.tolls, own.bounds, with_cost, effort});
 }
 
-NewtonReply Newton::answer(Member& member, Own /*own*/) const {
-  auto& [bidder, relaxed] = *member.desk;
+std::vector<NewtonReply> Newton::answer_together(std::span<Member* const> members,
+                                                 Workers& workers) const {
   if (request.stage == NewtonRequest::Stage::kRelease) {
-    relaxed.reset();
-    return {};
+    for (Member* member : members) member->desk->relaxed.reset();
+    return std::vector<NewtonReply>(members.size());
   }
-  if (!relaxed)
-    relaxed = std::make_unique<RelaxedAgent>(bidder.program(), bidder.options().pricing);
-  return relaxed->answer(request);
+  std::vector<RelaxedAgent*> agents;
+  agents.reserve(members.size());
+  for (Member* member : members) {
+    auto& [bidder, relaxed] = *member->desk;
+    if (!relaxed)
+      relaxed = std::make_unique<RelaxedAgent>(bidder.program(), bidder.options().pricing);
+    agents.push_back(relaxed.get());
+  }
+  return RelaxedAgent::answer(request, agents, workers);
 }
 
 Try::Finding Try::answer(Member& member, const Own& mixture) {

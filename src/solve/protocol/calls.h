@@ -114,14 +114,15 @@ struct Hold {
   }
 };
 
-// A stage of the interior point method.
+// A stage of the interior point method. Agents of one shape work out their replies side by side.
 struct Newton {
   static constexpr auto kName = "newton";
   NewtonRequest request;
   void keep(Archive& archive) { fleet::keep(archive, request); }
 
   using Own = Nothing;
-  NewtonReply answer(Member& member, Own /*own*/) const;
+  std::vector<NewtonReply> answer_together(std::span<Member* const> members,
+                                           Workers& workers) const;
 };
 
 // Turns a point into proposals: one from the pooled models, or else its own interior point.
@@ -230,7 +231,15 @@ using Any = std::variant<Profile, Prepare, Price, Admit, Split, Hold, Newton, Le
                          Empty, Explain, Recall, Relax, Allocate, Remember, Disclose, Point>;
 
 template <class Call>
-using Reply = decltype(std::declval<Call>().answer(std::declval<Member&>(), {}));
+struct ReplyTo {
+  using Type = decltype(std::declval<Call>().answer(std::declval<Member&>(), {}));
+};
+template <>
+struct ReplyTo<Newton> {
+  using Type = NewtonReply;
+};
+template <class Call>
+using Reply = ReplyTo<Call>::Type;
 
 }  // namespace call
 }  // namespace covey::fleet

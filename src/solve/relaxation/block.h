@@ -1,73 +1,66 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "solve/relaxation/ldl.h"
 #include "solve/relaxation/newton.h"
-#include "solve/relaxation/slack_rows.h"
+#include "solve/relaxation/scaled_block.h"
 
 namespace covey::fleet {
 
-// One agent's part of the interior point method: its relaxation, and its block
+// An agent's part of the interior point method: its relaxation, and its block
 //
 //   [ −H  Aᵀ  Uᵀ ] [ dx ]
 //   [  A  D   0  ] [ dy ]      of Newton's system, with A its rows and U its shares.
 //   [  U  0   ·  ] [ dπ ]
 //
 // It eliminates dx and dy, and the coordinator solves for dπ. A square q x² adds 2 q to H.
+template <class Real>
 class Block {
  public:
-  // The program must outlive it.
-  Block(const Program& program, const NewtonRequest& start, NewtonReply& reply);
+  // For each lane, the numbers of its agent's limits. They must outlive it.
+  using Limits = std::array<std::span<const int>, kLanesOf<Real>>;
 
-  NewtonReply factor(const NewtonRequest& request);
-  NewtonReply aim(const NewtonRequest& request);
-  NewtonReply direction(const NewtonRequest& request);
+  Block(ScaledBlock<Real> scaled, const Limits& limits, std::shared_ptr<const LdlShape> shape);
 
-  std::vector<double> point() const;
+  // To kFactor, kAim or kDirection, for as many of the first lanes as there are replies.
+  void answer(const NewtonRequest& request, std::span<NewtonReply* const> replies);
+
+  const ScaledBlock<Real>& scaled() const { return own_; }
+  const Limits& limits() const { return limits_; }
+  const std::shared_ptr<const LdlShape>& ldl_shape() const { return ldl_.shape(); }
+
+  std::vector<double> point(int of_lane = 0) const;
   // What one more unit of the row's sides is worth, in the cost's unit.
-  double multiplier(int row) const { return row_factors_[row] * rows_.multipliers()[row]; }
+  Real multiplier(int row) const { return own_.row_factors[row] * own_.rows.multipliers()[row]; }
 
  private:
-  struct Column {  // x = shift + unit × v
-    double shift, unit;
-    double cost, square;
-    Interval range;  // That v is known to keep.
-  };
+  using Replies = std::span<NewtonReply* const>;
 
-  // A square behind a gate z counts as q v² / z: the same where z is whole, and convex. That is the
-  // largest of 2 q r v − q r² z, and r is a dual variable of its own, as v / z is wild near z = 0.
-  struct Perspective {
-    Gate gate;
-    double square = 0;
-    double ratio = 0, change = 0;  // r, and its direction.
-  };
+  void factor(const NewtonRequest& request, Replies replies);
+  void aim(const NewtonRequest& request, Replies replies);
+  void direction(const NewtonRequest& request, Replies replies);
 
-  void find_perspectives();
-  void price_perspectives(NewtonReply& reply);
-  void linearize_perspectives(std::span<double> diagonal);
-  void add_columns(double cost_unit);
-  void add_rows();
-  double activity(int row) const;
-  void forward(NewtonReply& reply);
+  void step(const NewtonRequest& request);
+  std::span<const Real> gather(std::span<const double> by_limit) const;
+  void price_perspectives(Real& cost);
+  void linearize_perspectives(std::span<Real> diagonal);
+  void forward(Replies replies);
 
-  const Program& program_;
-  int variables_;
-  int limits_;
-  std::vector<Column> columns_;
-  std::vector<Perspective> perspectives_;
-  double constant_ = 0;
-  std::vector<double> use_constants_, row_factors_;
-  // The scaled rows, and then the shares.
-  std::vector<int> starts_{0}, indices_;
-  std::vector<double> entries_;  // After those, one for each perspective.
-
-  StepReport longest_;  // Along the last direction.
-  Barrier barrier_;
-  SlackRows rows_;
-  std::unique_ptr<Ldl> ldl_;
-  std::vector<double> right_;  // For the variables and the rows.
+  ScaledBlock<Real> own_;
+  Limits limits_;
+  Ldl<Real> ldl_;
+  Steps<Real> longest_;      // Along the last direction.
+  std::vector<Real> right_;  // For the variables and the rows.
 };
+
+// Answers kStart. Null if the agent cannot go on. The program must outlive it.
+std::unique_ptr<Block<double>> start_block(const Program& program, const NewtonRequest& request,
+                                           NewtonReply& reply);
+
+// Up to kLanes blocks of one shape, as they were started, side by side.
+std::unique_ptr<Block<Lanes>> join_blocks(std::span<const Block<double>* const> blocks);
 
 }  // namespace covey::fleet

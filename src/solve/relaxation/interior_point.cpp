@@ -1,6 +1,7 @@
 #include "solve/relaxation/interior_point.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -21,13 +22,26 @@ constexpr double kSmallGap = 0.01;
 constexpr int kFreeSteps = 15;  // See choose_step() and open_gap().
 constexpr int kLeastCurvedIterations = 20;
 // Once only the rows are left to mend, a modest aim allows a whole step, which mends them all.
-constexpr double kMendingFall = 0.5;
+constexpr double kMendingFall = 0.8;
 // A bound this many times past any cost seen means that the rows cannot all hold.
 constexpr double kRunaway = 100;
 constexpr double kToBoundary = 0.995;
-// Agents are asked in batches whose responses, this many numbers, stay in the cache.
-constexpr std::size_t kBatchNumbers = 500'000;
-constexpr std::size_t kLeastBatch = 16;
+// Agents are asked to factor in batches, whose responses should stay in the nearest cache that
+// still leaves enough agents for every thread and lane.
+struct Batching {
+  std::size_t numbers, least_agents;
+};
+constexpr std::array kBatchings{Batching{40'000, 128}, Batching{1'000'000, 16}};
+
+std::size_t count_batches(std::span<const std::vector<int>> touched) {
+  std::size_t numbers = 0;
+  for (const std::vector<int>& own : touched) numbers += own.size() * own.size() / 2;
+  std::size_t batches = 1;
+  for (const Batching size : kBatchings)
+    batches =
+        std::max(batches, std::min(numbers / size.numbers, touched.size() / size.least_agents));
+  return batches;
+}
 
 }  // namespace
 
@@ -35,6 +49,7 @@ InteriorPoint::InteriorPoint(NewtonChannel& channel, const Problem& problem, dou
     : channel_(channel),
       problem_(problem),
       most_work_(most_work),
+      batches_(count_batches(problem.touched)),
       system_(problem.touched, problem.scales, most_work),
       right_(problem.limits.size()) {}
 
@@ -42,11 +57,7 @@ InteriorPoint::InteriorPoint(NewtonChannel& channel, const Problem& problem, dou
 bool InteriorPoint::ask(const NewtonRequest& request,
                         const std::function<void(int, const NewtonReply&)>& take) {
   const std::size_t size = problem_.agents.size();
-  std::size_t numbers = 0;
-  for (const std::vector<int>& own : problem_.touched) numbers += own.size() * own.size() / 2;
-  const std::size_t batches = request.stage == Stage::kFactor
-                                  ? 1 + std::min(numbers / kBatchNumbers, size / kLeastBatch)
-                                  : 1;
+  const std::size_t batches = request.stage == Stage::kFactor ? batches_ : 1;
   std::vector<int> agents;
   for (std::size_t batch = 0; batch < batches; ++batch) {
     agents.clear();
@@ -120,7 +131,7 @@ bool InteriorPoint::factor() {
   });
   if (!answered) return false;
   std::vector<double> diagonal(limits);
-  const SlackRows::Standing standing = limits_.linearize(use, diagonal, right_);
+  const auto standing = limits_.linearize(use, diagonal, right_);
   for (std::size_t j = 0; j < limits; ++j) right_[j] += pushed[j];
   system_.factor(diagonal);
   products_ += standing.products;

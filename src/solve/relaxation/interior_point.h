@@ -59,8 +59,9 @@ class InteriorPoint {
   NewtonChannel& channel_;
   const Problem& problem_;
   double most_work_;
+  std::size_t batches_;
   LimitSystem system_;
-  SlackRows limits_;
+  SlackRows<double> limits_;
   std::vector<double> right_;
 
   double primal_step_ = 0, dual_step_ = 0;

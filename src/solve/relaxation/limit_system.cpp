@@ -60,13 +60,14 @@ LimitSystem::LimitSystem(std::span<const std::vector<int>> touched, std::vector<
       place = place < 0 ? static_cast<int>(entries_.size()) - 1 - place : place;
   }
   sums_.resize(entries_.size() + limits);
-  sparse_ = std::make_unique<Ldl>(static_cast<int>(limits), 0, entries_, most_work);
+  sparse_ = std::make_unique<Ldl<double>>(
+      LdlShape::find(static_cast<int>(limits), 0, entries_, most_work));
 }
 
 LimitSystem::~LimitSystem() = default;
 
 double LimitSystem::work() const {
-  if (sparse_) return sparse_->work();
+  if (sparse_) return sparse_->shape()->work;
   return dense_ ? dense_work(scales_.size()) : kInfinity;
 }
 

@@ -32,8 +32,8 @@ class LimitSystem {
   std::span<const std::vector<int>> touched_;
   std::vector<double> scales_;
   std::unique_ptr<Dense> dense_;
-  std::unique_ptr<Ldl> sparse_;
-  std::vector<Ldl::Entry> entries_;       // Sorted.
+  std::unique_ptr<Ldl<double>> sparse_;
+  std::vector<LdlEntry> entries_;         // Sorted.
   std::vector<std::vector<int>> places_;  // In `sums_`, of each entry of each agent's response.
   std::vector<double> sums_;  // If dense, the lower triangle by rows; else entries, then diagonal.
 };

@@ -27,6 +27,10 @@ struct NewtonRequest {
   double primal = 0, dual = 0;          // For kFactor: the steps.
   double target = 0, weight = 0;        // For kAim: see Barrier::aim.
   double threshold = 0;                 // For kRound: a larger fraction goes up.
+
+  bool is_step() const {
+    return stage == Stage::kFactor || stage == Stage::kAim || stage == Stage::kDirection;
+  }
 };
 
 // The vectors are by the agent's own limits.

@@ -2,12 +2,12 @@
 #include <Eigen/SparseCore>
 #include <algorithm>
 
-#include "solve/relaxation/ldl.h"
+#include "solve/relaxation/ldl_shape.h"
 
 namespace covey::fleet {
 namespace {
 
-std::vector<int> approximate_minimum_degree(int nodes, std::span<const Ldl::Entry> entries) {
+std::vector<int> approximate_minimum_degree(int nodes, std::span<const LdlEntry> entries) {
   std::vector<Eigen::Triplet<float>> triplets;
   triplets.reserve(entries.size() + nodes);
   for (int node = 0; node < nodes; ++node) triplets.emplace_back(node, node, 1);
@@ -21,7 +21,7 @@ std::vector<int> approximate_minimum_degree(int nodes, std::span<const Ldl::Entr
 
 // The tail counts in the degrees but stays, which the library's method cannot do. Ties go first in,
 // first out. So a chain is taken apart evenly, and few nodes come to touch much of the tail.
-std::vector<int> minimum_degree(int nodes, int inner, std::span<const Ldl::Entry> entries,
+std::vector<int> minimum_degree(int nodes, int inner, std::span<const LdlEntry> entries,
                                 double most_work) {
   thread_local std::vector<std::vector<int>> neighbours;
   thread_local std::vector<std::vector<int>> by_degree;
@@ -70,7 +70,7 @@ std::vector<int> minimum_degree(int nodes, int inner, std::span<const Ldl::Entry
 
 }  // namespace
 
-std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const Ldl::Entry> entries,
+std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const LdlEntry> entries,
                                      double most_work) {
   if (nodes == tail) return {};
   if (tail == 0) return approximate_minimum_degree(nodes, entries);

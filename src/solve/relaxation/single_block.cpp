@@ -1,6 +1,7 @@
 #include "solve/relaxation/single_block.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -49,12 +50,13 @@ std::vector<NewtonReply> SingleBlock::newton(const NewtonRequest& request,
                                              std::span<const int> /*agents*/) {
   using Stage = NewtonRequest::Stage;
   if (stop_ && stop_()) return {{.work = kInfinity}};
-  if (request.stage == Stage::kFactor) return {block_->factor(request)};
-  if (request.stage == Stage::kAim) return {block_->aim(request)};
-  if (request.stage == Stage::kDirection) return {block_->direction(request)};
-  NewtonReply reply;
-  block_ = std::make_unique<Block>(program_, request, reply);
-  return {reply};
+  std::vector<NewtonReply> replies(1);
+  if (request.stage == Stage::kStart) {
+    block_ = start_block(program_, request, replies[0]);
+  } else {
+    block_->answer(request, std::array{replies.data()});
+  }
+  return replies;
 }
 
 Interior minimize_relaxation(Program program, double slack, const std::function<bool()>& stop) {

@@ -16,14 +16,14 @@ class SingleBlock final : public NewtonChannel {
   SingleBlock(const Program& program, std::function<bool()> stop)
       : program_(program), stop_(std::move(stop)) {}
 
-  const Block& block() const { return *block_; }
+  const Block<double>& block() const { return *block_; }
   std::vector<NewtonReply> newton(const NewtonRequest& request,
                                   std::span<const int> agents) override;
 
  private:
   const Program& program_;
   std::function<bool()> stop_;
-  std::unique_ptr<Block> block_;
+  std::unique_ptr<Block<double>> block_;
 };
 
 struct Interior {

@@ -319,11 +319,35 @@ def stores(rng: random.Random) -> Model:
     return model
 
 
+def pumps(rng: random.Random) -> Model:
+    """Tanks that two on/off pumps fill, with start-ups that are continuous variables."""
+    model, steps, count = Model(), 48, 60
+    prices = tariff(steps, rng)
+    power: list[Terms] = [{} for _ in range(steps)]
+    for i in range(1, count + 1):
+        size, draw = rng.uniform(300, 900), rng.uniform(25, 45)
+        machines = [(flow := rng.uniform(30, 70), flow * rng.uniform(0.3, 0.5)) for _ in range(2)]
+        for t in range(steps):
+            least = size * (0.5 if t == steps - 1 else 0.2)
+            tank = {model.real(i, f"level_{i}_{t}", 0, size, least): 1.0}
+            for k, (flow, kw) in enumerate(machines):
+                on = model.integer(i, f"on_{i}_{k}_{t}", prices[t] * kw)
+                starts = {model.real(i, f"start_{i}_{k}_{t}", 0.5): 1.0, on: -1}
+                starts |= {f"on_{i}_{k}_{t - 1}": 1} if t else {}
+                model.row(i, f"starts_{i}_{k}_{t}", starts, "G", 0)
+                tank[on], power[t][on] = -flow, kw
+            tank |= {f"level_{i}_{t - 1}": -1} if t else {}
+            used = draw * (1 + 0.4 * math.sin(4 * math.pi * t / steps))
+            model.row(i, f"tank_{i}_{t}", tank, "E", (0 if t else size / 2) - used)
+    add_limits(model, "grid", power, 18 * count)
+    return model
+
+
 FAMILIES: dict[str, Callable[[random.Random], Model]] = {
     make.__name__: make
     for make in (
         *(thermostats, depot, hydro, microgrids, appliances, stores),
-        *(outages, robots, routes, jobs, rolls, servers),
+        *(outages, robots, routes, jobs, rolls, servers, pumps),
     )
 }
 

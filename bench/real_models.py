@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from make_families import FAMILIES
+import make_families
+import make_linked
 from public_data import DATA, read_rows
 from timing import BENCH, Files, Run, Tools, row, run, table
 
@@ -162,12 +163,13 @@ def many_limits(tools: Tools) -> None:
 
 
 def families(tools: Tools) -> None:
-    """Twelve other kinds of fleet, to 0.1% in at most 10 s, on a seed that was not tuned on."""
+    """Other kinds of fleet, to 0.1% in at most 10 s, on a seed that was not tuned on."""
     table("Family", "One model", "Private", "HiGHS")
-    for name in FAMILIES:
-        instance = generate(tools.folder, name, "make_families.py", name, flags="--seed 2")
-        ours = [text(solve(tools, instance, GAP, 10, private)) for private in (False, True)]
-        row(name, *ours, highs(tools, instance, 10).text())
+    for maker in (make_families, make_linked):
+        for name in maker.FAMILIES:
+            instance = generate(tools.folder, name, f"{maker.__name__}.py", name, flags="--seed 2")
+            ours = [text(solve(tools, instance, GAP, 10, private)) for private in (False, True)]
+            row(name, *ours, highs(tools, instance, 10).text())
 
 
 def classics(tools: Tools) -> None:

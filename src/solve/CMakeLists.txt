@@ -24,6 +24,7 @@ covey_library(solve
     heuristics/repair.cpp
     heuristics/responses.cpp
     heuristics/rounding.cpp
+    heuristics/sequence.cpp
     heuristics/swaps.cpp
     infeasible.cpp
     limit_costs.cpp
@@ -70,6 +71,7 @@ covey_library(solve
     relaxation/barrier.cpp
     relaxation/block.cpp
     relaxation/interior_point.cpp
+    relaxation/interior_rounding.cpp
     relaxation/ldl.cpp
     relaxation/ldl_shape.cpp
     relaxation/limit_system.cpp

@@ -8,6 +8,7 @@
 #include "solve/heuristics/dive.h"
 #include "solve/heuristics/repair.h"
 #include "solve/heuristics/rounding.h"
+#include "solve/heuristics/sequence.h"
 #include "solve/master/first_prices.h"
 #include "solve/master/limit_cuts.h"
 
@@ -39,8 +40,9 @@ constexpr double kCutGain = 0.03;  // The part of the open gap that a round of c
 constexpr double kRootTurn = 0.5 * kSecond;
 constexpr double kRootTurnPerEntry = 3000;
 constexpr double kLeastTurn = 0.002 * kSecond;
-constexpr double kLongestDive = 12;    // In turns.
-constexpr double kFirstResponses = 8;  // In turns.
+constexpr double kLongestDive = 12;       // In turns.
+constexpr double kLeastDiveTurn = 0.125;  // Of those turns, as a part of all the root's work.
+constexpr double kFirstResponses = 8;     // In turns.
 // The agents that a large fleet's first dive moves, for every two limits. Lumps need more choice.
 constexpr int kSmoothCore = 3;
 constexpr int kLumpyCore = 6;
@@ -108,6 +110,13 @@ bool Coordinator::respond(double work) {
   pool_.channel().report_phase("rounding");
   const double pace = 2.0 / (2 + responses_++);
   return respond_in_turn(pool_, root_, {.pace = pace, .until = pool_.work() + work}, random_);
+}
+
+bool Coordinator::sequence(double work) {
+  if (setting_.is_neighbourhood) return false;
+  pool_.channel().report_phase("sequence");
+  const SequenceStyle style{.shuffled = sequences_++ > 0, .until = pool_.work() + work};
+  return plan_in_sequence(pool_, root_, style, random_) && pool_.has_plan();
 }
 
 // False if the master has no mixtures to give.
@@ -179,6 +188,18 @@ void Coordinator::advance_root(double until) {
   turn_ = std::max(kLeastTurn, (pool_.work() - started + setting_.work_before) / 2);
 }
 
+// The relaxation's prices are the better start if they prove more than the master's have so far.
+bool Coordinator::restart_root() {
+  setting_.patience = kInfinity;
+  const double before = pool_.bound();
+  std::vector<double> prices = pool_.done() ? std::vector<double>{} : setting_.relax();
+  if (prices.empty() || pool_.bound() <= before) return false;
+  setting_.start.prices = std::move(prices);
+  accuracy_ = kInfinity;
+  start_root();
+  return true;
+}
+
 // Each round makes the tighter problem anew, with the new cuts and those that have a price.
 void Coordinator::add_cuts() {
   if (is_large(pool_, count_kinds(pool_))) return;
@@ -230,7 +251,8 @@ void Coordinator::seek_plan(double work) {
   const Relaxation& root = tight_root();
   const int attempt = attempts_++;
   const bool lumpy = !pool.is_smooth();
-  if (!pool_.has_plan() && (attempt > 0 || !root_solved_) && (respond(work / 2) || pool.done()))
+  if (!pool_.has_plan() && (attempt > 0 || !root_solved_) &&
+      (respond(work / 2) || pool.done() || sequence(work / 4)))
     return;
   // Where each limit concerns only a few of many agents, neighbourhoods do the same far sooner.
   if (pool_.has_plan() && pool_.limits() > kManyLimits && pool_.agents() > pool_.limits() / 2)
@@ -254,8 +276,11 @@ void Coordinator::seek_plan(double work) {
     // A dive that drags on is left, for methods that work from the plan at hand, or for another
     // rule.
     const double deadline = pool.deadline();
-    const double turns = kLongestDive * (pool.has_plan() ? 1 : 2 + attempt);
-    pool.set_deadline(std::min(deadline, pool.work() + turns * work));
+    const bool needed =
+        !pool.has_plan() || (attempt == 0 && pool.is_wide_open() && !setting_.is_neighbourhood);
+    const double turns = kLongestDive * (needed ? 2 + attempt : 1);
+    pool.set_deadline(
+        std::min(deadline, pool.work() + turns * std::max(work, kLeastDiveTurn * root_work_)));
     dive(pool, root, style);
     pool.set_deadline(deadline);
     return;
@@ -272,6 +297,23 @@ void Coordinator::seek_plan(double work) {
   dive(core.pool(), core.start(), style);
 }
 
+void Coordinator::search_neighbourhoods(double work) {
+  pool_.channel().report_phase("neighbourhoods");
+  const auto by_prices = [this](ColumnPool& part, const Relaxation& start) {
+    Coordinator coordinator(part, {.start = start, .reach = 0.03, .is_neighbourhood = true});
+    coordinator.random_ =
+        Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
+    // A dive that is cut short has nothing to show, so it may run over.
+    const double until = part.deadline();
+    if (part.is_smooth()) part.set_deadline(part.work() + kOverrun * (until - part.work()));
+    coordinator.run(until);
+  };
+  if (!neighbourhoods_)
+    neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
+  neighbourhoods_->run(pool_.work() + work);
+  if (tightened_) tightened_->follow_plan();
+}
+
 // Neighbourhoods lower the cost and the search raises the bound. The one that has closed more of
 // the gap gets the longer turn next time.
 void Coordinator::improve(double work) {
@@ -282,26 +324,13 @@ void Coordinator::improve(double work) {
                                          idle_turns_ > 2 || setting_.is_neighbourhood);
   double by_neighbourhoods = 0;
   if (pool_.has_plan() && !setting_.is_neighbourhood && pool.agents() > 2) {
-    pool.channel().report_phase("neighbourhoods");
-    const auto by_prices = [this](ColumnPool& part, const Relaxation& start) {
-      Coordinator coordinator(part, {.start = start, .reach = 0.03, .is_neighbourhood = true});
-      coordinator.random_ =
-          Random(static_cast<std::uint64_t>(1e9 * random_.uniform()), Purpose::kSample);
-      // A dive that is cut short has nothing to show, so it may run over.
-      const double until = part.deadline();
-      if (part.is_smooth()) part.set_deadline(part.work() + kOverrun * (until - part.work()));
-      coordinator.run(until);
-    };
-    if (!neighbourhoods_)
-      neighbourhoods_.emplace(pool_, root_, Neighbourhoods::Solvers{by_prices, setting_.seconds});
     const double before = gap();
     const double share = branches ? 1 - search_share_ : 1;
     const double until = pool.work() + share * work - overrun_;
-    neighbourhoods_->run(until);
+    search_neighbourhoods(until - pool.work());
     overrun_ = branches ? std::max(0.0, pool.work() - until) : 0;
     by_neighbourhoods = (before - gap()) / share;
     if (by_neighbourhoods == 0 && !branches) ++idle_turns_;
-    if (tightened_) tightened_->follow_plan();
   }
   if (!branches || pool_.done()) return;
   pool.channel().report_phase("branch and price");
@@ -322,9 +351,18 @@ void Coordinator::run(double until) {
   if (!generation_ && !root_solved_) start_root();
   while (!exhausted_ && !pool_.done() && pool_.work() < until) {
     if (tightened_) tight_pool().set_accuracy(pool_.accuracy());
-    if (!root_solved_) advance_root(pool_.work() + turn_);
+    if (const double before = pool_.work(); !root_solved_) {
+      advance_root(std::min(before + turn_, setting_.patience));
+      root_work_ += pool_.work() - before;
+    }
+    if (!root_solved_ && !exhausted_ && pool_.work() >= setting_.patience && restart_root())
+      continue;
     if (exhausted_ || pool_.done()) return;
     if (tightened_) tight_pool().set_deadline(pool_.deadline());
+    // A dive takes many turns after a slow root, and a crude plan should not wait for that.
+    if (root_solved_ && !dived_ && turn_ > kRootTurn / 2 && pool_.has_plan() &&
+        pool_.is_wide_open() && !setting_.is_neighbourhood)
+      search_neighbourhoods(turn_);
     // The first dive is worth it even beside a plan from rounding, and more get a share of the
     // work.
     if (!pool_.has_plan() ||

@@ -21,6 +21,10 @@ class Coordinator {
     double work_before = 0;             // That those prices took.
     bool is_neighbourhood = false;      // Then it has none of its own.
     std::function<double()> seconds{};  // That are left, if the models may be pooled.
+    // If the root is unsolved when the pool's work reaches `patience`, this is asked once for other
+    // prices.
+    std::function<std::vector<double>()> relax{};
+    double patience = kInfinity;
   };
   Coordinator(ColumnPool& pool, Setting setting) : pool_(pool), setting_(std::move(setting)) {}
   Coordinator(const Coordinator&) = delete;
@@ -42,12 +46,15 @@ class Coordinator {
  private:
   void start_root();
   void advance_root(double until);
+  bool restart_root();
   bool read_root();
   void round_root();
   void settle_root();
   void add_cuts();
   bool respond(double work);
+  bool sequence(double work);
   void seek_plan(double work);
+  void search_neighbourhoods(double work);
   void improve(double work);
   // The problem with its cuts, once it has any, and that problem's relaxation.
   ColumnPool& tight_pool() { return tightened_ ? tightened_->pool() : pool_; }
@@ -68,9 +75,10 @@ class Coordinator {
   bool dived_ = false;
   int attempts_ = 0;    // Of seek_plan().
   int responses_ = 0;   // Runs of best responses.
+  int sequences_ = 0;   // Runs of prioritized planning.
   int idle_turns_ = 0;  // In which neighbourhoods gained nothing.
   double turn_ = 0;
-  double dive_work_ = 0, improve_work_ = 0;
+  double root_work_ = 0, dive_work_ = 0, improve_work_ = 0;
   double overrun_ = 0;  // By which the neighbourhoods passed their last turn.
   double search_share_ = 0.5;
   bool exhausted_ = false;

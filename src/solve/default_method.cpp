@@ -27,6 +27,10 @@ constexpr double kLeastHighsTurn = 0.2 * kSecond;
 // How far off given prices may be, as a part of their size, and rough ones.
 constexpr double kReach = 0.005;
 constexpr double kRoughReach = 0.02;
+// The interior point method gets its turn after all, once column generation has taken so many times
+// as long as that would, and at least this long.
+constexpr double kRootWait = 1.5;
+constexpr double kLeastRootWait = 0.3 * kSecond;
 
 class Patience {
  public:
@@ -75,10 +79,9 @@ Coordinator::Setting make_setting(std::vector<double> prices, const DefaultMetho
           .seconds = options.may_pool ? options.seconds_left : nullptr};
 }
 
-Verdict solve_whole(ColumnPool& pool, const std::vector<double>& prices, double reach,
+Verdict solve_whole(ColumnPool& pool, Coordinator::Setting setting,
                     const DefaultMethodOptions& options) {
-  Coordinator::Setting setting = make_setting(prices, options);
-  setting.reach = reach;
+  const std::vector<double> prices = setting.start.prices;
   setting.work_before = pool.work();
   Coordinator coordinator(pool, std::move(setting));
   std::optional<CentralAssist> assist;
@@ -233,21 +236,28 @@ Verdict solve_by_default(ColumnPool& pool, NewtonChannel& blocks,
                          const DefaultMethodOptions& options) {
   std::vector<Subfleet::Part> parts = find_independent_parts(pool);
   std::vector<double> prices = options.prices;
-  double reach = options.rough ? kRoughReach : kReach;
   // From rough prices, column generation among smooth agents is about as slow as from none.
   const bool has_prices = !prices.empty() && !(options.rough && pool.is_smooth());
+  RelaxedPrices relaxed;
   if (!pool.done()) {
-    RelaxedPrices relaxed =
+    relaxed =
         relax_and_round(pool, blocks,
-                        {options.may_pool, has_prices, static_cast<int>(parts.size()),
-                         [&](double work) { return try_columns(pool, work); }});
-    if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
-    if (relaxed.rough) reach = kRoughReach;
+                        {.may_pool = options.may_pool,
+                         .has_prices = has_prices,
+                         .parts = static_cast<int>(parts.size()),
+                         .try_columns = [&](double work) { return try_columns(pool, work); }});
   }
+  if (!relaxed.prices.empty()) prices = std::move(relaxed.prices);
   if (!pool.done()) prices = try_districts(pool, std::move(prices), options);
   if (pool.done()) return {false, prices};
-  if (parts.size() == 1) return solve_whole(pool, prices, reach, options);
-  return Parts(pool, std::move(parts), prices, options).run();
+  if (parts.size() > 1) return Parts(pool, std::move(parts), prices, options).run();
+  Coordinator::Setting setting = make_setting(prices, options);
+  if (options.rough || relaxed.rough) setting.reach = kRoughReach;
+  setting.patience = pool.work() + std::max(kLeastRootWait, kRootWait * relaxed.put_off);
+  setting.relax = [&] {
+    return relax_and_round(pool, blocks, {.may_pool = options.may_pool, .late = true}).prices;
+  };
+  return solve_whole(pool, std::move(setting), options);
 }
 
 }  // namespace covey::fleet

@@ -10,6 +10,7 @@
 #include "solve/heuristics/best_response.h"
 #include "solve/heuristics/dive.h"
 #include "solve/heuristics/neighbourhoods.h"
+#include "solve/heuristics/sequence.h"
 #include "solve/master/first_prices.h"
 #include "solve/master/limit_cuts.h"
 #include "solve/master/twins.h"
@@ -243,6 +244,31 @@ TEST_CASE("Best responses find a plan, and neighbourhoods take it to the optimum
   fleet::Neighbourhoods(bench.pool, root, {by_prices, {}})
       .run(bench.pool.work() + 0.3 * fleet::kSecond);
   CHECK_THAT(value_of(bench.summary.objective), WithinRel(best, 1e-3));
+}
+
+TEST_CASE("Agents in sequence agree on a shared decision, in any order and without prices") {
+  // Each would rather have its own number of machines, and all must have the first one's.
+  constexpr int kAgents = 7;
+  Fleet fleet{{}, std::vector<Limit>(kAgents - 1, {"same", 0, 0})};
+  for (int i = 0; i < kAgents; ++i) {
+    fleet.agents.push_back({"scenario" + std::to_string(i),
+                            {{{"machines", 0, 9, 1, true}, {"short", 0, kInfinity, 3}},
+                             {{"need", {{0, 1}, {1, 1}}, i + 1.25}}}});
+    if (i == 0) continue;
+    fleet.agents[0].shares.push_back({i - 1, {{0, -1}}});
+    fleet.agents[i].shares.push_back({i - 1, {{0, 1}}});
+  }
+  for (int seed = 0; seed < 6; ++seed) {
+    Bench bench(fleet);
+    Dice dice(seed);
+    REQUIRE(fleet::plan_in_sequence(bench.pool, {std::vector<double>(kAgents - 1)},
+                                    {.shuffled = seed > 0}, dice));
+    const Plan plan = bench.agents.take_plan();
+    const double machines = plan[0][0];
+    for (int i = 0; i < kAgents; ++i)
+      CHECK(plan[i] == std::vector{machines, std::max(0.0, i + 1.25 - machines)});
+    if (seed == 0) CHECK(machines == 1);  // The first scenario's own choice.
+  }
 }
 
 TEST_CASE("Twins are dealt whole patterns, with the mean that they were given") {

@@ -91,6 +91,29 @@ TEST_CASE("Presolve takes the M out of a big-M row") {
   CHECK(program.cost == std::vector<double>{-16, 5});
 }
 
+TEST_CASE("A coefficient that is nearly zero does not set its variable's unit") {
+  Model model{{{"built", 0, kInfinity, 1}}};
+  for (int t = 1; t <= 12; ++t) {
+    model.variables.push_back({"made", 0, 100, -1});
+    model.rows.push_back({"sun", {{t, 1}, {0, t == 12 ? -1e-12 : -0.5}}, -kInfinity, 0});
+  }
+  Program program = fleet::to_program(model, {}, 1e-6);
+  const double unit = fleet::presolve(program, {}).restore(std::vector(13, 1.0))[0];
+  CHECK(unit > 10);  // Its optimum is 200.
+  CHECK(unit < 4000);
+}
+
+TEST_CASE("A start-up without a bound gets one, but only where that cuts off no optimum") {
+  for (const double cost : {2.0, -2.0}) {
+    const Model model{
+        {{"was", 0, 1, 1, true}, {"is", 0, 1, -4, true}, {"start", 0, kInfinity, cost}},
+        {{"starts", {{2, 1}, {1, -1}, {0, 1}}, 0}}};
+    Program program = fleet::to_program(model, {}, 1e-6);
+    fleet::presolve(program, {});
+    CHECK(program.upper.back() == (cost > 0 ? 1 : kInfinity));
+  }
+}
+
 TEST_CASE("A common step is found through rounding, and only where there is one") {
   CHECK_THAT(fleet::common_step(3.7, 11), WithinRel(0.1, 1e-14));
   CHECK_THAT(fleet::common_step(-6e-7, 9e-7), WithinRel(3e-7, 1e-14));

@@ -210,6 +210,21 @@ TEST_CASE("The diagram pricer eliminates pinned variables correctly") {
   check_pricer(fleet::make_diagram_pricer, {7, 0, 3, 2}, 60, highs_optimum);
 }
 
+TEST_CASE("The diagram pricer takes continuous variables that may as well be whole") {
+  const auto draw = [](Dice& dice) {
+    Model model = random_model(dice, {6, 0, 0, 3});
+    for (int k = 6; k < 9; ++k) {
+      const double scale = dice.chance(0.5) ? 0.25 : -2;
+      model.variables.push_back({"start", -3, 4});
+      Row row{"starts", {{k, scale}, {k - 6, scale}, {k - 3, -scale}}};
+      (dice.chance(0.5) ? row.lower : row.upper) = scale * dice.roll(-1, 1);
+      model.rows.push_back(row);
+    }
+    return model;
+  };
+  check_pricer(fleet::make_diagram_pricer, draw, 60, highs_optimum);
+}
+
 TEST_CASE("The simplex pricer matches enumeration and HiGHS") {
   check_pricer(fleet::make_simplex_pricer, {7, 0, 0, 3}, 300, enumerate);
   check_pricer(fleet::make_simplex_pricer, {5, 3, 1, 4}, 60, highs_optimum);
@@ -316,8 +331,11 @@ TEST_CASE("A diagram's size does not depend on the order of the file") {
 }
 
 TEST_CASE("A diagram is refused where it does not apply or fit") {
-  const Model loose{{{"x", 0, 1}, {"y", 0, 1, 0, true}}, {{"r", {{0, 1}, {1, 1}}, 1}}};
-  CHECK_FALSE(fleet::make_diagram_pricer(program_of(loose), options()));
+  // In each, x may be best at a half.
+  for (const Row& row : {Row{"r", {{0, 1}, {1, 1}}, 0.5}, Row{"r", {{0, 2}, {1, 1}}, 2}}) {
+    const Model loose{{{"x", 0, 1}, {"y", 0, 1, 0, true}}, {row}};
+    CHECK_FALSE(fleet::make_diagram_pricer(program_of(loose), options()));
+  }
   Dice dice(1);
   Model knapsack{std::vector<Variable>(60, {"x", 0, 1, 0, true}), {{"r", {}, -kInfinity, 15}}};
   for (int k = 0; k < 60; ++k) knapsack.rows[0].terms.push_back({k, dice.uniform()});

@@ -112,6 +112,19 @@ def test_large_agents_and_many_limits_are_planned_without_pooling(covey, script)
     assert "interior point" in summary["phases"]
 
 
+@pytest.mark.parametrize(("family", "size"), [("expansion", 3), ("trades", 10), ("scenarios", 6)])
+def test_agents_that_are_linked_to_each_other_reach_the_optimum(covey, family, size):
+    model = real_models.generate(
+        covey.folder, "m", "make_linked.py", family, flags=f"--size {size}"
+    )
+    best = optimum(model.files[0])
+    for given in [model.fleet], [model.files[0], "--blocks", model.files[1]]:
+        summary = covey.json("solve", *given)
+        assert summary["status"] == "optimal"
+        assert summary["objective"] == pytest.approx(best, rel=1.001e-3)
+        assert summary["bound"] <= best + 1e-6 * abs(best)
+
+
 @needs_data
 @pytest.mark.parametrize(
     ("name", "pricer"),

@@ -1,5 +1,6 @@
 """`covey solve`, from files to files."""
 
+import csv
 import json
 import signal
 import subprocess
@@ -119,12 +120,20 @@ def test_a_fleet_file_is_pooled_only_when_asked(covey):
     assert covey.json("solve", FLEET, "--method", "central")["pooled"]
 
 
-def test_earlier_multipliers_shorten_a_solve_under_new_limits(covey):
-    covey.json(*generated(covey, "units", 150), "--gap", 0.002, "--out", "first")
-    command = (*generated(covey, "units", 150, peak_load=0.805), "--gap", 0.002)
-    cold, warm = covey.json(*command), covey.json(*command, "--start", "first/multipliers.csv")
-    assert warm["status"] == "optimal"
-    assert warm["rounds"] < 0.7 * cold["rounds"]
+@pytest.mark.parametrize("seed", [7, 8, 9])
+def test_earlier_multipliers_give_the_bound_at_once_under_new_limits(covey, seed):
+    """The dive that follows takes most of the rounds, from any prices."""
+    covey.json(*generated(covey, "units", 150, seed=seed), "--gap", 0.002, "--out", "first")
+    command = (*generated(covey, "units", 150, seed=seed, peak_load=0.805), "--gap", 0.002)
+
+    def rounds_to_bound(*start):
+        summary = covey.json(*command, *start, "--out", "next")
+        assert summary["status"] == "optimal"
+        with (covey.folder / "next" / "rounds.csv").open() as file:
+            rows = [row for row in csv.DictReader(file) if row["bound"]]
+        return min(int(r["round"]) for r in rows if float(r["bound"]) > 0.9995 * summary["bound"])
+
+    assert rounds_to_bound("--start", "first/multipliers.csv") < 0.2 * rounds_to_bound()
 
 
 def test_an_interrupt_returns_the_best_plan_so_far(covey):

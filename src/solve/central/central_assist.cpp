@@ -54,8 +54,9 @@ void CentralAssist::take_turn() {
   ratio_ = choose_ratio();
   ++turns_;
   // Decomposition has its own ways to find plans. HiGHS adds its own once it has the lead, or
-  // both are stuck.
-  search_.allow_heuristics((ratio_ > 1 && !idle_) || (ratio_ >= 1 && turns_ > 2 * kOpeningTurns));
+  // both are stuck, or while there is no good plan.
+  search_.allow_heuristics((ratio_ > 1 && !idle_) || (ratio_ >= 1 && turns_ > 2 * kOpeningTurns) ||
+                           (ratio_ >= 1 && pool_.is_wide_open()));
   const std::string phase = pool_.channel().report_phase("HiGHS");
   const double before = pool_.best_cost() - pool_.bound();
   const double owed = search_.work() + ratio_ * turn_;

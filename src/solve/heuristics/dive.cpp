@@ -14,11 +14,16 @@ namespace {
 constexpr double kAccuracy = 2e-4;
 constexpr double kDoubtfulRise = 3e-4;
 constexpr double kHopelessRise = 0.05;
-constexpr double kGapPart = 0.1;  // Of the gap allowed: it serves for the first two, if it is more.
+constexpr double kHopelessPart = 0.5;  // Of the way to the best plan, if that is more.
+constexpr double kGapPart =
+    0.1;  // Of the gap that is left: it serves for the first two, if it is more.
 // After this part of its time it takes larger rises without a second look, so as to end with a
 // plan.
 constexpr double kUnhurried = 0.4;
 constexpr double kHurriedRise = 0.01;
+// A mixture with less weight than this on its heavier side goes to the lighter one. Hundreds of
+// slivers that each went up would add up to per cents.
+constexpr double kSliver = 0.1;
 constexpr int kStepRounds = 60;
 // While the cost hardly rises, each step makes so many times more splits, up to this part of those
 // that are open.
@@ -60,8 +65,8 @@ class Dive {
   bool holds_patterns() const { return style_.rule == Rule::kPatterns; }
   double doubtful_rise() const {
     if (pool_.work() > hurry_) return kHurriedRise * size();
-    return std::max(
-        {kDoubtfulRise * size(), kGapPart * pool_.allowance(cost_), kGapPart * solver_.doubt()});
+    const double unspent = pool_.allowance(cost_) - (cost_ - pool_.bound());
+    return std::max({kDoubtfulRise * size(), kGapPart * unspent, kGapPart * solver_.doubt()});
   }
   double size() const { return std::abs(cost_) + 10 * pool_.cost_unit(); }
 
@@ -109,7 +114,9 @@ class Dive {
       return second;
     });
     const auto goes_up = [&](const Split& split) {
-      return style_.rule == Rule::kNearer ? split.weight > 0.5 : split.heavier;
+      if (style_.rule == Rule::kNearer) return split.weight > 0.5;
+      const bool sliver = (split.heavier ? split.weight : 1 - split.weight) < kSliver;
+      return style_.rule == Rule::kHeavier && sliver ? !split.heavier : split.heavier;
     };
     const Decisions first = solver_.side(candidates[0], goes_up(candidates[0].split));
     const Decisions other = solver_.side(candidates[0], !goes_up(candidates[0].split));
@@ -149,7 +156,8 @@ class Dive {
   }
 
   bool take_better(const Decisions& first, Frame frame, double cost, double scale) {
-    const double hopeless = cost + kHopelessRise * scale;
+    const double open = pool_.has_plan() ? pool_.best_cost() - cost : 0;
+    const double hopeless = cost + std::max(kHopelessRise * scale, kHopelessPart * open);
     if (!attempt(first, frame.prices, hopeless)) {
       if (attempt(frame.other, frame.prices, hopeless)) return true;
       // With no plan to beat, a dear side is better than none.

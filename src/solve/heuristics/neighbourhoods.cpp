@@ -5,6 +5,7 @@
 #include <map>
 
 #include "solve/central/central_search.h"
+#include "solve/heuristics/sequence.h"
 
 namespace covey::fleet {
 namespace {
@@ -41,6 +42,7 @@ Neighbourhoods::Neighbourhoods(ColumnPool& pool, const Relaxation& root, Solvers
     arms_.push_back(
         {.pooled = pooled, .size = pooled ? 2 * size : size, .spent = pooled ? 2 * handicap : 0});
   }
+  arms_.push_back({.in_sequence = true});
 }
 
 // Returns what its plan loses at the prices, beside its mixture at the root.
@@ -164,7 +166,7 @@ Subfleet::Part Neighbourhoods::make_part(const Arm& arm) {
   for (const int agent : pool_.everyone()) {
     if (pool_.profile(agent).entries == 0) members[agent] = Freedom::kFree;
   }
-  if (pool_.is_smooth()) add_held(kMostHeld + size, members);
+  if (pool_.is_smooth() && !arm.in_sequence) add_held(kMostHeld + size, members);
   pool_.spend(10.0 * pool_.agents());
 
   Subfleet::Part part{.role = Subfleet::Role::kNeighbourhood};
@@ -237,6 +239,8 @@ void Neighbourhoods::pull(Arm& arm) {
   const double start = pool_.work();
   const double cost = pool_.best_cost();
   survey();
+  // No size can be learned from a method that proves nothing. Each doubling gets the same work.
+  if (arm.in_sequence) arm.size = 1 / std::lerp(1.0, 0.5 / pool_.agents(), random_.uniform());
   Subfleet part(pool_, make_part(arm), root_);
   ColumnPool& own = part.pool();
   // Gains count that are small beside the gap which is still open.
@@ -257,6 +261,11 @@ void Neighbourhoods::pull(Arm& arm) {
     CentralSearch search(own, solvers_.seconds, kHighsNodes);
     search.advance(kHighsFactor * budget);
     pool_.spend(search.work());
+  } else if (arm.in_sequence) {
+    const bool draws = random_.uniform() * pool_.agents() < own.agents();
+    plan_in_sequence(own, draws ? part.start() : Relaxation{part.start().prices},
+                     {.shuffled = random_.uniform() < 0.5, .until = pool_.work() + budget},
+                     random_);
   } else {
     own.set_deadline(pool_.work() + budget);
     solvers_.by_prices(own, part.start());
@@ -279,6 +288,7 @@ void Neighbourhoods::run(double until) {
     const double best = rate(std::ranges::max(arms_, {}, rate));
     Arm& arm = *std::ranges::min_element(arms_, {}, [&](const Arm& one) {
       if (one.agreement && root_.plan.empty()) return kInfinity;
+      if (one.in_sequence && !pool_.is_wide_open()) return kInfinity;
       return one.spent / (1 + (best > 0 ? 4 * rate(one) / best : 0));
     });
     pull(arm);

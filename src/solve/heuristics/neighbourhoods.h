@@ -29,6 +29,7 @@ class Neighbourhoods {
     // Whether agents keep the integers on which their plan and the root's mixture agree (RINS).
     bool agreement = false;
     bool pooled = false;
+    bool in_sequence = false;   // Whether its agents plan one after another, and not by prices.
     double size = 0;            // How many agents it frees.
     double work = 0, gain = 0;  // Both fade.
     double spent = 0;

@@ -11,6 +11,7 @@ namespace {
 constexpr double kFinestCurvedGap = 1e-7;
 // (x − a)² is held as x² − 2 a x + a², so it is known to no better than this part of a².
 constexpr double kCancellation = 1e-11;
+constexpr double kWideGap = 0.05;  // Of the cost.
 
 }  // namespace
 
@@ -121,6 +122,13 @@ const std::vector<Bid>* ColumnPool::price(PriceRequest request) {
     file(request.agents[k], bids_[k].fresh);
   }
   return &bids_;
+}
+
+Mixture ColumnPool::bid_within(int agent, std::vector<Room> rooms) {
+  Learned learned = channel_.bid_within(agent, std::move(rooms), {});
+  spend(learned.work);
+  file(agent, learned.fresh);
+  return std::move(learned.mixture);
 }
 
 std::vector<Mixture> ColumnPool::learn(Plan points, bool* grew) {
@@ -284,6 +292,10 @@ bool ColumnPool::closes(double cost, double bound) const {
   // The last term lets a cost of zero be proven, whatever the units.
   return std::isfinite(cost) &&
          cost - strengthen(bound) <= allowance(cost) + 1e-11 * (std::abs(cost) + cost_unit_);
+}
+
+bool ColumnPool::is_wide_open() const {
+  return !has_plan() || best_cost_ - bound_ > kWideGap * std::abs(best_cost_);
 }
 
 bool ColumnPool::done() {

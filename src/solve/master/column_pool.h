@@ -80,6 +80,7 @@ class ColumnPool {
   // Asks for bids and files their proposals. Null once the run must stop. The request may also have
   // a whole set of prices for each agent.
   const std::vector<Bid>* price(PriceRequest request);
+  Mixture bid_within(int agent, std::vector<Room> rooms);  // Empty if it finds none.
   // A fading mean of the work of its answers, when nothing confined it.
   double answer_work(int agent) const { return answer_works_[kinds_[agent]]; }
   // Files these points, one for each agent, or the agents' own interior ones. The result is empty
@@ -119,6 +120,7 @@ class ColumnPool {
   // Whether a plan of this cost is within the gap of this bound.
   bool closes(double cost, double bound) const;
   bool solved() const { return closes(best_cost_, bound_) || bound_ == kInfinity; }
+  bool is_wide_open() const;  // Whether the plan is so far from the bound that prices say little.
   // Whether to stop. It may let HiGHS take its turn first, which can add proposals and a plan.
   bool done();
   // How much the gap allows around this cost.

@@ -122,6 +122,12 @@ Mixture Subfleet::import(int agent, Mixture mixture) {
   return mixture;
 }
 
+void Subfleet::import(int agent, Learned& learned) {
+  parent_.file(part_.agents[agent], learned.fresh);
+  import_offers(agent, learned.fresh);
+  for (Term& part : learned.mixture) part.index = import(agent, part.index, learned.fresh);
+}
+
 void Subfleet::import_start(const Relaxation& relaxation) {
   for (const int limit : part_.limits) start_.prices.push_back(relaxation.prices[limit]);
   start_.prices.resize(pool_->limits());
@@ -250,6 +256,21 @@ bool Subfleet::price(const PriceRequest& request, std::vector<Bid>& bids) {
   return true;
 }
 
+// Cuts are left out, as every plan keeps them.
+Learned Subfleet::bid_within(int agent, std::vector<Room> rooms, BranchBounds bounds) {
+  std::erase_if(rooms, [&](const Room& room) { return room.limit >= std::ssize(part_.limits); });
+  for (Room& room : rooms) room.limit = part_.limits[room.limit];
+  const int parents = part_.agents[agent];
+  for (const Profile::Use& use : parent_.profile(parents).uses) {
+    if (!part_.tolls.empty() && part_.tolls[use.limit] != 0)
+      rooms.push_back({use.limit, part_.tolls[use.limit]});
+  }
+  Learned learned =
+      parent_.channel().bid_within(parents, std::move(rooms), in_parent(agent, bounds));
+  import(agent, learned);
+  return learned;
+}
+
 std::vector<Interval> Subfleet::admit(int agent, const BranchBounds& bounds) {
   const std::vector<Interval> all =
       parent_.channel().admit(part_.agents[agent], in_parent(agent, bounds));
@@ -333,11 +354,7 @@ std::vector<Program> Subfleet::disclose(std::span<const int> agents,
 
 std::vector<Learned> Subfleet::learn(std::span<const int> agents, Plan points) {
   std::vector<Learned> all = parent_.channel().learn(in_parent(agents), std::move(points));
-  for (std::size_t k = 0; k < agents.size(); ++k) {
-    parent_.file(part_.agents[agents[k]], all[k].fresh);
-    import_offers(agents[k], all[k].fresh);
-    for (Term& part : all[k].mixture) part.index = import(agents[k], part.index, all[k].fresh);
-  }
+  for (std::size_t k = 0; k < agents.size(); ++k) import(agents[k], all[k]);
   return all;
 }
 

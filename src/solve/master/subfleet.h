@@ -69,6 +69,7 @@ class Subfleet final : private Channel {
 
   std::vector<Profile> profiles() override;
   bool price(const PriceRequest& request, std::vector<Bid>& bids) override;
+  Learned bid_within(int agent, std::vector<Room> rooms, BranchBounds bounds) override;
   std::vector<Interval> admit(int agent, const BranchBounds& bounds) override;
   std::vector<std::vector<Split>> split(std::span<const int> agents,
                                         std::vector<SplitRequest> requests,
@@ -97,6 +98,7 @@ class Subfleet final : private Channel {
   void import_offers(int agent, std::vector<Proposal>& fresh);
   int import(int agent, int parents, std::vector<Proposal>& fresh);
   Mixture import(int agent, Mixture mixture);
+  void import(int agent, Learned& learned);
   void import_start(const Relaxation& relaxation);
 
   ColumnPool& parent_;

@@ -192,6 +192,7 @@ class Presolver {
     constexpr std::uint8_t kMayRise = 1;
     constexpr std::uint8_t kMayFall = 2;
     std::vector<std::uint8_t> wanted(program_.variables());
+    std::vector<int> open;
     for (int row = 0; row < program_.rows.size(); ++row) {
       const bool floor = program_.row_lower[row] > -kInfinity;
       const bool ceiling = program_.row_upper[row] < kInfinity;
@@ -207,7 +208,32 @@ class Presolver {
       } else if ((wanted[k] & kMayFall) == 0 && program_.cost[k] <= 0 &&
                  program_.upper[k] < kInfinity) {
         program_.lower[k] = program_.upper[k];
+      } else if ((wanted[k] & kMayFall) == 0 && program_.cost[k] >= 0 && program_.integer[k] == 0 &&
+                 program_.upper[k] == kInfinity) {
+        open.push_back(k);
       }
+    }
+    if (!open.empty()) cap(open);
+  }
+
+  // Each of these variables only ever rises as far as a row makes it. Where those rows have nothing
+  // else but integers, as with a start-up, that bound lets a diagram have it.
+  void cap(const std::vector<int>& open) {
+    const SparseRows columns = program_.rows.transposed(program_.variables());
+    for (const int k : open) {
+      double most = program_.least(k);
+      for (const auto [row, a] : columns[k]) {
+        double side = a > 0 ? program_.row_lower[row] : program_.row_upper[row];
+        if (a == 0 || std::isinf(side)) continue;
+        for (const auto [other, b] : program_.rows[row]) {
+          if (other == k || b == 0) continue;
+          if (program_.integer[other] == 0) most = kInfinity;
+          side -= b * (a * b > 0 ? program_.lower[other] : program_.upper[other]);
+          if (most == kInfinity) break;
+        }
+        most = std::max(most, side / a);
+      }
+      if (most == 1) program_.upper[k] = program_.implied_upper[k] = most;
     }
   }
 

@@ -47,6 +47,12 @@ void Program::drop_zero_squares() {
   if (std::ranges::count(squares, 0.0) == std::ssize(squares)) squares.clear();
 }
 
+void Program::drop_shares() {
+  limits.clear();
+  uses = {};
+  use_constants.clear();
+}
+
 void Program::add_variable(double unit_cost, double from, double to, bool whole) {
   if (is_curved()) squares.push_back(0);
   cost.push_back(unit_cost);

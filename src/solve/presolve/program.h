@@ -65,6 +65,7 @@ struct Program {
   double sum_of_squares(std::span<const double> x) const;
   double sum_of_squares(std::span<const Term> nonzeros) const;
   void drop_zero_squares();  // If all are.
+  void drop_shares();
   void add_variable(double unit_cost, double from, double to, bool whole);
   void add_row(std::span<const Term> terms, double from, double to);
 };

@@ -1,7 +1,9 @@
 #include "solve/presolve/scaling.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 
 namespace covey::fleet {
 namespace {
@@ -20,35 +22,71 @@ double finite_size(double a, double b) {
   return std::max(std::isfinite(a) ? std::abs(a) : 0, std::isfinite(b) ? std::abs(b) : 0);
 }
 
-// For each variable, the largest value at which it would balance a right side; 0 if none has one.
-std::vector<double> hints_from_sides(const Program& program, std::span<const Limit> limits) {
-  std::vector<double> hints(program.variables());
-  const auto note = [&](std::span<const Term> terms, double side) {
-    for (const auto [k, a] : terms) hints[k] = std::max(hints[k], side / std::abs(a));
+// What rows suggest for the variables' sizes. The largest counts, unless it stands far out, as it
+// does where a coefficient is nearly zero: a solar plant's at dusk would make its capacity
+// enormous.
+class Hints {
+ public:
+  explicit Hints(int variables) : hints_(variables) {}
+
+  // Each term would balance this amount.
+  void note(std::span<const Term> terms, double amount) {
+    for (const auto [k, a] : amount > 0 ? terms : std::span<const Term>()) {
+      const double size = amount / std::abs(a);
+      Hint& hint = hints_[k];
+      hint.largest = std::max(hint.largest, size);
+      hint.exponents += std::bit_cast<std::int64_t>(size) >> kMantissaBits;
+      ++hint.count;
+    }
+  }
+
+  double of(int k) const {  // 0 if there is none.
+    const auto [largest, exponents, count] = hints_[k];
+    if (count == 0) return 0;
+    const auto geometric_mean = std::bit_cast<double>((exponents / count) << kMantissaBits);
+    return count >= kManyHints && largest > kOutlying * geometric_mean ? geometric_mean : largest;
+  }
+
+ private:
+  static constexpr int kMantissaBits = 52;
+  static constexpr int kManyHints = 4;  // Among fewer, none can be said to stand out.
+  static constexpr double kOutlying = 64;
+
+  struct Hint {
+    double largest = 0;
+    std::int64_t exponents = 0, count = 0;
   };
+  std::vector<Hint> hints_;
+};
+
+// For each variable, the value at which it would balance a right side; 0 if none has one.
+std::vector<double> hints_from_sides(const Program& program, std::span<const Limit> limits) {
+  Hints hints(program.variables());
   for (int row = 0; row < program.rows.size(); ++row)
-    note(program.rows[row], finite_size(program.row_lower[row], program.row_upper[row]));
+    hints.note(program.rows[row], finite_size(program.row_lower[row], program.row_upper[row]));
   for (int k = 0; !limits.empty() && k < program.uses.size(); ++k) {
     const Limit& limit = limits[program.limits[k]];
-    note(program.uses[k], finite_size(limit.min, limit.max) + std::abs(program.use_constants[k]));
+    hints.note(program.uses[k],
+               finite_size(limit.min, limit.max) + std::abs(program.use_constants[k]));
   }
-  return hints;
+  std::vector<double> sizes(program.variables());
+  for (int k = 0; k < program.variables(); ++k) sizes[k] = hints.of(k);
+  return sizes;
 }
 
 // A variable of unknown size (0) takes that at which it balances its rows' largest known terms.
 void spread_sizes(const Program& program, std::vector<double>& sizes) {
-  std::vector<double> found(sizes.size());
   for (int sweep = 0; sweep < kSweeps && std::ranges::count(sizes, 0.0) > 0; ++sweep) {
+    Hints hints(program.variables());
     for (const SparseRows* matrix : {&program.rows, &program.uses}) {
       for (int row = 0; row < matrix->size(); ++row) {
         double largest = 0;
         for (const auto [k, a] : (*matrix)[row])
           largest = std::max(largest, std::abs(a) * sizes[k]);
-        for (const auto [k, a] : (*matrix)[row])
-          found[k] = std::max(found[k], largest / std::abs(a));
+        hints.note((*matrix)[row], largest);
       }
     }
-    for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = sizes[k] > 0 ? sizes[k] : found[k];
+    for (int k = 0; k < program.variables(); ++k) sizes[k] = sizes[k] > 0 ? sizes[k] : hints.of(k);
   }
 }
 

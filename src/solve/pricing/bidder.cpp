@@ -339,8 +339,13 @@ bool Bidder::add_broken_samples(std::span<const double> x, bool direction) {
 
 Learned Bidder::learn(std::vector<double> x) {
   constexpr double kDust = 1e-13;
+  // An idle agent's interior point is nothing but dust, and the recheck would judge it by that
+  // size.
+  constexpr double kIdle = 1e-9;
+  const bool idle =
+      !bounded_ && std::ranges::all_of(x, [](double value) { return std::abs(value) < kIdle; });
   for (int k = 0; k < program_.variables(); ++k) {
-    if (program_.integer[k] != 0 || std::abs(x[k]) < kDust) x[k] = std::round(x[k]);
+    if (program_.integer[k] != 0 || idle || std::abs(x[k]) < kDust) x[k] = std::round(x[k]);
     x[k] = std::min(std::max(x[k], program_.lower[k]), program_.upper[k]);
   }
   Learned learned;
@@ -403,6 +408,38 @@ Bid Bidder::fit(std::span<const Side> sides, std::span<const double> allocation)
   Bid bid;
   bid.point = book_.add(point, false, bid.fresh);
   return bid;
+}
+
+// The rooms become rows of a program of its own, most of which presolve turns into bounds.
+Learned Bidder::bid_within(std::span<const Room> rooms, std::span<const BranchBound> bounds) {
+  constexpr double kSetUpWork = 5e4;
+  constexpr double kSetUpWorkPerEntry = 400;
+  for (double work = 0;;) {
+    Program program = program_;
+    const auto size = static_cast<double>(program.rows.terms.size() + program.uses.terms.size());
+    work += kSetUpWork + kSetUpWorkPerEntry * size;
+    if (!narrow(bounds, program.lower, program.upper)) return {.work = work};
+    for (const auto& [limit, price, range] : rooms) {
+      const auto j = static_cast<int>(std::ranges::lower_bound(program_.limits, limit) -
+                                      program_.limits.begin());
+      for (const auto [k, a] : program_.uses[j]) program.cost[k] += price * a;
+      const double constant = program_.use_constants[j];
+      if (range != Interval{})
+        program.add_row(program_.uses[j], range.lower - constant, range.upper - constant);
+    }
+    program.drop_shares();
+    const Postsolve postsolve = presolve(program, {.may_grow = fingerprint_ == 0});
+    if (!std::ranges::equal(program.lower, program.upper, std::less_equal())) return {.work = work};
+    std::vector<double> x(program.variables());
+    const Answer answer =
+        (program.is_curved() ? make_quadratic_pricer : make_pricer)(program, options_.pricing)
+            ->minimize({program.cost, program.lower, program.upper, {.thorough = false}}, x);
+    work += answer.work;
+    if (!answer.found) return {.work = work};
+    Learned learned = learn(postsolve.restore(x));
+    learned.work = work;
+    if (!learned.grew) return learned;
+  }
 }
 
 // The steepest direction, in the unit box, along which the relaxation never ends. It moves no

@@ -47,6 +47,7 @@ class Bidder {
   };
   Bid bid(const Ask& ask);
   Bid fit(std::span<const Side> sides, std::span<const double> allocation);
+  Learned bid_within(std::span<const Room> rooms, std::span<const BranchBound> bounds);
   Learned learn(std::vector<double> x);
 
   const ProposalBook& book() const { return book_; }

@@ -8,6 +8,9 @@ namespace covey::fleet {
 namespace {
 
 constexpr std::size_t kWidestLayer = 65535;
+// A diagram is given up as soon as the layers to come would pass the budget, were they so many
+// times narrower than the one at hand.
+constexpr std::int64_t kNarrowing = 4;
 // The activity of rows that hold whatever comes next.
 constexpr double kSettled = kInfinity;
 
@@ -164,8 +167,10 @@ class Compiler {
 
   bool expand(const Digit& digit, std::size_t width) {
     const std::size_t arcs = nodes_ * digit.count;
-    budget_ -= static_cast<std::int64_t>(arcs * (1 + bundles_.size() / 4));
-    if (budget_ < 0) return false;
+    const auto work = static_cast<std::int64_t>(arcs * (1 + bundles_.size() / 4));
+    const std::int64_t layers_left = std::ssize(lattice_.digits) - std::ssize(raw_.layers) - 1;
+    budget_ -= work;
+    if (budget_ < work * layers_left / kNarrowing) return false;
     raw_.layers.push_back(
         {digit, static_cast<std::uint32_t>(nodes_), static_cast<std::uint32_t>(raw_.arcs.size())});
     cells_.reset(width, arcs);

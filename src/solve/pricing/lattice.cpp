@@ -9,6 +9,7 @@ namespace covey::fleet {
 namespace {
 
 constexpr double kMostValues = 4096;
+constexpr double kWidestImplied = 16;  // The range of a continuous variable that becomes a digit.
 
 class Eliminator {
  public:
@@ -41,12 +42,13 @@ class Eliminator {
 
   bool classify() {
     for (const Term term : program_.rows.terms) roles_[term.index] = Role::kFree;
+    const std::vector<std::uint8_t> whole = find_whole(program_);
     for (int k = 0; k < std::ssize(roles_); ++k) {
       const double lower = program_.lower[k];
       const double upper = program_.upper[k];
       if (roles_[k] == Role::kLoose) {
         lattice_.loose.push_back(k);
-      } else if (program_.integer[k] != 0 || lower == upper) {
+      } else if (whole[k] != 0 || lower == upper) {
         if (!(upper - lower < kMostValues)) return false;
         roles_[k] = Role::kDigit;
         place_[k] = lattice_.digits.size();
@@ -142,6 +144,36 @@ void Pins::complete(std::span<double> x) const {
     for (; k < pin.end; ++k) value += terms_[k].coefficient * x[terms_[k].index];
     x[pin.variable] = value;
   }
+}
+
+// With the integers held, such a variable is alone in its rows, and they leave it a range with
+// whole ends. One of those is best at any cost.
+std::vector<std::uint8_t> find_whole(const Program& program) {
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  std::vector<std::uint8_t> whole(program.variables());
+  for (int k = 0; k < program.variables(); ++k) {
+    const bool narrow = program.upper[k] - program.lower[k] <= kWidestImplied;
+    whole[k] = program.integer[k] != 0 ||
+                       (narrow && is_whole(program.lower[k]) && is_whole(program.upper[k]))
+                   ? 1
+                   : 0;
+  }
+  for (int row = 0; row < program.rows.size(); ++row) {
+    const std::span<const Term> terms = program.rows[row];
+    for (const auto [k, a] : terms) {
+      if (program.integer[k] != 0 || whole[k] == 0) continue;
+      const auto fits = [&](Term term) {
+        return term.index == k ||
+               (program.integer[term.index] != 0 && is_whole(term.coefficient / a));
+      };
+      // An equation pins it, which is better.
+      if (program.row_lower[row] == program.row_upper[row] ||
+          !is_whole(program.row_lower[row] / a) || !is_whole(program.row_upper[row] / a) ||
+          !std::ranges::all_of(terms, fits))
+        whole[k] = 0;
+    }
+  }
+  return whole;
 }
 
 std::optional<Lattice> to_lattice(const Program& program, std::size_t most) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -50,6 +51,9 @@ struct Lattice {
     return coefficients[row * digits.size() + digit];
   }
 };
+
+// For each variable, whether it is an integer or may as well be one, as a continuous start-up may.
+std::vector<std::uint8_t> find_whole(const Program& program);
 
 // Empty if some continuous variable stays free, or the rows would have over `most` entries.
 std::optional<Lattice> to_lattice(const Program& program, std::size_t most);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solve/pricing/lattice.h"
+
 namespace covey::fleet {
 namespace {
 
@@ -66,8 +68,10 @@ std::unique_ptr<Pricer> make_pricer(const Program& program, const PricerOptions&
   if (auto pricer = make_diagram_pricer(program, {arcs})) return pricer;
   if (auto pricer = make_chain_pricer(program, options)) return pricer;
   const std::vector<std::uint8_t> determined = find_determined(program);
-  if (std::ranges::any_of(program.rows.terms,
-                          [&](Term term) { return determined[term.index] == 0; }))
+  const std::vector<std::uint8_t> whole = find_whole(program);
+  if (std::ranges::any_of(program.rows.terms, [&](Term term) {
+        return determined[term.index] == 0 && whole[term.index] == 0;
+      }))
     return make_simplex_pricer(program, options);
   return std::make_unique<DeferredDiagram>(program, options, arcs);
 }

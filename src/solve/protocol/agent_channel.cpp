@@ -111,7 +111,9 @@ bool AgentChannel::price(const PriceRequest& request, std::vector<Bid>& bids) {
     }
     const int agent = request.agents[k];
     std::optional<PricerKind>& pricer = pricers_[kinds_.empty() ? agent : kinds_[agent]];
-    pricer = std::max(pricer, std::optional(bid->pricer));
+    // The dearest that it has used, unless a diagram has taken over.
+    pricer = bid->pricer == PricerKind::kDiagram ? bid->pricer
+                                                 : std::max(pricer, std::optional(bid->pricer));
     bids[k++] = *std::move(bid);
   }
   if (agents_.halted()) return false;
@@ -126,6 +128,11 @@ void AgentChannel::end_round() {
   ++progress_.rounds;
   summary_.rounds = progress_.rounds;
   if (options_.on_progress) options_.on_progress(progress_);
+}
+
+Learned AgentChannel::bid_within(int agent, std::vector<Room> rooms, BranchBounds bounds) {
+  return std::move(
+      ask_with_twins(call::Within{}, {&agent, 1}, {{std::move(rooms), std::move(bounds)}})[0]);
 }
 
 std::vector<Interval> AgentChannel::admit(int agent, const BranchBounds& bounds) {

@@ -16,6 +16,7 @@ class AgentChannel final : public Channel, public NewtonChannel {
 
   std::vector<Profile> profiles() override;
   bool price(const PriceRequest& request, std::vector<Bid>& bids) override;
+  Learned bid_within(int agent, std::vector<Room> rooms, BranchBounds bounds) override;
   std::vector<Interval> admit(int agent, const BranchBounds& bounds) override;
   std::vector<std::vector<Split>> split(std::span<const int> agents,
                                         std::vector<SplitRequest> requests,

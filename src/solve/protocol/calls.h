@@ -83,6 +83,18 @@ struct Price {
   std::optional<Bid> answer(Member& member, const Own& own) const;
 };
 
+struct Within : Nothing {
+  static constexpr auto kName = "within";
+  struct Own {
+    std::vector<Room> rooms;
+    BranchBounds bounds;
+    void keep(Archive& archive) { archive("rooms", rooms)("bounds", bounds); }
+  };
+  static Learned answer(Member& member, const Own& own) {
+    return member.bidder().bid_within(own.rooms, own.bounds);
+  }
+};
+
 struct Admit : Nothing {
   static constexpr auto kName = "admit";
   using Own = BranchBounds;
@@ -227,8 +239,8 @@ struct Point : Nothing {
   }
 };
 
-using Any = std::variant<Profile, Prepare, Price, Admit, Split, Hold, Newton, Learn, Try, Adopt,
-                         Empty, Explain, Recall, Relax, Allocate, Remember, Disclose, Point>;
+using Any = std::variant<Profile, Prepare, Price, Within, Admit, Split, Hold, Newton, Learn, Try,
+                         Adopt, Empty, Explain, Recall, Relax, Allocate, Remember, Disclose, Point>;
 
 template <class Call>
 struct ReplyTo {

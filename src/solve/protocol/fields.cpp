@@ -34,6 +34,10 @@ void keep(Archive& archive, Bid& bid) {
 }
 void keep(Archive& archive, Learned& learned) {
   archive("mixture", learned.mixture)("grew", learned.grew)("fresh", learned.fresh);
+  archive("work", learned.work);
+}
+void keep(Archive& archive, Room& room) {
+  archive("limit", room.limit)("price", room.price)("range", room.range);
 }
 void keep(Archive& archive, SplitRequest& request) {
   archive("mixture", request.mixture)("twins", request.twins)("leaning", request.leaning);

@@ -16,6 +16,7 @@ void keep(Archive& archive, Side& side);
 void keep(Archive& archive, Hold& hold);
 void keep(Archive& archive, Bid& bid);
 void keep(Archive& archive, Learned& learned);
+void keep(Archive& archive, Room& room);
 void keep(Archive& archive, SplitRequest& request);
 void keep(Archive& archive, Split& split);
 void keep(Archive& archive, NewtonRequest& request);

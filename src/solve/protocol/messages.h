@@ -145,6 +145,14 @@ struct Learned {
   Mixture mixture{};
   bool grew = false;  // It broke a sample, which has joined the model.
   std::vector<Proposal> fresh{};
+  double work = 0;  // Of a bid within rooms.
+};
+
+// The uses of a limit that the other agents leave to one, and the price that it pays there.
+struct Room {
+  int limit = 0;
+  double price = 0;
+  Interval range{};
 };
 
 struct SplitRequest {
@@ -169,6 +177,8 @@ class Channel {
   virtual std::vector<Profile> profiles() = 0;
   // One bid for each agent asked. False, with the bids unusable, once the run must stop.
   virtual bool price(const PriceRequest& request, std::vector<Bid>& bids) = 0;
+  // A good point of the agent within the rooms and the bounds, if a short search finds one.
+  virtual Learned bid_within(int agent, std::vector<Room> rooms, BranchBounds bounds) = 0;
   // For each of the agent's proposals, the weights that the bounds allow it.
   virtual std::vector<Interval> admit(int agent, const BranchBounds& bounds) = 0;
   // For each agent a few splits, the greatest impact first. None if its mixture is feasible.

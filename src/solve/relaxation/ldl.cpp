@@ -1,6 +1,7 @@
 #include "solve/relaxation/ldl.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <utility>
 
@@ -36,13 +37,75 @@ void update_tail(const int* rows, const Real* values, int count, int inner, cons
 
 }  // namespace
 
-// Left-looking. Each finished column waits in the list of the next row that it has.
+// For the columns from `first` to `end` of one panel, and places counted in the rows below them:
+// the entries from `from` to `to` of L D lᵀ, where l is their row at `place`. They last until the
+// next call.
+template <class Real>
+std::span<const Real> Ldl<Real>::combine(int first, int end, int place, int from, int to) const {
+  thread_local std::vector<Real> buffer;
+  if (std::ssize(buffer) < to) buffer.resize(to);
+  Real* __restrict const sums = buffer.data();
+  std::fill(sums + from, sums + to, 0);
+  const auto below = [&](int step) {
+    return values_.data() + shape_->starts[step] + (end - 1 - step);
+  };
+  const auto factor = [&](int step) { return pivots_[step] * below(step)[place]; };
+  int step = first;
+  for (; step + 4 <= end; step += 4) {
+    const std::array<const Real*, 4> l{below(step), below(step + 1), below(step + 2),
+                                       below(step + 3)};
+    const std::array<Real, 4> f{factor(step), factor(step + 1), factor(step + 2), factor(step + 3)};
+    for (int k = from; k < to; ++k)
+      sums[k] += (f[0] * l[0][k] + f[1] * l[1][k]) + (f[2] * l[2][k] + f[3] * l[3][k]);
+  }
+  for (; step < end; ++step) {
+    const Real* const l = below(step);
+    const Real f = factor(step);
+    for (int k = from; k < to; ++k) sums[k] += f * l[k];
+  }
+  return {sums, static_cast<std::size_t>(to)};
+}
+
+// Takes a finished panel's part from all the later columns, and from the tail.
+template <class Real>
+void Ldl<Real>::pass_on(int first, int end, std::span<Real> schur) {
+  const LdlShape& own = *shape_;
+  const int* const rows = own.rows.data() + own.starts[end - 1];
+  const int count = own.starts[end] - own.starts[end - 1];
+  thread_local std::vector<int> from_end;  // Each row's place in a later column, from its end.
+  from_end.resize(count);
+  int place = 0;
+  for (int panel_end = -1; place < count && rows[place] < own.inner; ++place) {
+    const int step = rows[place];
+    const int last = own.starts[step + 1];
+    // The columns of a panel end in the same rows.
+    if (std::exchange(panel_end, own.panel_ends[step]) != own.panel_ends[step]) {
+      for (int k = place + 1, at = own.starts[step]; k < count; ++k) {
+        while (own.rows[at] != rows[k]) ++at;
+        from_end[k] = at - last;
+      }
+    }
+    const std::span<const Real> sums = combine(first, end, place, place, count);
+    pivots_[step] -= sums[place];
+    Real* const column = values_.data() + last;
+    for (int k = place + 1; k < count; ++k) column[from_end[k]] -= sums[k];
+  }
+  for (const int first_in_tail = place; place < count; ++place) {
+    const std::span<const Real> sums = combine(first, end, place, first_in_tail, place + 1);
+    const std::ptrdiff_t row = rows[place] - own.inner;
+    for (int k = first_in_tail; k <= place; ++k)
+      schur[row * (row + 1) / 2 + rows[k] - own.inner] -= sums[k];
+  }
+}
+
+// A finished column that is alone waits in the list of the next row that it has, for that column to
+// look left. A panel goes to the right at once, while it is in the cache.
 template <class Real>
 COVEY_WIDE void Ldl<Real>::factor(std::span<const Real> values, std::span<const Real> diagonal,
                                   std::span<Real> schur) {
   const LdlShape& own = *shape_;
-  values_.resize(own.rows.size());
-  pivots_.resize(own.inner);
+  values_.assign(own.rows.size(), 0);
+  pivots_.assign(own.inner, 0);
   half_solved_.resize(own.nodes);
   thread_local std::vector<Real> dense;
   thread_local std::vector<int> lists;
@@ -65,11 +128,11 @@ COVEY_WIDE void Ldl<Real>::factor(std::span<const Real> values, std::span<const 
     positions[step] = position;
     links[step] = std::exchange(heads[rows[position]], step);
   };
-  for (int step = 0; step < own.inner; ++step) {
+  for (int step = 0, panel = 0; step < own.inner; ++step) {
     for (int k = own.given_starts[step]; k < own.given_starts[step + 1]; ++k)
       column[own.given[k].row] = values[own.given[k].column];
     const Real given = diagonal[own.order[step]];
-    Real pivot = given;
+    Real pivot = given + pivots_[step];
     for (int earlier = heads[step]; earlier >= 0;) {
       const int position = positions[earlier];
       const int end = own.starts[earlier + 1];
@@ -78,12 +141,21 @@ COVEY_WIDE void Ldl<Real>::factor(std::span<const Real> values, std::span<const 
       for (int k = position + 1; k < end; ++k) column[rows[k]] -= factor * lower[k];
       enlist(std::exchange(earlier, links[earlier]), position + 1);
     }
+    Real* const entries = lower + own.starts[step];
+    const int count = own.starts[step + 1] - own.starts[step];
+    if (step > panel) {
+      const std::span<const Real> sums = combine(panel, step, 0, 0, count + 1);
+      pivot -= sums[0];
+      for (int k = 0; k < count; ++k) entries[k] -= sums[k + 1];
+    }
     pivot = by_lane(with_sign, pivot, given);
     pivots_[step] = pivot;
     const Real inverse = 1 / pivot;
     for (int k = own.starts[step]; k < own.starts[step + 1]; ++k)
-      lower[k] = inverse * std::exchange(column[rows[k]], 0);
-    enlist(step, own.starts[step]);
+      lower[k] = inverse * (lower[k] + std::exchange(column[rows[k]], 0));
+    if (own.panel_ends[step] > step + 1) continue;
+    step > panel ? pass_on(panel, step + 1, schur) : enlist(step, own.starts[step]);
+    panel = step + 1;
   }
 }
 

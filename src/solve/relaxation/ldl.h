@@ -27,6 +27,9 @@ class Ldl {
   void backward(std::span<const Real> tail, std::span<Real> solution);
 
  private:
+  std::span<const Real> combine(int first, int end, int place, int from, int to) const;
+  void pass_on(int first, int end, std::span<Real> schur);
+
   std::shared_ptr<const LdlShape> shape_;
   std::vector<Real> values_, pivots_, half_solved_;
 };

@@ -9,10 +9,35 @@
 namespace covey::fleet {
 namespace {
 
+// A panel is worth its set-up from this width and height on. A wider one would leave the cache.
+constexpr int kNarrowestPanel = 4;
+constexpr int kWidestPanel = 32;
+constexpr int kLowestPanel = 24;
+constexpr double kWorkPerNode = 20;
+
+// Fitted to the times of a factorization and its solves.
+double column_work(double entries, bool in_panel) {
+  return entries * (6 + (in_panel ? 0.05 : 0.3) * entries);
+}
+
+void find_panels(LdlShape& shape) {
+  const auto entries = [&](int step) { return shape.starts[step + 1] - shape.starts[step]; };
+  const auto continues = [&](int step) {
+    return entries(step - 1) == entries(step) + 1 && shape.rows[shape.starts[step - 1]] == step;
+  };
+  for (int first = 0; first < shape.inner; first = static_cast<int>(shape.panel_ends.size())) {
+    int end = first + 1;
+    while (end < shape.inner && end - first < kWidestPanel && continues(end)) ++end;
+    if (end - first < kNarrowestPanel || entries(first) < kLowestPanel) end = first + 1;
+    shape.panel_ends.resize(end, end);
+  }
+}
+
 // A column of L has the rows of the matrix's own, and those of its children in the elimination
 // tree.
 void analyse(LdlShape& shape) {
-  auto& [nodes, inner, entries, most_work, order, given_starts, given, starts, rows, work] = shape;
+  auto& [nodes, inner, entries, most_work, order, given_starts, given, starts, rows, panel_ends,
+         work] = shape;
   for (int node = inner; node < nodes; ++node) order.push_back(node);
   std::vector<int> steps(nodes);
   for (int step = 0; step < nodes; ++step) steps[order[step]] = step;
@@ -29,7 +54,7 @@ void analyse(LdlShape& shape) {
   std::vector<int> next_child(nodes, -1);
   std::vector<int> marks(nodes, -1);
   starts.assign(1, 0);
-  double sum = 20.0 * nodes;
+  double sum = kWorkPerNode * nodes;
   for (int step = 0; step < inner; ++step) {
     marks[step] = step;
     const auto add = [&](int row) {
@@ -44,11 +69,17 @@ void analyse(LdlShape& shape) {
     starts.push_back(static_cast<int>(rows.size()));
     const double count = starts.back() - first;
     if (count > 0) next_child[step] = std::exchange(first_child[rows[first]], step);
-    sum += count * (6 + 0.3 * count);
+    sum += column_work(count, /*in_panel=*/true);
     if (sum > most_work) return;
   }
   rows.shrink_to_fit();
-  work = sum;
+  find_panels(shape);
+  sum = kWorkPerNode * nodes;
+  for (int step = 0; step < inner; ++step) {
+    const bool in_panel = panel_ends[step] > step + 1 || (step > 0 && panel_ends[step - 1] > step);
+    sum += column_work(starts[step + 1] - starts[step], in_panel);
+  }
+  if (sum <= most_work) work = sum;
 }
 
 }  // namespace

@@ -30,6 +30,9 @@ struct LdlShape {
   std::vector<int> given_starts{};
   std::vector<LdlEntry> given{};
   std::vector<int> starts{}, rows{};  // Of L.
+  // For each step, the end of its panel: a run of columns that have the same rows below the run.
+  // Most are alone in theirs.
+  std::vector<int> panel_ends{};
   double work = kInfinity;
 };
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "solve/central/central_search.h"
 #include "solve/master/first_prices.h"
 #include "solve/relaxation/interior_point.h"
+#include "solve/relaxation/interior_rounding.h"
 #include "solve/relaxation/single_block.h"
 
 namespace covey::fleet {
@@ -35,6 +37,9 @@ constexpr double kCheapSolve = 0.1 * kSecond;
 constexpr double kLongSolve = 1 * kSecond;
 constexpr double kDenseSlowdown = 8;
 constexpr double kTrialShare = 0.25;
+constexpr double kPooledGain =
+    3;  // The pooled model is rounded with less care, so it must be this much quicker.
+constexpr double kHighsWait = 2;                          // In its first steps.
 constexpr double kLongestCurvedIteration = 10 * kSecond;  // Beyond, memory would run out too.
 // A plan within a gap g of a curved optimum can be √g away from it. So where an iteration takes
 // less than this, the method goes on to this part of the gap.
@@ -171,31 +176,85 @@ class Relaxer {
 };
 
 // The pooled model as a single block. An agent with many limits then needs no dense response.
-std::vector<double> relax_pooled(ColumnPool& pool, InteriorPoint::Problem problem,
-                                 const Estimates& estimates) {
-  const PooledModel model(pool);
-  SingleBlock block(model.program(), [&] { return pool.channel().stopped(); });
-  problem = {.agents = {0},
-             .counts = {1},
-             .touched = {{}},
-             .cost_unit = problem.cost_unit,
-             .curved = problem.curved};
-  // HiGHS gets no turn meanwhile, so this must not take much longer than its first step would.
-  const double most =
-      std::min(estimates.columns, problem.curved ? kInfinity : 2 * expected_root_work(pool));
-  InteriorPoint method(block, problem, most / kIterations);
-  Relaxer relaxer(pool, method);
-  if (!method.start()) return {};
-  const bool solved =
-      relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation);
-  if (solved && !estimates.integers)
-    relaxer.finish_finely(estimates, [&] { return model.offer(block.block().point()); });
-  if (!solved) return {};
-  pool.raise_bound(method.bound());
-  std::vector<double> prices(pool.limits());
-  for (int j = 0; j < pool.limits(); ++j)
-    prices[j] = -block.block().multiplier(j) * problem.cost_unit / pool.use_unit(j);
+class PooledRelaxation {
+ public:
+  // `most_work` is for one iteration.
+  PooledRelaxation(ColumnPool& pool, const InteriorPoint::Problem& fleet, double most_work)
+      : pool_(pool),
+        model_(pool),
+        block_(model_.program(), [&pool] { return pool.channel().stopped(); }),
+        problem_{.agents = {0},
+                 .counts = {1},
+                 .touched = {{}},
+                 .cost_unit = fleet.cost_unit,
+                 .curved = fleet.curved},
+        method_(block_, problem_, most_work) {}
+
+  InteriorPoint& method() { return method_; }
+
+  // The method has been started. Returns its prices, or none.
+  std::vector<double> solve(const Estimates& estimates) {
+    Relaxer relaxer(pool_, method_);
+    if (!relaxer.solve(estimates.integers ? kLaterAccuracy : kFirstAccuracy, kLooseViolation))
+      return {};
+    if (!estimates.integers)
+      relaxer.finish_finely(estimates, [&] { return model_.offer(block_.block().point()); });
+    pool_.raise_bound(method_.bound());
+    std::vector<double> prices(pool_.limits());
+    for (int j = 0; j < pool_.limits(); ++j)
+      prices[j] = -block_.block().multiplier(j) * problem_.cost_unit / pool_.use_unit(j);
+    if (estimates.integers && pool_.is_smooth()) round();
+    return prices;
+  }
+
+ private:
+  void round() {
+    pool_.channel().report_phase("rounding");
+    const Program& program = model_.program();
+    for (const double threshold : {kUp, kNearer}) {
+      std::vector<double> x = block_.block().point();
+      if (pool_.done() || !round_interior(program, threshold, nullptr, x)) continue;
+      const Interior held =
+          minimize_with_held(program, x, kLaterAccuracy * pool_.allowance(method_.cost()),
+                             [&] { return pool_.channel().stopped(); });
+      pool_.spend(held.work);
+      if (!held.point.empty()) model_.offer(held.point);
+    }
+  }
+
+  ColumnPool& pool_;
+  PooledModel model_;
+  SingleBlock block_;
+  InteriorPoint::Problem problem_;
+  InteriorPoint method_;
+};
+
+// Column generation's prices, if it finds them in a part of the work of a long, dense solve.
+std::vector<double> try_columns_first(ColumnPool& pool, const InteriorPoint& method,
+                                      const Estimates& estimates,
+                                      const RelaxationOptions& options) {
+  const double work = kIterations * method.iteration_work();
+  if (!options.try_columns || estimates.curved || work <= kLongSolve ||
+      method.iteration_work() <= kDenseSlowdown * estimates.iteration)
+    return {};
+  std::vector<double> prices = options.try_columns(kTrialShare * work);
+  pool.channel().report_phase("interior point");
   return prices;
+}
+
+// Empty if an iteration on the pooled model would take more than `most_work`.
+std::optional<std::vector<double>> relax_pooled(ColumnPool& pool,
+                                                const InteriorPoint::Problem& problem,
+                                                const Estimates& estimates,
+                                                const RelaxationOptions& options,
+                                                double most_work) {
+  // HiGHS gets no turn meanwhile, so this must not take much longer than its first step would.
+  const double most = std::min(estimates.columns,
+                               problem.curved ? kInfinity : kHighsWait * expected_root_work(pool));
+  PooledRelaxation pooled(pool, problem, std::min(most_work, most / kIterations));
+  if (!pooled.method().start()) return std::nullopt;
+  std::vector<double> prices = try_columns_first(pool, pooled.method(), estimates, options);
+  return prices.empty() ? pooled.solve(estimates) : prices;
 }
 
 // Takes half of the agents in doubt out of `free`. If there are none, or `all`, it takes everyone.
@@ -295,14 +354,18 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
   std::vector<int> kinds = pool.everyone();
   std::erase_if(kinds, [&](int agent) { return pool.kind(agent) != agent; });
   Estimates estimates = estimate(pool, kinds, options.parts, pool.limits());
-  if (estimates.is_worthwhile() && !pool.is_smooth() && !estimates.curved)
+  if (!options.late && estimates.is_worthwhile() && !pool.is_smooth() && !estimates.curved)
     estimates = estimate(pool, kinds, options.parts, count_binding_limits(pool, kinds));
-  if (!estimates.is_worthwhile()) return {};
+  const double expected = kIterations * (estimates.iteration + estimates.responses);
+  if (options.late) estimates.columns = expected;
+  if (!options.late && !estimates.is_worthwhile())
+    return {.put_off = options.has_prices ? kInfinity : expected};
   if (options.has_prices && !estimates.continuous && !estimates.curved) return {};
   pool.channel().report_phase("interior point");
   const InteriorPoint::Problem problem = describe(pool, kinds);
   if (options.may_pool && pool.is_smooth() && estimates.responses > 2 * estimates.iteration)
-    return {relax_pooled(pool, problem, estimates)};
+    return {
+        relax_pooled(pool, problem, estimates, options, kInfinity).value_or(std::vector<double>{})};
   // A first plan must not wait for more than this.
   constexpr double kLongestIteration = 0.2 * kSecond;
   const double longest = (estimates.curved ? 10 : 1) * kLongestIteration;
@@ -319,19 +382,17 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     pool.raise_bound(method.bound());
     return {method.prices(), true};
   }
-  const bool started = method.start();
-  if (const double work = kIterations * method.iteration_work();
-      started && options.try_columns && !estimates.curved && work > kLongSolve &&
-      method.iteration_work() > kDenseSlowdown * estimates.iteration) {
-    if (std::vector<double> prices = options.try_columns(kTrialShare * work); !prices.empty()) {
-      channel.newton({Stage::kRelease}, kinds);
-      return {std::move(prices)};
-    }
-    pool.channel().report_phase("interior point");
+  std::optional<std::vector<double>> prices;
+  if (!method.start()) prices.emplace();
+  // Where the coordinator's system is the burden, the limits are better eliminated among the rows.
+  if (!prices && options.may_pool && method.iteration_work() > kDenseSlowdown * estimates.iteration)
+    prices = relax_pooled(pool, problem, estimates, options, method.iteration_work() / kPooledGain);
+  if (!prices) {
+    prices = try_columns_first(pool, method, estimates, options);
+    if (prices->empty()) return {solve_and_round(pool, channel, method, kinds, estimates)};
   }
-  if (started) return {solve_and_round(pool, channel, method, kinds, estimates)};
   channel.newton({Stage::kRelease}, kinds);
-  return {};
+  return {*std::move(prices)};
 }
 
 std::vector<double> price_part(ColumnPool& pool, NewtonChannel& channel,

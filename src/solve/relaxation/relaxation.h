@@ -11,6 +11,7 @@ namespace covey::fleet {
 struct RelaxationOptions {
   bool may_pool = false;
   bool has_prices = false;  // From which column generation could start.
+  bool late = false;        // Column generation has proved slower than it promised.
   int parts = 1;            // That share no limit.
   // Gives column generation so much work. Returns its prices if that was enough, and otherwise
   // none.
@@ -20,6 +21,7 @@ struct RelaxationOptions {
 struct RelaxedPrices {
   std::vector<double> prices{};  // Empty if there are none.
   bool rough = false;            // Whether they may be a few per cent off.
+  double put_off = kInfinity;  // The work that it would take, if column generation seemed quicker.
 };
 
 // Solves the continuous relaxation by the interior point method, if that promises to be quicker

@@ -38,12 +38,6 @@ bool holds_rows(const Program& program, std::span<const double> x) {
   return true;
 }
 
-void drop_shares(Program& program) {
-  program.limits.clear();
-  program.uses = {};
-  program.use_constants.clear();
-}
-
 }  // namespace
 
 std::vector<NewtonReply> SingleBlock::newton(const NewtonRequest& request,
@@ -60,7 +54,7 @@ std::vector<NewtonReply> SingleBlock::newton(const NewtonRequest& request,
 }
 
 Interior minimize_relaxation(Program program, double slack, const std::function<bool()>& stop) {
-  drop_shares(program);
+  program.drop_shares();
   SingleBlock single(program, stop);
   const InteriorPoint::Problem problem{.agents = {0},
                                        .counts = {1},
@@ -89,7 +83,7 @@ Interior minimize_relaxation(Program program, double slack, const std::function<
 
 Interior minimize_with_held(Program program, std::span<const double> x, double slack,
                             const std::function<bool()>& stop) {
-  drop_shares(program);
+  program.drop_shares();
   for (int k = 0; k < program.variables(); ++k) {
     if (std::exchange(program.integer[k], 0) != 0 && !x.empty())
       program.lower[k] = program.upper[k] = std::round(x[k]);

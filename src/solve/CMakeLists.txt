@@ -52,6 +52,7 @@ covey_library(solve
     pricing/highs_pricer.cpp
     pricing/knapsack_pricer.cpp
     pricing/lattice.cpp
+    pricing/mend.cpp
     pricing/path_pricer.cpp
     pricing/piecewise.cpp
     pricing/pricer.cpp

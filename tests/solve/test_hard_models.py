@@ -147,10 +147,13 @@ def test_classical_models_reach_their_known_optima(covey, name, pricer):
         assert pricer in summary["pricers"]
 
 
-def test_random_fleets_in_any_units_match_highs(covey):
+# The single fleet is in watts, and its pricers' points break equalities in their twelfth digit.
+@pytest.mark.parametrize(("first", "count"), [(0, 40), (7189, 1)])
+def test_random_fleets_in_any_units_match_highs(covey, first, count):
     command = [sys.executable, BENCH / "random_fleets.py", "--covey", shutil.which(covey.program)]
     log = covey.folder / "log.jsonl"
-    subprocess.run([*command, "--seeds", "0", "40", "--cpu", "60", "--log", log], check=True)
+    seeds = str(first), str(first + count)
+    subprocess.run([*command, "--seeds", *seeds, "--cpu", "60", "--log", log], check=True)
     runs = [json.loads(line) for line in log.read_text().splitlines()]
-    assert len(runs) == 80
+    assert len(runs) == 2 * count
     assert [run for run in runs if run["faults"]] == []

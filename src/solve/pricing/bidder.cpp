@@ -7,6 +7,7 @@
 #include "base/range.h"
 #include "risk/scenario/recheck.h"
 #include "solve/presolve/scaling.h"
+#include "solve/pricing/mend.h"
 #include "solve/pricing/quadratic_pricer.h"
 
 namespace covey::fleet {
@@ -316,6 +317,7 @@ Answer Bidder::minimize(const Question& question, bool with_squares, std::span<d
       pricer = (with_squares ? make_quadratic_pricer : make_pricer)(program_, options_.pricing);
     Answer answer = pricer->minimize(question, x);
     answer.work = work += answer.work;
+    if (answer.found) mend_point(program_, question, x);
     if (!answer.found || !add_broken_samples(x)) return answer;
   }
 }

@@ -155,8 +155,24 @@ def stages(rng: random.Random, items: int = 20) -> Model:
     return model
 
 
+def peak(rng: random.Random, vans: int = 500) -> Model:
+    """Vans on chargers of three powers, each on or off, pay for the site's highest load."""
+    model, steps = Model(), range(48)
+    loads: list[Terms] = [{} for _ in steps]
+    for i in range(1, vans + 1):
+        power, stay = rng.choice((3.7, 7.4, 11)), steps[rng.randint(0, 16) : rng.randint(30, 48)]
+        for t in stay:
+            on = model.integer(i, f"on_{i}_{t}", power * (0.1 + 0.05 * math.sin(t / 7.6)))
+            loads[t][on] = power
+        model.row(i, f"need_{i}", ones(f"on_{i}_{t}" for t in stay), "G", rng.randint(3, 12))
+    highest = model.real(SHARED, "peak", 3)
+    for t in steps:
+        model.row(SHARED, f"load_{t}", loads[t] | {highest: -1}, "L", 0)
+    return model
+
+
 FAMILIES: dict[str, Callable[..., Model]] = {
-    make.__name__: make for make in (expansion, trades, scenarios, drones, stages)
+    make.__name__: make for make in (expansion, trades, scenarios, drones, stages, peak)
 }
 
 

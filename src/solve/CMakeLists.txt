@@ -21,6 +21,7 @@ covey_library(solve
     heuristics/best_response.cpp
     heuristics/dive.cpp
     heuristics/neighbourhoods.cpp
+    heuristics/peaks.cpp
     heuristics/repair.cpp
     heuristics/responses.cpp
     heuristics/rounding.cpp

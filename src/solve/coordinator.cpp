@@ -6,6 +6,7 @@
 
 #include "solve/heuristics/best_response.h"
 #include "solve/heuristics/dive.h"
+#include "solve/heuristics/peaks.h"
 #include "solve/heuristics/repair.h"
 #include "solve/heuristics/rounding.h"
 #include "solve/heuristics/sequence.h"
@@ -140,6 +141,8 @@ void Coordinator::round_root() {
                           [&](int agent) { return pool_.is_pure(agent, root_.plan[agent]); }) &&
       generation_->master().feasible())
     pool_.offer(root_.plan);
+  if (!pool_.done() && has_peak(pool_, root_))
+    lower_peak(pool_, root_, /*from_plan=*/false, random_);
   const int movers = std::min(pool_.agents(), 200 + 10 * pool_.limits());
   if (pool_.done() || !can_repair(pool_, movers)) return;
   round_and_repair(pool_, root_.prices, most_flexible(pool_, root_.plan, root_.prices, movers),
@@ -254,6 +257,11 @@ void Coordinator::seek_plan(double work) {
   if (!pool_.has_plan() && (attempt > 0 || !root_solved_) &&
       (respond(work / 2) || pool.done() || sequence(work / 4)))
     return;
+  if (pool_.has_plan() && root_solved_ && attempt % 3 < 2 && has_peak(pool_, root_)) {
+    pool_.channel().report_phase("rounding");
+    lower_peak(pool_, root_, /*from_plan=*/attempt % 3 == 0, random_);
+    return;
+  }
   // Where each limit concerns only a few of many agents, neighbourhoods do the same far sooner.
   if (pool_.has_plan() && pool_.limits() > kManyLimits && pool_.agents() > pool_.limits() / 2)
     return;

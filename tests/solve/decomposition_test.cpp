@@ -1,6 +1,7 @@
 // The master, the relaxation, the search and the heuristics, each by itself and against HiGHS.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "local_channel.h"
@@ -10,6 +11,7 @@
 #include "solve/heuristics/best_response.h"
 #include "solve/heuristics/dive.h"
 #include "solve/heuristics/neighbourhoods.h"
+#include "solve/heuristics/peaks.h"
 #include "solve/heuristics/sequence.h"
 #include "solve/master/first_prices.h"
 #include "solve/master/limit_cuts.h"
@@ -81,6 +83,16 @@ Fleet under_substation(Fleet fleet, int hours, fleet::Interval parts) {
   fleet.limits.resize(first + hours, {"substation", parts.lower * total, parts.upper * total});
   for (Agent& agent : fleet.agents) {
     for (int t = 0; t < hours; ++t) agent.shares.push_back({first + t, agent.shares[t].terms});
+  }
+  return fleet;
+}
+
+// The same, where the site pays for its highest load above `free`.
+Fleet with_peak(Fleet fleet, double free, Variable peak) {
+  Agent& site = fleet.agents.emplace_back(Agent{"site", {{std::move(peak)}}});
+  for (int j = 0; Limit& limit : fleet.limits) {
+    limit.max = free;
+    site.shares.push_back({j++, {{0, -1}}});
   }
   return fleet;
 }
@@ -269,6 +281,31 @@ TEST_CASE("Agents in sequence agree on a shared decision, in any order and witho
       CHECK(plan[i] == std::vector{machines, std::max(0.0, i + 1.25 - machines)});
     if (seed == 0) CHECK(machines == 1);  // The first scenario's own choice.
   }
+}
+
+TEST_CASE("A peak counts in whole steps only where that cuts off no optimum") {
+  int stepped = 0;
+  for (int seed = 0; seed < 36; ++seed) {
+    CAPTURE(seed);
+    const double free = std::array{0.0, 7.4, 1 / 3.0}[seed % 3];
+    const double least = std::array{0.0, 0.0, 3.7, std::numbers::pi}[seed / 3 % 4];
+    const double price = seed < 30 ? 4 : -0.5;
+    const Fleet fleet = with_peak(vans(seed, 5, 4), free, {"peak", least, 60.03, price});
+    stepped += Bench(fleet).pool.profile(5).integers;
+    const SolveSummary summary = solve(fleet, {.gap = 1e-6, .threads = 1});
+    CHECK(summary.status == SolveStatus::kOptimal);
+    CHECK_THAT(value_of(summary.objective), WithinRel(optimum(fleet), 2e-6));
+  }
+  CHECK(stepped >= 15);
+}
+
+TEST_CASE("Swaps under a held peak come near the relaxation's bound") {
+  Bench bench(with_peak(vans(1, 150, 8), 0, {"peak", 0, kInfinity, 20}), 1e-4);
+  const fleet::Relaxation root = bench.relax();
+  REQUIRE(fleet::has_peak(bench.pool, root));
+  Dice dice(0);
+  fleet::lower_peak(bench.pool, root, /*from_plan=*/false, dice);
+  CHECK_THAT(value_of(bench.summary.objective), WithinRel(optimum(bench.problem, true), 3e-3));
 }
 
 TEST_CASE("Twins are dealt whole patterns, with the mean that they were given") {

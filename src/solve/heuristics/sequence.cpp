@@ -125,7 +125,8 @@ bool plan_in_sequence(ColumnPool& pool, const Relaxation& start, const SequenceS
         std::ranges::find_if(order, [&](int agent) { return pool.done() || !attempt.plan(agent); });
     if (stuck == order.end()) {
       pool.offer(attempt.plan());
-      if (std::vector<double> prices = start.prices; pool.is_smooth() && pool.agents() > 1)
+      if (std::vector<double> prices = start.prices;
+          style.settles && pool.is_smooth() && pool.agents() > 1)
         settle(pool, prices, pool.everyone(), attempt.plan());
       return true;
     }

@@ -8,6 +8,7 @@ namespace covey::fleet {
 struct SequenceStyle {
   bool shuffled = false;     // Or else the first attempt has the agents in the modeller's order.
   double until = kInfinity;  // The pool's total of work, after which no other attempt starts.
+  bool settles = true;       // Whether the continuous variables are then solved for together.
 };
 
 // Prioritized planning. One agent after another takes a point within what those before it have

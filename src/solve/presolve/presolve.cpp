@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "solve/presolve/propagator.h"
@@ -406,6 +407,23 @@ std::vector<double> Postsolve::reduce(std::span<const double> x) const {
   std::vector<double> reduced(kept_.size());
   for (std::size_t k = 0; k < kept_.size(); ++k) reduced[k] = x[kept_[k]] / units_[k];
   return reduced;
+}
+
+void Postsolve::count_in_steps(int variable, double step, Program& program) {
+  constexpr double kOnStep = 1e-9;
+  if (!std::exchange(changed_, true)) {
+    kept_.resize(program.variables());
+    std::iota(kept_.begin(), kept_.end(), 0);
+    units_.assign(kept_.size(), 1);
+  }
+  units_[variable] *= step;
+  program.integer[variable] = 1;
+  program.cost[variable] *= step;
+  program.lower[variable] = std::round(program.lower[variable] / step);
+  program.upper[variable] = std::floor(program.upper[variable] / step + kOnStep);
+  program.implied_lower.clear();
+  program.implied_upper.clear();
+  for (Term& term : program.uses.terms) term.coefficient *= term.index == variable ? step : 1;
 }
 
 void Postsolve::add_row(const Row& row, Program& program) const {

@@ -17,6 +17,9 @@ class Postsolve {
   int original(int variable) const { return changed_ ? kept_[variable] : variable; }
   // Adds a row of the first program's variables to the presolved one, and scales it.
   void add_row(const Row& row, Program& program) const;
+  // Makes a presolved variable that is in no row an integer, which counts these steps. Its lower
+  // bound must be a whole number of them.
+  void count_in_steps(int variable, double step, Program& program);
 
  private:
   friend class Presolver;

@@ -90,6 +90,27 @@ void Bidder::confine(std::span<const int> limits, std::span<const Interval> rang
   prepare(std::move(program));
 }
 
+// A variable that is paid for only to make room, as a peak is, goes no further than the others
+// need. If they need whole steps, it is an integer in those, which the search can then prove.
+void Bidder::make_offers(std::span<const double> steps) {
+  offers_ = program_.rows.size() == 0 && !program_.is_curved();
+  if (!offers_ || steps.empty()) return;
+  const SparseRows columns = program_.uses.transposed(program_.variables());
+  for (int k = 0; k < program_.variables(); ++k) {
+    if (program_.integer[k] != 0 || program_.cost[k] < 0 || columns[k].size() < 2 ||
+        !std::isfinite(program_.lower[k]))
+      continue;
+    double step = program_.lower[k];
+    for (const auto [j, a] : columns[k]) {
+      const bool alone = program_.uses[j].size() == 1 && program_.use_constants[j] == 0;
+      step = alone && a < 0 && steps[j] > 0 ? common_step(step, steps[j] / a) : std::nan("");
+    }
+    if (step > 0) postsolve_.count_in_steps(k, step, program_);
+  }
+  determined_ = find_determined(program_);
+  rigid_ = all_set(determined_);
+}
+
 Profile Bidder::profile() const {
   Profile profile{.cost_offset = program_.constant,
                   .variables = program_.variables(),

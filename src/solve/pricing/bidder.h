@@ -35,7 +35,9 @@ class Bidder {
   // These two come before any bid. No plan lets it use more of these limits than their ranges.
   void confine(std::span<const int> limits, std::span<const Interval> ranges);
   // If it has no rows, it proposes one point and, from there, a ray for each variable.
-  void make_offers() { offers_ = program_.rows.size() == 0 && !program_.is_curved(); }
+  // `steps` is empty, or has one for each of its limits. If that is above 0, the limit has no least
+  // side, and the others can only pass it by a whole number of those.
+  void make_offers(std::span<const double> steps);
   void borrow(std::unique_ptr<Pricer> pricer) { pricer_ = std::move(pricer); }  // For program().
 
   struct Ask {

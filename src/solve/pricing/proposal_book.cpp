@@ -190,6 +190,13 @@ std::vector<Split> ProposalBook::split(const SplitRequest& request,
     }
     Split& split = distinct.emplace_back(splits[s]);
     for (const double amount : shift) split.impact += std::abs(amount);
+    // An offer is no point. One that counts, as a peak does, is worth a step on all its limits.
+    if (const int k = split.bound.variable;
+        size() > 1 && records_[1].offer && program_.upper[k] - program_.lower[k] > 1) {
+      std::vector<double> step(mean.size());
+      step[k] = 1;
+      for (const double amount : worth(step)) split.impact += std::abs(amount);
+    }
     if (request.twins > 1 && fraction(request.twins * split.weight) < 1e-6)
       split.impact *= kWholeTotalDiscount;
     split.heavier = growth == 0 ? split.weight > 0.5 : growth > 0;

@@ -8,7 +8,7 @@ namespace covey::fleet::call {
 
 fleet::Profile Prepare::answer(Member& member, const Own& own) {
   if (!own.limits.empty()) member.bidder().confine(own.limits, own.ranges);
-  if (own.offers) member.bidder().make_offers();
+  if (own.offers) member.bidder().make_offers(own.steps);
   return member.bidder().profile();
 }
 

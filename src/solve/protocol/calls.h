@@ -54,7 +54,10 @@ struct Prepare : Nothing {
     std::vector<int> limits;  // The others leave it only these ranges of those.
     std::vector<Interval> ranges;
     bool offers = false;
-    void keep(Archive& archive) { archive("limits", limits)("ranges", ranges)("offers", offers); }
+    std::vector<double> steps;  // With offers: see Bidder::make_offers.
+    void keep(Archive& archive) {
+      archive("limits", limits)("ranges", ranges)("offers", offers)("steps", steps);
+    }
   };
   static fleet::Profile answer(Member& member, const Own& own);
 };

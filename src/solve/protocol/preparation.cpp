@@ -37,6 +37,31 @@ double ceiling(double most, const Total& least, Interval own) {
   return size > 0 && own.upper > kLoose * size ? cap + kMargin * size : kInfinity;
 }
 
+// For each limit, a step of which the use of the agents with rows, less the limit's most, is a
+// whole number. It is 0 if there is none, or if several agents without rows could make up for that.
+std::vector<double> find_steps(std::span<const Profile> profiles, std::span<const Limit> limits) {
+  std::vector<double> steps(limits.size());
+  std::vector<int> others(limits.size());
+  for (const Profile& profile : profiles) {
+    for (const Profile::Use& use : profile.uses) {
+      double& step = steps[use.limit];
+      if (profile.entries == 0) {
+        ++others[use.limit];
+      } else if (use.step > 0 || use.range.lower == use.range.upper) {
+        step = common_step(common_step(step, use.step), use.range.lower);
+      } else {
+        step = std::nan("");
+      }
+    }
+  }
+  for (std::size_t j = 0; j < limits.size(); ++j) {
+    const bool capped = limits[j].min == -kInfinity && limits[j].max < kInfinity && others[j] == 1;
+    steps[j] = capped ? common_step(steps[j], limits[j].max) : 0;
+    if (std::isnan(steps[j])) steps[j] = 0;
+  }
+  return steps;
+}
+
 }  // namespace
 
 std::pair<std::vector<int>, std::vector<call::Prepare::Own>> plan_preparations(
@@ -51,6 +76,8 @@ std::pair<std::vector<int>, std::vector<call::Prepare::Own>> plan_preparations(
       negated[use.limit].add(-use.range.upper);
     }
   }
+  const std::vector<double> steps =
+      offers > 0 ? find_steps(profiles, limits) : std::vector<double>{};
   std::vector<int> agents;
   std::vector<call::Prepare::Own> preparations;
   for (int agent = 0; agent < std::ssize(profiles); ++agent) {
@@ -59,7 +86,10 @@ std::pair<std::vector<int>, std::vector<call::Prepare::Own>> plan_preparations(
     own.offers = profiles[agent].entries == 0 && offers <= kMostOffers;
     for (const Profile::Use& use : profiles[agent].uses) {
       const int j = use.limit;
-      if (own.offers) break;  // The master sees its variables as they are.
+      if (own.offers) {  // The master sees its variables as they are.
+        if (!steps.empty()) own.steps.push_back(steps[j]);
+        continue;
+      }
       const Interval range{
           -ceiling(-limits[j].min, negated[j], {-use.range.upper, -use.range.lower}),
           ceiling(limits[j].max, least[j], use.range)};

@@ -55,6 +55,7 @@ struct Estimates {
   bool continuous = false;  // Whether most of the work is for agents that are mostly continuous...
   bool committed = false;   // ...or else for those whose integers cost or use something.
   bool curved = false;
+  bool adjusts = false;  // Whether agents with rows can vary their use while their integers stay.
 
   double first_accuracy() const { return curved && !integers ? kLaterAccuracy : kFirstAccuracy; }
 
@@ -87,6 +88,9 @@ Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int pa
     estimates.responses += 2 * uses * uses;
     estimates.integers = estimates.integers || profile.integers > 0;
     estimates.curved = estimates.curved || profile.curved;
+    estimates.adjusts =
+        estimates.adjusts ||
+        (profile.entries > 0 && std::ranges::any_of(profile.uses, &Profile::Use::smooth));
     widest = std::max(widest, profile.entries > 0 ? uses : 0);
   }
   estimates.continuous = 2 * smooth_round > round;
@@ -203,7 +207,7 @@ class PooledRelaxation {
     std::vector<double> prices(pool_.limits());
     for (int j = 0; j < pool_.limits(); ++j)
       prices[j] = -block_.block().multiplier(j) * problem_.cost_unit / pool_.use_unit(j);
-    if (estimates.integers && pool_.is_smooth()) round();
+    if (estimates.integers && estimates.adjusts) round();
     return prices;
   }
 
@@ -329,7 +333,7 @@ std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, In
   } else if (method.bound() > method.cost()) {
     refute(pool, method.prices());
   }
-  if (!prices.empty() && estimates.integers && pool.is_smooth() && !pool.solved()) {
+  if (!prices.empty() && estimates.integers && estimates.adjusts && !pool.solved()) {
     pool.channel().report_phase("rounding");
     const double cost = method.cost();
     if (round_in_stages(pool, channel, method, kinds, 1, cost))

@@ -148,7 +148,8 @@ def stages(rng: random.Random, items: int = 20) -> Model:
             if is_part:
                 stock[f"made_{(i - products + 1) // 2}_{t}"] = -1
             demand = 0 if is_part or t < 2 else rng.randint(20, 120)
-            model.row(SHARED if is_part else i, f"balance_{i}_{t}", stock, "E", demand)
+            block, name = (SHARED, "feed") if is_part else (i, "sales")
+            model.row(block, f"{name}_{i}_{t}", stock, "E", demand)
             machine[t] |= {made: 1, runs: 15}
     for t in weeks:
         model.row(SHARED, f"machine_{t}", machine[t], "L", 110 * items)

@@ -47,6 +47,7 @@ constexpr double kFirstResponses = 8;     // In turns.
 // The agents that a large fleet's first dive moves, for every two limits. Lumps need more choice.
 constexpr int kSmoothCore = 3;
 constexpr int kLumpyCore = 6;
+constexpr int kLumpyPerFollower = 8;
 constexpr double kOverrun = 4;  // Of a neighbourhood's first dive, in its own turns.
 constexpr double kDiveShare = 0.25;
 constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
@@ -68,6 +69,20 @@ bool has_long_searches(const ColumnPool& pool) {
   double work = 0;
   for (const int agent : pool.everyone()) work += pool.answer_work(agent);
   return work > kLongSearch * pool.agents();
+}
+
+// As where chargers are on or off, and a site with a battery takes up what they leave.
+bool has_few_followers(const ColumnPool& pool) {
+  int lumpy = 0;
+  int followers = 0;
+  for (const int agent : pool.everyone()) {
+    const Profile& profile = pool.profile(agent);
+    lumpy += profile.is_smooth() ? 0 : 1;
+    // A cost of each limit's use has an agent for each limit, and those count as one.
+    if (profile.is_smooth() && (profile.entries > 0 || profile.curved))
+      followers = std::max(1, followers + (profile.uses.size() > 1 ? 1 : 0));
+  }
+  return followers > 0 && lumpy >= kLumpyPerFollower * followers;
 }
 
 bool has_offers(const ColumnPool& pool) {
@@ -143,6 +158,7 @@ void Coordinator::round_root() {
     pool_.offer(root_.plan);
   if (!pool_.done() && has_peak(pool_, root_))
     lower_peak(pool_, root_, /*from_plan=*/false, random_);
+  if (!pool_.done() && pool_.is_wide_open() && has_few_followers(pool_)) sequence(0);
   const int movers = std::min(pool_.agents(), 200 + 10 * pool_.limits());
   if (pool_.done() || !can_repair(pool_, movers)) return;
   round_and_repair(pool_, root_.prices, most_flexible(pool_, root_.plan, root_.prices, movers),

@@ -69,4 +69,13 @@ TEST_CASE(
   CHECK(with_panels <= 20);
 }
 
+TEST_CASE("A long factorization ends when it is told to") {
+  Dice dice(0);
+  const Matrix matrix(dice, 1500, 0, 0.05);
+  fleet::Ldl<double> ldl(fleet::LdlShape::find(1500, 0, matrix.entries, kInfinity));
+  int looks = 0;
+  CHECK_FALSE(ldl.factor(matrix.values, matrix.diagonal, {}, [&] { return ++looks == 3; }));
+  CHECK(looks == 3);
+}
+
 }  // namespace covey::test

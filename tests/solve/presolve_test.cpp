@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "covey/solve.h"
 #include "solve/pricing/pricer.h"
 #include "support.h"
 
@@ -95,12 +96,39 @@ TEST_CASE("A coefficient that is nearly zero does not set its variable's unit") 
   Model model{{{"built", 0, kInfinity, 1}}};
   for (int t = 1; t <= 12; ++t) {
     model.variables.push_back({"made", 0, 100, -1});
-    model.rows.push_back({"sun", {{t, 1}, {0, t == 12 ? -1e-12 : -0.5}}, -kInfinity, 0});
+    model.rows.push_back({"sun", {{t, 1}, {0, t > 2 ? -1e-12 : -0.5}}, -kInfinity, 0});
   }
   Program program = fleet::to_program(model, {}, 1e-6);
   const double unit = fleet::presolve(program, {}).restore(std::vector(13, 1.0))[0];
   CHECK(unit > 10);  // Its optimum is 200.
   CHECK(unit < 4000);
+}
+
+TEST_CASE("A bell curve's tails, as sides or as coefficients, leave the optimum as it is") {
+  for (int seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    Fleet fleet{{}, std::vector<Limit>(24, {"grid", -kInfinity, 6.3})};
+    for (int i = 0; i < 3; ++i) {
+      Agent agent{"site" + std::to_string(i), {{{"built", 0, kInfinity, dice.uniform(0.2, 1.5)}}}};
+      auto& [variables, rows, constant, sense, products] = agent.model;
+      const double noon = dice.uniform(10, 14);
+      for (int t = 0; t < 24; ++t) {
+        const double bell = std::exp(-std::pow((t - noon) / (1 + seed % 3), 2));
+        const int k = static_cast<int>(variables.size());
+        variables.push_back({"made", 0, kInfinity, 0.01});
+        variables.push_back({"bought", 0, 5, dice.uniform(0.3, 0.6)});
+        const bool solar = seed % 2 == 0;
+        rows.push_back({"most", {{k, 1}, {0, solar ? -bell : -1}}, -kInfinity, 0});
+        rows.push_back({"need", {{k, 1}, {k + 1, 1}}, solar ? 1.5 + 2 * bell : 8 * bell});
+        agent.shares.push_back({t, {{k + 1, 1}}});
+      }
+      fleet.agents.push_back(agent);
+    }
+    const SolveSummary summary = solve(fleet, {.gap = 1e-6, .threads = 1});
+    REQUIRE(summary.status == SolveStatus::kOptimal);
+    CHECK_THAT(value_of(summary.bound), WithinRel(value_of(highs_optimum(assemble(fleet))), 1e-5));
+  }
 }
 
 TEST_CASE("A start-up without a bound gets one, but only where that cuts off no optimum") {

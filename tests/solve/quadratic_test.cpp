@@ -226,6 +226,32 @@ TEST_CASE("quadratic: integer fleets match enumeration") {
   }
 }
 
+TEST_CASE("quadratic: chargers that are on or off level a load, even in hours that none can use") {
+  constexpr int kHours = 6;
+  for (int seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    Fleet fleet{{{"site", {}}}};
+    for (int t = 0; t < kHours; ++t) {
+      const double base = dice.uniform(-9, 9);
+      fleet.limits.push_back({"load", base, base});
+      fleet.agents[0].model.variables.push_back({"load", -kInfinity});
+      fleet.agents[0].model.products.push_back({t, t, 0.1});
+      fleet.agents[0].shares.push_back({t, {{t, 1}}});
+    }
+    for (int van = 0; van < 3; ++van) {
+      Agent& agent =
+          fleet.agents.emplace_back(Agent{"van" + std::to_string(van), {{}, {{"need", {}, 1}}}});
+      for (int k = 0; k < 3; ++k) {
+        agent.model.variables.push_back({"on", 0, 1, dice.uniform(), true});
+        agent.model.rows[0].terms.push_back({k, 1});
+        agent.shares.push_back({1 + k + van % 2, {{k, -3.7 * (van + 1)}}});
+      }
+    }
+    check_every_way(fleet);
+  }
+}
+
 TEST_CASE("quadratic: costs of the limits' use match their epigraphs") {
   for (int seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);

@@ -48,7 +48,7 @@ bool has_peak(const ColumnPool& pool, const Relaxation& root) {
   bool found = false;
   for (int agent = 0; agent < std::ssize(root.plan); ++agent) {
     if (!makes_offers(pool, agent)) {
-      if (std::ranges::any_of(pool.profile(agent).uses, &Profile::Use::smooth)) return false;
+      if (pool.profile(agent).is_smooth()) return false;
       continue;
     }
     for (const Term part : root.plan[agent]) {

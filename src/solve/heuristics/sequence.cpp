@@ -104,11 +104,15 @@ class Attempt {
   std::vector<Mixture> plan_;
 };
 
-// Agents without rows are mostly slacks and peaks, which follow from all the rest.
+// Those that can make up for others come after those that cannot. Agents without rows are mostly
+// slacks and peaks, which follow from all the rest.
 std::vector<int> choose_order(const ColumnPool& pool, bool shuffled, Random& random) {
   std::vector<double> ranks(pool.agents());
-  for (const int agent : pool.everyone())
-    ranks[agent] = (shuffled ? random.uniform() : 0) + (pool.profile(agent).entries == 0 ? 1 : 0);
+  for (const int agent : pool.everyone()) {
+    const Profile& profile = pool.profile(agent);
+    const int tier = profile.entries == 0 ? 2 : static_cast<int>(profile.is_smooth());
+    ranks[agent] = tier + (shuffled ? random.uniform() : 0);
+  }
   std::vector<int> order = pool.everyone();
   std::ranges::stable_sort(order, {}, [&](int agent) { return ranks[agent]; });
   return order;

@@ -368,7 +368,10 @@ std::optional<ColumnGeneration::End> ColumnGeneration::step(const Goal& goal) {
   }
   if (promised <= accuracy && master_.trades()) {  // Only the box is in the way.
     for (int j = 0; j < pool_.limits(); ++j) reach_[j] *= master_.trades(j) ? kStuckGrowth : 1;
-    return std::nullopt;
+    // On a curve, what is missing is a point on the other side, and a wide box would ask for one
+    // absurdly far off.
+    Round round;
+    return pool_.is_curved() ? try_prices(goal, master_.prices(), active_, round) : std::nullopt;
   }
   Round round;
   const std::vector<double> from = centre_;

@@ -53,6 +53,7 @@ ColumnPool::ColumnPool(Channel& channel, Remainder whole, const Accuracy& accura
     cost_step_ = common_step(cost_step_, profile.cost_step);
     cost_offset_ += profile.cost_offset;
     if (profile.curved) {
+      curved_ = true;
       accuracy_.gap = std::max(accuracy_.gap, kFinestCurvedGap);
       curved_offsets += std::abs(profile.cost_offset);
     }

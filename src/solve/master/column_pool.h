@@ -60,6 +60,7 @@ class ColumnPool {
   // Whether some agent's use of it can vary while that agent's integers stay.
   bool is_smooth(int limit) const { return smooth_[limit]; }
   bool is_smooth() const { return std::ranges::count(smooth_, true) > 0; }
+  bool is_curved() const { return curved_; }  // Whether some agent's cost has squares.
 
   const std::vector<Proposal>& proposals(int agent) const { return proposals_[kinds_[agent]]; }
   void file(int agent, std::vector<Proposal>& fresh);
@@ -136,6 +137,7 @@ class ColumnPool {
   std::vector<Profile> profiles_;
   std::vector<int> everyone_, kinds_, twin_counts_;
   std::vector<bool> smooth_;
+  bool curved_ = false;
   std::vector<double> use_units_, slacks_, scratch_;
   double cost_unit_ = 1;
   double cost_step_ = 0, cost_offset_ = 0;

@@ -1,9 +1,7 @@
 #include "solve/presolve/scaling.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <cstdint>
 
 namespace covey::fleet {
 namespace {
@@ -16,77 +14,72 @@ constexpr double kHuge =
 // A row is scaled for its continuous terms, which carry the rounding, unless that would make a big
 // M larger than this.
 constexpr double kLargestEntry = 1e4;
-constexpr int kSweeps = 6;  // In which sizes spread to variables that have none.
+constexpr double kFaint = 0.01;  // Of the largest coefficient in a row, or in a column.
+constexpr int kSweeps = 6;       // In which sizes spread to variables that have none.
 
 double finite_size(double a, double b) {
   return std::max(std::isfinite(a) ? std::abs(a) : 0, std::isfinite(b) ? std::abs(b) : 0);
 }
 
-// What rows suggest for the variables' sizes. The largest counts, unless it stands far out, as it
-// does where a coefficient is nearly zero: a solar plant's at dusk would make its capacity
-// enormous.
-class Hints {
- public:
-  explicit Hints(int variables) : hints_(variables) {}
+double largest_coefficient(std::span<const Term> terms) {
+  double largest = 0;
+  for (const Term term : terms) largest = std::max(largest, std::abs(term.coefficient));
+  return largest;
+}
 
-  // Each term would balance this amount.
-  void note(std::span<const Term> terms, double amount) {
-    for (const auto [k, a] : amount > 0 ? terms : std::span<const Term>()) {
-      const double size = amount / std::abs(a);
-      Hint& hint = hints_[k];
-      hint.largest = std::max(hint.largest, size);
-      hint.exponents += std::bit_cast<std::int64_t>(size) >> kMantissaBits;
-      ++hint.count;
-    }
-  }
-
-  double of(int k) const {  // 0 if there is none.
-    const auto [largest, exponents, count] = hints_[k];
-    if (count == 0) return 0;
-    const auto geometric_mean = std::bit_cast<double>((exponents / count) << kMantissaBits);
-    return count >= kManyHints && largest > kOutlying * geometric_mean ? geometric_mean : largest;
-  }
-
- private:
-  static constexpr int kMantissaBits = 52;
-  static constexpr int kManyHints = 4;  // Among fewer, none can be said to stand out.
-  static constexpr double kOutlying = 64;
-
-  struct Hint {
-    double largest = 0;
-    std::int64_t exponents = 0, count = 0;
-  };
-  std::vector<Hint> hints_;
+struct Balance {  // A row, and an amount that each of its terms might have to match.
+  std::span<const Term> terms;
+  double amount;
 };
 
-// For each variable, the value at which it would balance a right side; 0 if none has one.
+// For each variable, the largest value at which it would match an amount; 0 if there is none. A
+// coefficient that is faint both in its row and in its column does not count: a solar plant's at
+// dusk would make its capacity enormous.
+std::vector<double> find_hints(int variables, std::vector<Balance> balances) {
+  std::erase_if(balances, [](const Balance& balance) { return balance.amount == 0; });
+  std::vector<double> strongest(variables);
+  for (const Balance& balance : balances) {
+    for (const auto [k, a] : balance.terms) strongest[k] = std::max(strongest[k], std::abs(a));
+  }
+  std::vector<double> hints(variables);
+  for (const auto& [terms, amount] : balances) {
+    const double in_row = largest_coefficient(terms);
+    for (const auto [k, a] : terms) {
+      if (std::abs(a) >= kFaint * std::min(in_row, strongest[k]))
+        hints[k] = std::max(hints[k], amount / std::abs(a));
+    }
+  }
+  return hints;
+}
+
 std::vector<double> hints_from_sides(const Program& program, std::span<const Limit> limits) {
-  Hints hints(program.variables());
+  std::vector<Balance> balances;
+  balances.reserve(program.rows.size() + program.uses.size());
   for (int row = 0; row < program.rows.size(); ++row)
-    hints.note(program.rows[row], finite_size(program.row_lower[row], program.row_upper[row]));
+    balances.push_back(
+        {program.rows[row], finite_size(program.row_lower[row], program.row_upper[row])});
   for (int k = 0; !limits.empty() && k < program.uses.size(); ++k) {
     const Limit& limit = limits[program.limits[k]];
-    hints.note(program.uses[k],
-               finite_size(limit.min, limit.max) + std::abs(program.use_constants[k]));
+    balances.push_back(
+        {program.uses[k], finite_size(limit.min, limit.max) + std::abs(program.use_constants[k])});
   }
-  std::vector<double> sizes(program.variables());
-  for (int k = 0; k < program.variables(); ++k) sizes[k] = hints.of(k);
-  return sizes;
+  return find_hints(program.variables(), std::move(balances));
 }
 
 // A variable of unknown size (0) takes that at which it balances its rows' largest known terms.
 void spread_sizes(const Program& program, std::vector<double>& sizes) {
   for (int sweep = 0; sweep < kSweeps && std::ranges::count(sizes, 0.0) > 0; ++sweep) {
-    Hints hints(program.variables());
+    std::vector<Balance> balances;
     for (const SparseRows* matrix : {&program.rows, &program.uses}) {
       for (int row = 0; row < matrix->size(); ++row) {
         double largest = 0;
         for (const auto [k, a] : (*matrix)[row])
           largest = std::max(largest, std::abs(a) * sizes[k]);
-        hints.note((*matrix)[row], largest);
+        balances.push_back({(*matrix)[row], largest});
       }
     }
-    for (int k = 0; k < program.variables(); ++k) sizes[k] = sizes[k] > 0 ? sizes[k] : hints.of(k);
+    const std::vector<double> found = find_hints(program.variables(), std::move(balances));
+    for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = sizes[k] > 0 ? sizes[k] : found[k];
   }
 }
 

@@ -3,6 +3,7 @@
 // own.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -42,6 +43,8 @@ struct Profile {
   bool curved = false;  // Its cost has squares.
   // Agents with the same one are twins: they have the same model and share their proposals.
   std::uint64_t fingerprint = 0;
+
+  bool is_smooth() const { return std::ranges::any_of(uses, &Use::smooth); }
 };
 
 // For each agent, the first of its twins.

@@ -65,8 +65,9 @@ Block<Real>::Block(ScaledBlock<Real> scaled, const Limits& limits,
     : own_(std::move(scaled)), limits_(limits), ldl_(std::move(shape)) {}
 
 template <class Real>
-void Block<Real>::answer(const NewtonRequest& request, Replies replies) {
-  if (request.stage == Stage::kFactor) factor(request, replies);
+void Block<Real>::answer(const NewtonRequest& request, Replies replies,
+                         const std::function<bool()>& stop) {
+  if (request.stage == Stage::kFactor) factor(request, replies, stop);
   if (request.stage == Stage::kAim) aim(request, replies);
   if (request.stage == Stage::kDirection) direction(request, replies);
 }
@@ -137,7 +138,8 @@ void Block<Real>::step(const NewtonRequest& request) {
 }
 
 template <class Real>
-COVEY_WIDE void Block<Real>::factor(const NewtonRequest& request, Replies replies) {
+COVEY_WIDE void Block<Real>::factor(const NewtonRequest& request, Replies replies,
+                                    const std::function<bool()>& stop) {
   thread_local std::vector<Real> activities;
   thread_local std::vector<Real> diagonal;
   thread_local std::vector<Real> use;
@@ -185,7 +187,10 @@ COVEY_WIDE void Block<Real>::factor(const NewtonRequest& request, Replies replie
   }
   linearize_perspectives(diagonal);
   response.assign(static_cast<std::size_t>(limits) * (limits + 1) / 2, 0);
-  ldl_.factor(own_.entries, diagonal, response);
+  if (!ldl_.factor(own_.entries, diagonal, response, stop)) {
+    for (NewtonReply* reply : replies) reply->work = kInfinity;
+    return;
+  }
   forward(replies);
   deal(use, replies, &NewtonReply::use);
   deal(response, replies, &NewtonReply::response);

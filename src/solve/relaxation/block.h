@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,7 +27,8 @@ class Block {
   Block(ScaledBlock<Real> scaled, const Limits& limits, std::shared_ptr<const LdlShape> shape);
 
   // To kFactor, kAim or kDirection, for as many of the first lanes as there are replies.
-  void answer(const NewtonRequest& request, std::span<NewtonReply* const> replies);
+  void answer(const NewtonRequest& request, std::span<NewtonReply* const> replies,
+              const std::function<bool()>& stop);
 
   const ScaledBlock<Real>& scaled() const { return own_; }
   const Limits& limits() const { return limits_; }
@@ -39,7 +41,7 @@ class Block {
  private:
   using Replies = std::span<NewtonReply* const>;
 
-  void factor(const NewtonRequest& request, Replies replies);
+  void factor(const NewtonRequest& request, Replies replies, const std::function<bool()>& stop);
   void aim(const NewtonRequest& request, Replies replies);
   void direction(const NewtonRequest& request, Replies replies);
 

@@ -133,7 +133,7 @@ bool InteriorPoint::factor() {
   std::vector<double> diagonal(limits);
   const auto standing = limits_.linearize(use, diagonal, right_);
   for (std::size_t j = 0; j < limits; ++j) right_[j] += pushed[j];
-  system_.factor(diagonal);
+  if (!system_.factor(diagonal, [&] { return channel_.stopped(); })) return false;
   products_ += standing.products;
   violation_ = std::max(violation_, standing.violation);
   // Less what rounding may have added, which is much once the multipliers run off.

@@ -12,6 +12,8 @@ namespace {
 
 // Rounding can give a pivot the wrong sign. It is then made this large, with the right one.
 constexpr double kLeastPivot = 1e-10;
+constexpr double kLongWork = 1e7;
+constexpr int kStepsBetweenLooks = 64;
 
 constexpr auto with_sign = [](double pivot, double given) {
   return given > 0 ? greater(pivot, kLeastPivot) : lesser(pivot, -kLeastPivot);
@@ -101,9 +103,10 @@ void Ldl<Real>::pass_on(int first, int end, std::span<Real> schur) {
 // A finished column that is alone waits in the list of the next row that it has, for that column to
 // look left. A panel goes to the right at once, while it is in the cache.
 template <class Real>
-COVEY_WIDE void Ldl<Real>::factor(std::span<const Real> values, std::span<const Real> diagonal,
-                                  std::span<Real> schur) {
+COVEY_WIDE bool Ldl<Real>::factor(std::span<const Real> values, std::span<const Real> diagonal,
+                                  std::span<Real> schur, const std::function<bool()>& stop) {
   const LdlShape& own = *shape_;
+  const bool heeds = stop && own.work > kLongWork;
   values_.assign(own.rows.size(), 0);
   pivots_.assign(own.inner, 0);
   half_solved_.resize(own.nodes);
@@ -155,8 +158,10 @@ COVEY_WIDE void Ldl<Real>::factor(std::span<const Real> values, std::span<const 
       lower[k] = inverse * (lower[k] + std::exchange(column[rows[k]], 0));
     if (own.panel_ends[step] > step + 1) continue;
     step > panel ? pass_on(panel, step + 1, schur) : enlist(step, own.starts[step]);
+    if (heeds && (step > panel || step % kStepsBetweenLooks == 0) && stop()) return false;
     panel = step + 1;
   }
+  return true;
 }
 
 template <class Real>

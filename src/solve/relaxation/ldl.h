@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -19,7 +20,9 @@ class Ldl {
   const std::shared_ptr<const LdlShape>& shape() const { return shape_; }
 
   // `schur` is the lower triangle by rows, and is added to. The tail's diagonal is ignored.
-  void factor(std::span<const Real> values, std::span<const Real> diagonal, std::span<Real> schur);
+  // False if it was told to stop, which a long one asks now and then.
+  bool factor(std::span<const Real> values, std::span<const Real> diagonal, std::span<Real> schur,
+              const std::function<bool()>& stop = {});
 
   // A solve has two halves. The first gives the right side of the tail's own system...
   void forward(std::span<const Real> right, std::span<Real> tail);

@@ -97,13 +97,12 @@ std::shared_ptr<const LdlShape> LdlShape::find(int nodes, int tail,
                                same->most_work == most_work &&
                                std::ranges::equal(same->entries, entries))
     return same;
-  auto fresh = std::make_shared<LdlShape>(
-      LdlShape{nodes,
-               nodes - tail,
-               {entries.begin(), entries.end()},
-               most_work,
-               fill_reducing_order(nodes, tail, entries, 5 * most_work)});
-  if (std::ssize(fresh->order) == fresh->inner) analyse(*fresh);
+  auto fresh = std::make_shared<LdlShape>(LdlShape{nodes,
+                                                   nodes - tail,
+                                                   {entries.begin(), entries.end()},
+                                                   most_work,
+                                                   fill_reducing_order(nodes, tail, entries)});
+  analyse(*fresh);
   slot = fresh;
   return fresh;
 }

@@ -36,9 +36,7 @@ struct LdlShape {
   double work = kInfinity;
 };
 
-// An order of the nodes before the tail in which elimination fills little in. Empty if finding one
-// takes more than `most_work`.
-std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const LdlEntry> entries,
-                                     double most_work);
+// An order of the nodes before the tail in which elimination fills little in.
+std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const LdlEntry> entries);
 
 }  // namespace covey::fleet

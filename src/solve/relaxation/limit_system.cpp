@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "covey/data.h"
 
@@ -20,8 +21,25 @@ double dense_work(std::size_t size) { return std::pow(static_cast<double>(size),
 }  // namespace
 
 struct LimitSystem::Dense {
-  Eigen::MatrixXd matrix;
-  Eigen::LLT<Eigen::MatrixXd> cholesky;
+  // In place, by blocks, so that it can be stopped. False if it was, or if the matrix is
+  // indefinite.
+  bool factor(const std::function<bool()>& stop) {
+    constexpr Eigen::Index kBlock = 64;
+    for (Eigen::Index first = 0; first < matrix.rows(); first += kBlock) {
+      const Eigen::Index size = std::min(kBlock, matrix.rows() - first);
+      const Eigen::Index rest = matrix.rows() - first - size;
+      Eigen::Ref<Eigen::MatrixXd> corner = matrix.block(first, first, size, size);
+      const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(corner);
+      if (cholesky.info() != Eigen::Success || stop()) return false;
+      if (rest == 0) break;
+      auto below = matrix.block(first + size, first, rest, size);
+      cholesky.matrixU().solveInPlace<Eigen::OnTheRight>(below);
+      matrix.bottomRightCorner(rest, rest).selfadjointView<Eigen::Lower>().rankUpdate(below, -1);
+    }
+    return true;
+  }
+
+  Eigen::MatrixXd matrix;  // Its lower triangle.
 };
 
 LimitSystem::LimitSystem(std::span<const std::vector<int>> touched, std::vector<double> scales,
@@ -88,7 +106,7 @@ void LimitSystem::add(int agent, std::span<const double> response, double count)
   }
 }
 
-void LimitSystem::factor(std::span<const double> diagonal) {
+bool LimitSystem::factor(std::span<const double> diagonal, const std::function<bool()>& stop) {
   const auto limits = static_cast<Eigen::Index>(scales_.size());
   if (sparse_) {
     for (std::size_t k = 0; k < entries_.size(); ++k)
@@ -96,20 +114,19 @@ void LimitSystem::factor(std::span<const double> diagonal) {
     const std::span<double> own = std::span(sums_).subspan(entries_.size());
     for (Eigen::Index j = 0; j < limits; ++j)
       own[j] = std::max(own[j], 0.0) / (scales_[j] * scales_[j]) + diagonal[j];
-    sparse_->factor(sums_, own, {});
-    return;
+    return sparse_->factor(sums_, own, {}, stop);
   }
   Eigen::MatrixXd& matrix = dense_->matrix;
   matrix.resize(limits, limits);
-  for (Eigen::Index a = 0, k = 0; a < limits; ++a) {
-    for (Eigen::Index b = 0; b <= a; ++b) matrix(a, b) = sums_[k++] / (scales_[a] * scales_[b]);
-    matrix(a, a) = std::max(matrix(a, a), 0.0) + diagonal[a];
-  }
   // Rounding can make it indefinite. Its diagonal then grows by these parts until it is not.
   for (const double boost : {0.0, 1e-13, 1e-10, 1e-7, 1e-4}) {
-    matrix.diagonal() *= 1 + boost;
-    if (dense_->cholesky.compute(matrix).info() == Eigen::Success) break;
+    for (Eigen::Index a = 0, k = 0; a < limits; ++a) {
+      for (Eigen::Index b = 0; b <= a; ++b) matrix(a, b) = sums_[k++] / (scales_[a] * scales_[b]);
+      matrix(a, a) = (std::max(matrix(a, a), 0.0) + diagonal[a]) * (1 + boost);
+    }
+    if (dense_->factor(stop) || stop()) break;
   }
+  return !stop();
 }
 
 void LimitSystem::solve(std::span<double> x) {
@@ -118,7 +135,8 @@ void LimitSystem::solve(std::span<double> x) {
     sparse_->backward({}, x);
   } else if (!x.empty()) {
     Eigen::Map<Eigen::VectorXd> vector(x.data(), static_cast<Eigen::Index>(x.size()));
-    vector = dense_->cholesky.solve(vector).eval();
+    const auto lower = std::as_const(dense_->matrix).triangularView<Eigen::Lower>();
+    vector = lower.transpose().solve(lower.solve(vector)).eval();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -23,7 +24,8 @@ class LimitSystem {
 
   void clear();
   void add(int agent, std::span<const double> response, double count);
-  void factor(std::span<const double> diagonal);
+  bool factor(std::span<const double> diagonal,
+              const std::function<bool()>& stop);  // False if stopped.
   void solve(std::span<double> x);
 
  private:

@@ -51,6 +51,7 @@ struct NewtonReply {
 class NewtonChannel {
  public:
   virtual ~NewtonChannel() = default;
+  virtual bool stopped() = 0;
   virtual std::vector<NewtonReply> newton(const NewtonRequest& request,
                                           std::span<const int> agents) = 0;
 };

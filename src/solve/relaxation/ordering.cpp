@@ -70,11 +70,18 @@ std::vector<int> minimum_degree(int nodes, int inner, std::span<const LdlEntry> 
 
 }  // namespace
 
-std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const LdlEntry> entries,
-                                     double most_work) {
-  if (nodes == tail) return {};
-  if (tail == 0) return approximate_minimum_degree(nodes, entries);
-  return minimum_degree(nodes, nodes - tail, entries, most_work);
+std::vector<int> fill_reducing_order(int nodes, int tail, std::span<const LdlEntry> entries) {
+  const int inner = nodes - tail;
+  if (inner == 0) return {};
+  // The exact degrees take as long as a factorization, which is too long where that is dense.
+  constexpr double kLeastWork = 2e7;
+  constexpr double kWorkPerEntry = 200;
+  const double most_work = kLeastWork + kWorkPerEntry * static_cast<double>(entries.size());
+  std::vector<int> order;
+  if (tail > 0) order = minimum_degree(nodes, inner, entries, most_work);
+  if (order.empty()) order = approximate_minimum_degree(nodes, entries);
+  std::erase_if(order, [&](int node) { return node >= inner; });
+  return order;
 }
 
 }  // namespace covey::fleet

@@ -88,9 +88,7 @@ Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int pa
     estimates.responses += 2 * uses * uses;
     estimates.integers = estimates.integers || profile.integers > 0;
     estimates.curved = estimates.curved || profile.curved;
-    estimates.adjusts =
-        estimates.adjusts ||
-        (profile.entries > 0 && std::ranges::any_of(profile.uses, &Profile::Use::smooth));
+    estimates.adjusts = estimates.adjusts || (profile.entries > 0 && profile.is_smooth());
     widest = std::max(widest, profile.entries > 0 ? uses : 0);
   }
   estimates.continuous = 2 * smooth_round > round;

@@ -95,9 +95,9 @@ void RelaxedAgent::answer(const NewtonRequest& request, NewtonReply& reply) {
   } else if (!request.is_step()) {
     reply = request.stage == Stage::kStart ? start(request) : measure_or_round(request);
   } else if (pack_) {
-    pack_->block->answer(request, pack_->replies);
+    pack_->block->answer(request, pack_->replies, options_.stop);
   } else {
-    block_->answer(request, std::array{&reply});
+    block_->answer(request, std::array{&reply}, options_.stop);
   }
 }
 

@@ -43,12 +43,12 @@ bool holds_rows(const Program& program, std::span<const double> x) {
 std::vector<NewtonReply> SingleBlock::newton(const NewtonRequest& request,
                                              std::span<const int> /*agents*/) {
   using Stage = NewtonRequest::Stage;
-  if (stop_ && stop_()) return {{.work = kInfinity}};
+  if (stopped()) return {{.work = kInfinity}};
   std::vector<NewtonReply> replies(1);
   if (request.stage == Stage::kStart) {
     block_ = start_block(program_, request, replies[0]);
   } else {
-    block_->answer(request, std::array{replies.data()});
+    block_->answer(request, std::array{replies.data()}, stop_);
   }
   return replies;
 }

@@ -17,6 +17,7 @@ class SingleBlock final : public NewtonChannel {
       : program_(program), stop_(std::move(stop)) {}
 
   const Block<double>& block() const { return *block_; }
+  bool stopped() override { return stop_ && stop_(); }
   std::vector<NewtonReply> newton(const NewtonRequest& request,
                                   std::span<const int> agents) override;
 

@@ -35,14 +35,18 @@ class Attempt {
     count(agent, -1);
     const std::vector<Room> rooms = find_rooms(agent);
     Mixture& own = plan_[agent] = draw_from_start(agent);
-    if (own.empty() || !fits(agent, own, rooms)) own = pool_.bid_within(agent, rooms);
+    if (own.empty() || !fits(agent, own, rooms)) {
+      own = pool_.bid_within(agent, rooms);
+      // Two rooms that disagree by a hair are taken to meet.
+      if (own.empty() || !fits(agent, own, rooms)) return false;
+    }
     for (const auto [number, weight] : own) {
       for (const auto [j, amount] : pool_.proposals(agent)[number].use) {
         limits_[j].least.add(weight * amount, 1);
         limits_[j].most.add(weight * amount, 1);
       }
     }
-    return !own.empty();
+    return true;
   }
 
   std::vector<Mixture>& plan() { return plan_; }
@@ -91,7 +95,7 @@ class Attempt {
     for (const Room& room : rooms) use[room.limit] = 0;
     pool_.add_use(agent, mixture, 1, use);
     return std::ranges::all_of(rooms, [&](const Room& room) {
-      const double slack = pool_.slack(room.limit);
+      const double slack = 2 * pool_.slack(room.limit);
       return use[room.limit] >= room.range.lower - slack &&
              use[room.limit] <= room.range.upper + slack;
     });

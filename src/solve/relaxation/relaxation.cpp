@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "solve/central/central_search.h"
+#include "solve/heuristics/sequence.h"
 #include "solve/master/first_prices.h"
 #include "solve/relaxation/interior_point.h"
 #include "solve/relaxation/interior_rounding.h"
@@ -316,9 +317,10 @@ bool round_in_stages(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& me
 std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, InteriorPoint& method,
                                     const std::vector<int>& kinds, const Estimates& estimates) {
   Relaxer relaxer(pool, method);
+  std::vector<Mixture> last;  // That the agents accepted.
   const auto offer = [&] {
-    const std::vector<Mixture> plan = pool.learn({});
-    return !plan.empty() && pool.offer(plan);
+    std::vector<Mixture> plan = pool.learn({});
+    return !plan.empty() && pool.offer(last = std::move(plan));
   };
   std::vector<double> prices;
   if (relaxer.solve(estimates.first_accuracy(), kLooseViolation)) {
@@ -344,6 +346,12 @@ std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, In
       if (round_in_stages(pool, channel, method, kinds, kCarefulStages, cost))
         relaxer.finish_finely(estimates, offer);
     }
+  }
+  // Rounding in Newton's steps can leave a limit off by a hair for good. Its last user can mend
+  // that.
+  if (Random random(0, Purpose::kSample); !pool.has_plan() && !last.empty() && !prices.empty()) {
+    const double until = pool.work() + kIterations * method.iteration_work();
+    plan_in_sequence(pool, {prices, std::move(last)}, {.until = until, .settles = false}, random);
   }
   if (!pool.solved()) channel.newton({Stage::kRelease}, kinds);
   return prices;

@@ -59,6 +59,7 @@ covey_library(solve
     pricing/pricer.cpp
     pricing/proposal_book.cpp
     pricing/quadratic_pricer.cpp
+    pricing/side_programs.cpp
     pricing/simplex_pricer.cpp
     pricing/tangents.cpp
     protocol/agent_channel.cpp
@@ -72,6 +73,7 @@ covey_library(solve
     published/tightening.cpp
     relaxation/barrier.cpp
     relaxation/block.cpp
+    relaxation/estimates.cpp
     relaxation/interior_point.cpp
     relaxation/interior_rounding.cpp
     relaxation/ldl.cpp

@@ -85,7 +85,8 @@ class Attempt {
     if (start_.plan.empty() || pool_.profile(agent).entries == 0) return {};
     double chance = random_.uniform();
     for (PatternShare& share : share_by_pattern(pool_, agent, start_.plan[agent])) {
-      if ((chance -= share.weight) <= 0) return std::move(share.points);
+      chance -= share.weight;
+      if (chance <= 0) return std::move(share.points);
     }
     return {};
   }

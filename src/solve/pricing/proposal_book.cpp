@@ -138,6 +138,19 @@ std::vector<Interval> ProposalBook::admit(std::span<const double> lower,
   return weights;
 }
 
+// An offer is no point, and so has no impact below. One that counts, as a peak does, is worth a
+// step on all its limits.
+double ProposalBook::step_worth(int variable, std::span<const double> weights) const {
+  if (size() < 2 || !records_[1].offer || program_.upper[variable] - program_.lower[variable] <= 1)
+    return 0;
+  double worth = 0;
+  for (int j = 0; j < program_.uses.size(); ++j) {
+    for (const auto [k, a] : program_.uses[j])
+      worth += k == variable ? std::abs(weights[program_.limits[j]] * a) : 0;
+  }
+  return worth;
+}
+
 // A split's impact is Σ_j weight_j |Σ_p λ_p (use_pj − mean use_j)|, over its upper side's
 // proposals.
 std::vector<Split> ProposalBook::split(const SplitRequest& request,
@@ -190,13 +203,7 @@ std::vector<Split> ProposalBook::split(const SplitRequest& request,
     }
     Split& split = distinct.emplace_back(splits[s]);
     for (const double amount : shift) split.impact += std::abs(amount);
-    // An offer is no point. One that counts, as a peak does, is worth a step on all its limits.
-    if (const int k = split.bound.variable;
-        size() > 1 && records_[1].offer && program_.upper[k] - program_.lower[k] > 1) {
-      std::vector<double> step(mean.size());
-      step[k] = 1;
-      for (const double amount : worth(step)) split.impact += std::abs(amount);
-    }
+    split.impact += step_worth(split.bound.variable, weights);
     if (request.twins > 1 && fraction(request.twins * split.weight) < 1e-6)
       split.impact *= kWholeTotalDiscount;
     split.heavier = growth == 0 ? split.weight > 0.5 : growth > 0;

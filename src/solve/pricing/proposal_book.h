@@ -41,6 +41,7 @@ class ProposalBook {
     bool offer;
   };
 
+  double step_worth(int variable, std::span<const double> weights) const;
   bool same_integers(std::span<const Term> a, std::span<const Term> b) const;
 
   const Program& program_;

@@ -35,7 +35,8 @@ void Barrier<Real>::add(Interval bounds, double value, double slope) {
 template <class Real>
 Real Barrier<Real>::last_multiplier() const {
   Real sum = 0;
-  for (auto k = sides_.size(); k-- > 0 && sides_[k].variable + 1 == std::ssize(values_);)
+  for (auto k = std::ssize(sides_) - 1; k >= 0 && sides_[k].variable + 1 == std::ssize(values_);
+       --k)
     sum += sides_[k].sign * pairs_[k].multiplier;
   return sum;
 }

@@ -20,7 +20,7 @@ struct alignas(kLanes * sizeof(double)) Lanes {
 };
 
 template <class Real>
-inline constexpr int kLanesOf = sizeof(Real) / sizeof(double);
+inline constexpr int kLanesOf = std::same_as<Real, Lanes> ? kLanes : 1;
 
 inline double& lane(double& value, int /*lane*/) { return value; }
 inline double lane(const double& value, int /*lane*/) { return value; }

@@ -7,6 +7,7 @@
 #include "solve/central/central_search.h"
 #include "solve/heuristics/sequence.h"
 #include "solve/master/first_prices.h"
+#include "solve/relaxation/estimates.h"
 #include "solve/relaxation/interior_point.h"
 #include "solve/relaxation/interior_rounding.h"
 #include "solve/relaxation/single_block.h"
@@ -16,7 +17,6 @@ namespace {
 
 using Stage = NewtonRequest::Stage;
 
-constexpr double kIterations = 35;  // That a solve usually takes.
 // As parts of the gap allowed: of the first solve, whose small fractions must be told from zero,
 // and of those with integers held.
 constexpr double kFirstAccuracy = 0.005;
@@ -40,84 +40,11 @@ constexpr double kDenseSlowdown = 8;
 constexpr double kTrialShare = 0.25;
 constexpr double kPooledGain =
     3;  // The pooled model is rounded with less care, so it must be this much quicker.
-constexpr double kHighsWait = 2;                          // In its first steps.
-constexpr double kLongestCurvedIteration = 10 * kSecond;  // Beyond, memory would run out too.
+constexpr double kHighsWait = 2;  // In its first steps.
 // A plan within a gap g of a curved optimum can be √g away from it. So where an iteration takes
 // less than this, the method goes on to this part of the gap.
 constexpr double kCheapIteration = 0.002 * kSecond;
 constexpr double kFineAccuracy = 1e-7;
-
-// What the methods are expected to take, in work.
-struct Estimates {
-  double columns = 0;    // Column generation, in all.
-  double iteration = 0;  // One of the interior point method: in the agents...
-  double responses = 0;  // ...and for what they send.
-  bool integers = false;
-  bool continuous = false;  // Whether most of the work is for agents that are mostly continuous...
-  bool committed = false;   // ...or else for those whose integers cost or use something.
-  bool curved = false;
-  bool adjusts = false;  // Whether agents with rows can vary their use while their integers stay.
-
-  double first_accuracy() const { return curved && !integers ? kLaterAccuracy : kFirstAccuracy; }
-
-  // Column generation also finds the better bound, and is needed anyway if the rounding fails.
-  bool is_worthwhile() const {
-    return kIterations * iteration <= columns && columns >= 0.01 * kSecond;
-  }
-};
-
-// Fitted to a range of fleets. Column generation needs the more rounds, the more limits an agent
-// can trade off against each other continuously, and each of the master's pivots grows with the
-// limits.
-Estimates estimate(const ColumnPool& pool, const std::vector<int>& kinds, int parts,
-                   double limits) {
-  Estimates estimates;
-  double round = 0;
-  double smooth_round = 0;
-  double committed_round = 0;
-  double widest = 0;
-  for (const int agent : kinds) {
-    const Profile& profile = pool.profile(agent);
-    const auto uses = static_cast<double>(profile.uses.size());
-    const double size = profile.entries + profile.variables + uses;
-    const double pricing = (profile.rigid || profile.entries == 0 ? 5 : 4 * std::sqrt(size)) * size;
-    round += pricing;
-    if (!profile.rigid && profile.entries > 0 && 4 * profile.integers < profile.variables)
-      smooth_round += pricing;
-    if (profile.integers > profile.switches) committed_round += pricing;
-    estimates.iteration += 2000 + 35 * size;
-    estimates.responses += 2 * uses * uses;
-    estimates.integers = estimates.integers || profile.integers > 0;
-    estimates.curved = estimates.curved || profile.curved;
-    estimates.adjusts = estimates.adjusts || (profile.entries > 0 && profile.is_smooth());
-    widest = std::max(widest, profile.entries > 0 ? uses : 0);
-  }
-  estimates.continuous = 2 * smooth_round > round;
-  estimates.committed = !estimates.continuous && !estimates.curved && 2 * committed_round > round;
-  const double rounds = 25 + (estimates.continuous ? widest : 0);
-  if (std::ssize(kinds) > 12 * limits * 4) round /= 3;  // A sample finds the prices.
-  estimates.columns = rounds * (round + 10 * limits * limits * std::sqrt(widest) / parts);
-  // Columns only ever approach a curve, so this method comes first wherever it can run.
-  if (estimates.curved) estimates.columns = kIterations * kLongestCurvedIteration;
-  return estimates;
-}
-
-// A limit that never binds costs the master nothing. Those that do are about a few times as many as
-// the agents pass when each pleases itself.
-int count_binding_limits(ColumnPool& pool, const std::vector<int>& kinds) {
-  constexpr int kBindingPerPassed = 3;
-  const std::vector<double> free(pool.limits());
-  const std::vector<Bid>* bids =
-      pool.price({.prices = free, .agents = kinds, .effort = {.thorough = false}});
-  if (bids == nullptr || std::ranges::count(*bids, -1, &Bid::point) > 0) return pool.limits();
-  std::vector<double> use(pool.limits());
-  for (std::size_t k = 0; k < kinds.size(); ++k)
-    pool.add_use(kinds[k], {{(*bids)[k].point, 1}}, pool.twins(kinds[k]), use);
-  int passed = 0;
-  for (int j = 0; j < pool.limits(); ++j)
-    passed += use[j] < pool.whole().min[j] || use[j] > pool.whole().max[j] ? 1 : 0;
-  return std::min(pool.limits(), kBindingPerPassed * passed);
-}
 
 InteriorPoint::Problem describe(const ColumnPool& pool, const std::vector<int>& kinds) {
   InteriorPoint::Problem problem{.agents = kinds, .scales = std::vector<double>(pool.limits())};
@@ -323,7 +250,8 @@ std::vector<double> solve_and_round(ColumnPool& pool, NewtonChannel& channel, In
     return !plan.empty() && pool.offer(last = std::move(plan));
   };
   std::vector<double> prices;
-  if (relaxer.solve(estimates.first_accuracy(), kLooseViolation)) {
+  if (relaxer.solve(estimates.curved && !estimates.integers ? kLaterAccuracy : kFirstAccuracy,
+                    kLooseViolation)) {
     if (!estimates.integers) relaxer.finish_finely(estimates, offer);
     pool.raise_bound(method.bound());
     prices = method.prices();

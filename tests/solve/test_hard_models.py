@@ -147,8 +147,8 @@ def test_classical_models_reach_their_known_optima(covey, name, pricer):
         assert pricer in summary["pricers"]
 
 
-# The single fleet is in watts, and its pricers' points break equalities in their twelfth digit.
-@pytest.mark.parametrize(("first", "count"), [(0, 40), (7189, 1)])
+# The single fleets are in watts, and their pricers' points break equalities in their twelfth digit.
+@pytest.mark.parametrize(("first", "count"), [(0, 40), (7189, 1), (8078, 1)])
 def test_random_fleets_in_any_units_match_highs(covey, first, count):
     command = [sys.executable, BENCH / "random_fleets.py", "--covey", shutil.which(covey.program)]
     log = covey.folder / "log.jsonl"

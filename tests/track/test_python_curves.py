@@ -141,7 +141,7 @@ def test_a_limit_that_cannot_be_kept_is_reported_and_then_forgotten():
     problem = covey.TrackingProblem(**FLATS | settings)
     stuck = covey.track(problem, steps=199)
     assert ("cannot keep" in stuck.message, stuck.settled) == (True, False)
-    assert stuck.worst_excess > 1
+    assert stuck.worst_excess == pytest.approx(1)  # The least load is 0.
     assert stuck.decisions["x"] == pytest.approx(30)
     assert covey.track(problem).decisions["x"] == pytest.approx(WISH + 1.2, abs=1e-4)
 
@@ -262,6 +262,93 @@ def test_a_min_and_a_max_hold_together(seed):
     mean = result.trajectory["x"].mean(axis=1)
     assert (abs(mean - 4.75) < 0.25 + 1e-9).all()
     assert (mean[-1], result.settled) == (pytest.approx(np.clip(wish.mean(), 4.5, 5)), True)
+
+
+@pytest.mark.parametrize("width", [0, 0.05, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_max_of_a_moving_band_holds_and_its_min_follows(seed, width):
+    rng = np.random.default_rng(seed)
+    wish, top = rng.uniform(0, 10, 12), np.r_[np.repeat(rng.uniform(1, 9, 6), 50), np.full(900, 4)]
+    problem = covey.TrackingProblem(
+        seed=seed,
+        agents={"wish": wish},
+        series={"top": top},
+        decision={"x": {"min": 0, "max": 10}},
+        aggregate={"load": "x"},
+        limit={"load": {"min": f"top - {width}", "max": "top"}},
+        cost="(x - wish)^2",
+        network={"loss": 0.3, "delay": 1} if seed % 2 else {},
+    )
+    result = covey.track(problem)
+    mean = result.trajectory["x"][:-1].mean(axis=1)
+    assert (mean - top).max() < 1e-9
+    assert result.worst_excess == pytest.approx(max(0, (top - width - mean).max()), abs=1e-8)
+    assert ("min gives way" in result.message) == (result.worst_excess > 0)
+    assert mean[-1] == pytest.approx(np.clip(wish.mean(), 4 - width, 4))
+    assert result.settled
+
+
+# The least bound, a constraint, the share, its value, and how far a decision is outside its set.
+RAMP = {"row": "x[1:] - x[:2]", "min": -0.3, "max": 0.3}
+LOOSE = {
+    "ramps": (0, RAMP, "x", lambda x: x, lambda x: abs(np.diff(x)) - 0.3),
+    "abs": (-1, None, "abs(x)", abs, np.zeros_like),
+    "total": (-1, {"row": "sum(x)", "min": 0}, "sum(x)", lambda x: x.sum(2), lambda x: -x.sum(2)),
+}
+
+
+@pytest.mark.parametrize("bound", [1e5, 1e8, 1e12, 1e30])
+@pytest.mark.parametrize("shape", LOOSE)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_huge_bound_is_as_good_as_none(seed, shape, bound):
+    rng = np.random.default_rng(seed)
+    sign, row, share, use, outside = LOOSE[shape]
+    cap = np.r_[np.repeat([3, 0, 1, 0, 4, 0.01], 15), np.full(400, 2)]
+    settings = {
+        "agents": {"wish": rng.uniform(1, 8, (7, 3))},
+        "series": {"cap": cap},
+        "constraint": {"own": row} if row else {},
+        "aggregate": {"load": share},
+        "limit": {"load": {"max": "cap"}},
+        "cost": "sum((x - wish)^2)",
+        "network": {"loss": 0.3} if seed else {},
+    }
+    loose, snug = (
+        covey.track(
+            covey.TrackingProblem(
+                decision={"x": {"size": 3, "min": sign * most, "max": most}}, **settings
+            )
+        )
+        for most in (bound, 20)
+    )
+    x = loose.trajectory["x"][:-1]
+    assert (use(x).mean(axis=1).T - cap).max() < 1e-9
+    assert outside(x).max() < 1e-6
+    assert (loose.worst_excess, loose.settled) == (0, True)
+    assert loose.decisions["x"] == pytest.approx(snug.decisions["x"], abs=1e-4)
+
+
+def test_a_huge_bound_does_not_make_a_run_look_settled():
+    decision = {"x": {"start": 20, "min": -1e12, "max": 1e12}}
+    settings = FLATS | {"decision": decision, "cost": "(x - wish)^4 + load^2", "steps": 2}
+    assert not covey.track(covey.TrackingProblem(**settings)).settled
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_decisions_stay_in_their_balls_and_within_the_limit(seed):
+    rng = np.random.default_rng(seed)
+    cap = 8 - 3 * 2 + np.repeat([3, 0, 1, 0, 4, 0.01], 15)  # The least sum in the ball, and more.
+    problem = covey.TrackingProblem(
+        agents={"wish": rng.uniform(-1, 8, (8, 4))},
+        series={"cap": cap},
+        decision={"x": {"size": 4, "centre": 2, "radius": 3}},
+        aggregate={"load": "sum(x)"},
+        limit={"load": {"max": "cap"}},
+        cost="sum(sqrt(1 + (x - wish)^2) + 0.01 * (x - wish)^2)",
+    )
+    x = covey.track(problem).trajectory["x"][:-1]
+    assert (x.sum(axis=2).mean(axis=1) - cap).max() < 1e-9
+    assert np.linalg.norm(x - 2, axis=2).max() < 3 + 1e-12
 
 
 def test_a_ring_builds_its_tree_and_settles_within_the_same_rounds(tmp_path):

@@ -12,8 +12,8 @@ namespace covey::tracking {
 struct CurveWork {
   LocalSolver solver;
   MarketWork market;
-  newton::LaneArray lower, upper, reach, own, said, move, change, allowances;
-  std::vector<double> sum, over;
+  newton::LaneArray lower, upper, reach, own, said, move, change, allowances, beyond;
+  std::vector<double> sum, over, answered;
   newton::LaneValues lags;  // Rounds for news to reach the far end of the tree from its root.
 };
 

@@ -155,7 +155,7 @@ void compile(const Costs& costs, std::span<const std::size_t> limited, Statement
              LocalProblem& local) {
   local.free = std::make_unique<newton::Minimizer>(statement);
   statement.passive.resize(statement.prices);
-  if (!limited.empty() && !(statement.rows.empty() && costs.formulas.linear_shares)) {
+  if (!limited.empty()) {
     Statement least = statement;
     least.objective = Writer(least).dot(least.passive, costs.formulas.shares);
     local.least = std::make_unique<newton::Minimizer>(std::move(least));

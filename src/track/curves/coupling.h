@@ -36,7 +36,7 @@ struct LocalProblem {
   std::size_t cuts = 0;  // Rows for a sampled set. They follow the stated rows.
 
   std::unique_ptr<newton::Minimizer> free{};
-  // Minimizes lᵀφ alone. Null without limits, or if the boxes show how far φ can go.
+  // Minimizes lᵀφ alone. Null without limits.
   std::unique_ptr<newton::Minimizer> least{};
   // These have a last row for each limited component of the aggregate.
   std::unique_ptr<newton::Minimizer> guarded{}, nearest{};  // The latter minimizes ‖x − start‖.

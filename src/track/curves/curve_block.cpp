@@ -79,7 +79,9 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
   ranges_.assign(m_, count_, 0);
   box_floors_.assign(sides, count_, -kInfinity);
   floors_ = box_floors_;
-  sparest_.assign(local_.least ? n_ : 0, count_, 0);
+  sparest_.assign(sides > 0 ? 2 * n_ : 0, count_, 0);
+  largest_.assign(coupling_.limited.size(), count_, 0);
+  spans_.assign(sides > 0 ? n_ : 0, count_, 1);
   numbers_.assign(kNumbers, count_, 0);
 
   const Tile all{0, count_};
@@ -275,8 +277,9 @@ void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   solve(tile, occasion, work);
   local_.free->differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
-  // That gives the shares to first order in the last step, which may have been long.
-  if (!context_.costs.formulas.linear_shares)
+  // That gives the shares to first order in the last step, which may have been long. A limit also
+  // needs them without that step's rounding.
+  if (!context_.costs.formulas.linear_shares || !coupling_.sides.empty())
     context_.costs.run(Output::kShare, {step_, tile, tile.count, task.x[0]}, task.slope[0],
                        tile.count, work.costs);
   measure_reach(tile, work);
@@ -299,7 +302,7 @@ COVEY_WIDE void CurveBlock::measure_reach(Tile tile, Workspace& work) {
   const LaneArray& upper = confined ? work.curves.upper : task.upper;
   reach.assign(limited ? 3 * m_ : m_, tile.count, 0);
   local_.free->for_each_price_slope(task, [&](std::size_t p, std::size_t k, const double* slope) {
-    each(tile.count, [&](std::size_t j) { reach[p][j] += std::abs(slope[j]) * task.width[k][j]; });
+    each(tile.count, [&](std::size_t j) { reach[p][j] += std::abs(slope[j]) * task.span[k][j]; });
     if (!limited) return;
     each(tile.count, [&](std::size_t j) {
       const double to_lower = slope[j] != 0 ? slope[j] * (lower[k][j] - task.x[k][j]) : 0;
@@ -429,7 +432,7 @@ COVEY_WIDE void CurveBlock::adopt(Tile tile, Occasion occasion, Workspace& work)
       const double x = task.x[k][j];
       const double lag = task.pull[k][j] > 0 ? x - centre[j] : 0;
       const double change = greater(counts * std::abs(x - wanted[j]), std::abs(lag));
-      residual[j] = greater(residual[j], change / size_of(x, task.width[k][j]));
+      residual[j] = greater(residual[j], change / size_of(x, task.span[k][j]));
       const double rate = moved ? kCentreRate / greater(1, lags[j]) : 0;
       centre[j] = x - (1 - rate) * lag;
       wanted[j] = x;
@@ -484,7 +487,7 @@ void CurveBlock::keep(Archive& archive, int format) {
   archive("step", step_).fixed("x", std::span(x_));
   archive.expect(step_ >= 0 && step_ < INT32_MAX / 2);
   for (LaneArray* array :
-       {&wanted_, &centre_, &point_, &vector_, &ranges_, &floors_, &sparest_, &numbers_})
+       {&wanted_, &centre_, &point_, &vector_, &ranges_, &floors_, &sparest_, &largest_, &numbers_})
     archive.fixed("", array->values());
   archive("terms", terms_)("links", *links_)("tree", *tree_);
   if (people_) people_->keep(archive, format);

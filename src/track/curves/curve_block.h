@@ -89,7 +89,8 @@ class CurveBlock final : public Block {
   void allow(Tile tile, Workspace& work) const;
   void measure_excess(const newton::LaneArray& decisions, Tile tile, newton::LaneValues& excess,
                       Workspace& work) const;
-  void retreat(Tile tile, Workspace& work) const;
+  void retreat(Tile tile, Workspace& work);
+  double* sparest(double sign, std::size_t k) { return sparest_[sign > 0 ? n_ + k : k]; }
   void cut_back(Tile tile, const newton::Minimizer& problem, Workspace& work) const;
 
   const Coupling& coupling_;
@@ -111,7 +112,10 @@ class CurveBlock final : public Block {
   newton::LaneArray vector_;  // What the agent adds to the sums.
   newton::LaneArray ranges_;  // How far each component of its share can move.
   // For each side of a limit: the least use that its box allows, and that of its sparest decision.
-  newton::LaneArray box_floors_, floors_, sparest_;
+  newton::LaneArray box_floors_, floors_;
+  newton::LaneArray sparest_;  // That decision for the mins, and then for the maxes.
+  newton::LaneArray largest_;  // The size of each limited share in force, so far.
+  newton::LaneArray spans_;    // With limits: the decisions' widths, as the last solve took them.
   newton::LaneArray numbers_;
 };
 

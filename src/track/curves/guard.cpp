@@ -1,7 +1,6 @@
 // How a CurveBlock keeps hard limits: it finds each agent's floors, trades allowances on the
 // Ledger, and puts in force a decision that is within them.
 #include <functional>
-#include <utility>
 
 #include "base/wide.h"
 #include "track/algorithm/workspace.h"
@@ -15,17 +14,24 @@ using newton::greater;
 using newton::LaneArray;
 using newton::lesser;
 
-// A use that passes its allowance by this share of it is within it, but for rounding.
-constexpr double kAllowanceRounding = 1e-12;
+// A use is within its allowance if it passes it by less than this share of its own size: the limit,
+// or the largest share that the agent has had in force. Its bounds have no say in that.
+constexpr double kAllowanceRounding = 1e-10;
+// A floor that a program found has that program's error. So an agent keeps a sliver above it, of
+// the limit's size, in which a slight excess can be undone by a slight move. A wish that is below
+// the floor by less than kRoughAnswer of its range is such an error too, and no room to lend.
+constexpr double kSliver = 1e-7;
+constexpr double kRoughAnswer = 1e-6;
 // Bisection finds how far a decision must retreat to within 2⁻³⁰ of the whole way.
 constexpr int kBisections = 30;
 
 }  // namespace
 
-// Where rows or a curved share hide the floors, a decision with the least use shows them. It also
-// serves as the last resort.
+// For each sign of the limits, a decision with the least use. It is the last resort, and shows the
+// floors where rows or a curved share hide them. A search that fails leaves them too high, which is
+// safe: an agent lends only what it is known to be able to spare.
 void CurveBlock::find_floors(Tile tile, Workspace& work) {
-  if (!local_.least) return;
+  const Costs& costs = context_.costs;
   LocalSolver& solver = work.curves.solver;
   LaneArray& point = work.curves.market.point;
   for (const double sign : {-1.0, 1.0}) {
@@ -39,21 +45,22 @@ void CurveBlock::find_floors(Tile tile, Workspace& work) {
     }
     prepare(tile, 0, work);
     solver.task.proximal = false;
+    solver.task.close = true;
+    solver.solve(*local_.least);
+    solver.close_in(solver.task.x);
     solver.solve(*local_.least);
     for (std::size_t j = 0; j < tile.count; ++j) {
-      for (std::size_t k = 0; k < n_; ++k) {
-        sparest_[k][tile.first + j] =
-            solver.task.solved[j] != 0 ? solver.task.x[k][j] : wanted_[k][tile.first + j];
-      }
+      if (solver.task.solved[j] == 0) solver.rescue(j);
     }
-    context_.costs.run(Output::kShare, {step_, tile, count_, sparest_[0] + tile.first},
-                       work.results, work.costs);
+    for (std::size_t k = 0; k < n_; ++k)
+      std::copy_n(solver.task.x[k], tile.count, sparest(sign, k) + tile.first);
+    if (context_.sets.are_boxes() && costs.formulas.linear_shares) continue;
+    costs.run(Output::kShare, {step_, tile, tile.count, solver.task.x[0]}, work.results,
+              work.costs);
     for (std::size_t k = 0; k < coupling_.sides.size(); ++k) {
       const Coupling::Side side = coupling_.sides[k];
-      for (std::size_t j = 0; side.sign == sign && j < tile.count; ++j) {
-        const double use = sign * work.results[side.component * tile.count + j];
-        floors_[k][tile.first + j] = solver.task.solved[j] != 0 ? use : -kInfinity;
-      }
+      for (std::size_t j = 0; side.sign == sign && j < tile.count; ++j)
+        floors_[k][tile.first + j] = sign * work.results[side.component * tile.count + j];
     }
   }
 }
@@ -63,6 +70,8 @@ COVEY_WIDE void CurveBlock::state_needs(Tile tile, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
   const LaneArray& reach = work.curves.reach;
   const Coupling::Layout& layout = coupling_.layout;
+  for (std::size_t k = 0; k < n_; ++k)
+    std::copy_n(task.span[k], tile.count, spans_[k] + tile.first);
   local_.free->measure_stake(task, vector_[layout.stake] + tile.first);
   for (std::size_t p = 0; p < m_; ++p)
     std::copy_n(reach[p], tile.count, vector_[layout.range + p] + tile.first);
@@ -92,10 +101,15 @@ void CurveBlock::trade(Tile tile, Workspace& work) {
   for (std::size_t j = 0; j < tile.count; ++j) {
     const std::size_t lane = tile.first + j;
     for (std::size_t k = 0; k < sides; ++k) {
-      const double use = needs[1 + k] = vector_[coupling_.layout.needs + k][lane];
-      floors[k] = lesser(use, greater(floors_[k][lane], box_floors_[k][lane]));
+      const double range = ranges_[coupling_.sides[k].component][lane];
+      const double found = floors_[k][lane];
+      const double size = lesser(greater(std::abs(found), std::abs(side_limits_[k])), range);
+      const double kept = newton::finite(found) ? found + kSliver * size : found;
+      double& use = vector_[coupling_.layout.needs + k][lane];
+      needs[1 + k] = use = use < kept && found - use < kRoughAnswer * range ? kept : use;
+      floors[k] = lesser(use, greater(found, box_floors_[k][lane]));
       needs[1 + sides + k] = vector_[coupling_.layout.needs + sides + k][lane] =
-          lesser(use - floors[k], ranges_[coupling_.sides[k].component][lane]);
+          lesser(use - greater(floors[k], lesser(use, kept)), range);
     }
     ledger_->trade(lane, {round_.number, round_.departures, side_limits_}, {needs, sides}, floors,
                    allowances, scratch.sum);
@@ -103,97 +117,121 @@ void CurveBlock::trade(Tile tile, Workspace& work) {
   }
 }
 
-// Bounds the shares by the allowances, but never below what the boxes can reach. An aggregate that
-// must equal its limit has no room to share out.
+// Bounds the shares by the allowances, but never below what the boxes can reach. Once a band has
+// moved, or if it is narrow, an agent may owe more to its min than its max allows. The max
+// prevails.
 void CurveBlock::allow(Tile tile, Workspace& work) const {
   LocalSolver& solver = work.curves.solver;
   for (std::size_t k = 0; k < coupling_.sides.size(); ++k) {
     const Coupling::Side side = coupling_.sides[k];
-    if (limits_[side.component] == limits_[m_ + side.component]) continue;
     const std::size_t row =
         std::ranges::lower_bound(coupling_.limited, side.component) - coupling_.limited.begin();
-    double* bound = side.sign > 0 ? solver.most_share(row) : solver.least_share(row);
-    for (std::size_t j = 0; j < tile.count; ++j)
+    double* least = solver.least_share(row);
+    double* most = solver.most_share(row);
+    double* bound = side.sign > 0 ? most : least;
+    for (std::size_t j = 0; j < tile.count; ++j) {
       bound[j] = side.sign * greater(work.curves.allowances[k][j], box_floors_[k][tile.first + j]);
+      least[j] = lesser(least[j], most[j]);
+    }
   }
 }
 
-// By how much some decisions pass the bounds that allow() has set, as a sum of shares of the
-// ranges. It leaves their shares in work.results.
+// Leaves the decisions' shares in work.results, and in `beyond` how far each limited one is above
+// the bounds that allow() has set, or below them. The excess adds those, as shares of the ranges.
 void CurveBlock::measure_excess(const LaneArray& decisions, Tile tile, newton::LaneValues& excess,
                                 Workspace& work) const {
   LocalSolver& solver = work.curves.solver;
   context_.costs.run(Output::kShare, {step_, tile, tile.count, decisions[0]}, work.results,
                      work.costs);
   excess.assign(tile.count, 0);
+  work.curves.beyond.resize(coupling_.limited.size(), tile.count);
   for (std::size_t row = 0; const std::size_t component : coupling_.limited) {
     const double* share = &work.results[component * tile.count];
     const double* range = ranges_[component] + tile.first;
+    const double* largest = largest_[row] + tile.first;
     const double* least = solver.least_share(row);
-    const double* most = solver.most_share(row++);
+    const double* most = solver.most_share(row);
+    double* beyond = work.curves.beyond[row++];
     each(tile.count, [&](std::size_t j) {
-      const double over = greater(share[j] - most[j], least[j] - share[j]);
-      const bool counts = over > kAllowanceRounding * std::abs(share[j]);
-      excess[j] += counts ? over / (range[j] > 0 ? range[j] : 1) : 0;
+      const double over = share[j] - lesser(greater(share[j], least[j]), most[j]);
+      const double limit = std::abs(limits_[component + (over > 0 ? m_ : 0)]);
+      beyond[j] = std::abs(over) > kAllowanceRounding * greater(largest[j], limit) ? over : 0;
+      excess[j] += std::abs(beyond[j]) / (range[j] > 0 ? range[j] : 1);
     });
   }
 }
 
-// Replaces the chosen decisions that are over, where there are others. Where allowances leave
-// almost no room, the cost's program may fail though there is such a decision. The nearest to the
-// start is then far easier to find.
+// Replaces the chosen decisions that are over, where there are others. A program's tolerances are
+// not the allowances', so each answer is measured, and one that is over or coarse is sought again
+// from close by. Where allowances leave almost no room, the cost's program may fail though there is
+// such a decision. The nearest to the start is then far easier to find.
 void CurveBlock::cut_back(Tile tile, const newton::Minimizer& problem, Workspace& work) const {
   LocalSolver& solver = work.curves.solver;
   newton::Task& task = solver.task;
   newton::LaneValues& over = work.curves.over;
+  newton::LaneValues& seeking = work.curves.sum;
+  newton::LaneValues& answered = work.curves.answered;
   LaneArray& chosen = work.curves.own;
-  for (const newton::Minimizer* next : {&problem, &std::as_const(*local_.nearest)}) {
-    if (std::ranges::max(over) == 0) break;
-    task.proximal = next != local_.nearest.get();
-    solver.solve(*next);
-    each(tile.count, [&](std::size_t j) { task.solved[j] *= newton::flag(over[j] > 0); });
+  seeking.resize(tile.count);
+  answered.assign(tile.count, 0);
+  const auto attempt = [&](const newton::Minimizer& next, auto wants) {
+    for (std::size_t j = 0; j < tile.count; ++j) seeking[j] = newton::flag(wants(j));
+    if (!newton::any(seeking)) return;
+    task.proximal = &next != local_.nearest.get();
+    solver.solve(next);
+    each(tile.count, [&](std::size_t j) { answered[j] += seeking[j] *= task.solved[j]; });
     for (std::size_t k = 0; k < n_; ++k)
       each(tile.count,
-           [&](auto j) { chosen[k][j] = task.solved[j] != 0 ? task.x[k][j] : chosen[k][j]; });
-    each(tile.count, [&](std::size_t j) { over[j] *= 1 - task.solved[j]; });
-    if (!task.proximal) break;
-  }
+           [&](auto j) { chosen[k][j] = seeking[j] != 0 ? task.x[k][j] : chosen[k][j]; });
+    measure_excess(chosen, tile, over, work);
+  };
+  attempt(problem, [&](std::size_t j) { return over[j] > 0; });
+  solver.close_in(chosen);
+  attempt(problem, [&](std::size_t j) {
+    return over[j] > 0 || (answered[j] != 0 && problem.was_coarse(task, j));
+  });
+  attempt(*local_.nearest, [&](std::size_t j) { return over[j] > 0 && answered[j] == 0; });
 }
 
-// For lanes whose programs failed, or had curved rows and so may have ended a little outside them.
-// The decision moves towards the sparest, unless that is further over. The chord says how far for a
-// convex share. Any other, such as a root, may still be over there, and the rest is bisected.
-void CurveBlock::retreat(Tile tile, Workspace& work) const {
+// A decision that is still over moves towards the sparest, unless that is further over. The chord
+// says how far for a convex share. Any other, such as a root, may still be over there, and the rest
+// is bisected.
+void CurveBlock::retreat(Tile tile, Workspace& work) {
   LocalSolver& solver = work.curves.solver;
   newton::LaneValues& over = work.curves.over;
-  LaneArray& chosen = work.curves.own;
-  const bool exact = context_.costs.formulas.linear_shares;
-  const newton::LaneValues unsolved = over;
-  measure_excess(chosen, tile, over, work);
-  for (std::size_t j = 0; exact && j < tile.count; ++j) over[j] = unsolved[j];
   if (std::ranges::max(over) == 0) return;
+  LaneArray& chosen = work.curves.own;
   const std::vector<double> shares = work.results;
-  LaneArray& sparest = work.curves.said;
-  sparest.copy_lanes(sparest_, tile.first, tile.count);
+  const LaneArray beyond = work.curves.beyond;
+  LaneArray& within = work.curves.said;
+  within.resize(n_, tile.count);
+  for (std::size_t j = 0; j < tile.count; ++j) {
+    double sign = -1;
+    for (std::size_t row = 0; row < beyond.rows(); ++row) sign = beyond[row][j] > 0 ? 1 : sign;
+    for (std::size_t k = 0; k < n_; ++k) within[k][j] = sparest(sign, k)[tile.first + j];
+  }
+  // The sparest for one side of a band may well pass the other, where the retreat will not end.
+  for (std::size_t row = 0; row < beyond.rows(); ++row) {
+    for (std::size_t j = 0; j < tile.count; ++j) {
+      if (beyond[row][j] > 0) solver.least_share(row)[j] = -kInfinity;
+      if (beyond[row][j] < 0) solver.most_share(row)[j] = kInfinity;
+    }
+  }
   newton::LaneValues least_over;
-  measure_excess(sparest, tile, least_over, work);
+  measure_excess(within, tile, least_over, work);
   for (std::size_t j = 0; j < tile.count; ++j) {
     if (!(least_over[j] < over[j])) continue;
     double way = 0;
-    for (std::size_t row = 0; row < coupling_.limited.size(); ++row) {
+    for (std::size_t row = 0; row < beyond.rows(); ++row) {
       const std::size_t at = coupling_.limited[row] * tile.count + j;
-      const double bound =
-          lesser(greater(shares[at], solver.least_share(row)[j]), solver.most_share(row)[j]);
-      if (bound != shares[at])
-        way = greater(way, lesser(1, (shares[at] - bound) / (shares[at] - work.results[at])));
+      if (beyond[row][j] != 0)
+        way = greater(way, lesser(1, beyond[row][j] / (shares[at] - work.results[at])));
     }
-    for (std::size_t k = 0; k < n_; ++k) chosen[k][j] = std::lerp(chosen[k][j], sparest[k][j], way);
+    for (std::size_t k = 0; k < n_; ++k) chosen[k][j] = std::lerp(chosen[k][j], within[k][j], way);
   }
-  if (exact) return;
 
   measure_excess(chosen, tile, over, work);
   if (std::ranges::equal(over, least_over, std::less_equal())) return;
-  LaneArray& within = sparest;
   LaneArray middle = chosen;
   newton::LaneValues middle_over;
   for (int pass = 0; pass < kBisections; ++pass) {
@@ -207,6 +245,7 @@ void CurveBlock::retreat(Tile tile, Workspace& work) const {
   for (std::size_t j = 0; j < tile.count; ++j) {
     for (std::size_t k = 0; over[j] > least_over[j] && k < n_; ++k) chosen[k][j] = within[k][j];
   }
+  measure_excess(chosen, tile, over, work);
 }
 
 // Puts in force the wanted decision, or the problem's best within the agent's allowances. An agent
@@ -219,14 +258,19 @@ COVEY_WIDE void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, W
   chosen.copy_lanes(wanted_, tile.first, tile.count);
   measure_excess(chosen, tile, work.curves.over, work);
   cut_back(tile, problem, work);
-  if (local_.least) retreat(tile, work);
-  const LaneArray& width = work.curves.solver.task.width;
+  retreat(tile, work);
+  for (std::size_t row = 0; const std::size_t component : coupling_.limited) {
+    const double* share = &work.results[component * tile.count];
+    double* largest = largest_[row++] + tile.first;
+    each(tile.count, [&](std::size_t j) { largest[j] = greater(largest[j], std::abs(share[j])); });
+  }
   double* residual = numbers_[kResidual] + tile.first;
   for (std::size_t k = 0; k < n_; ++k) {
     const double* wanted = wanted_[k] + tile.first;
+    const double* span = spans_[k] + tile.first;
     each(tile.count, [&](std::size_t j) {
       const double x = chosen[k][j];
-      residual[j] = greater(residual[j], std::abs(x - wanted[j]) / size_of(x, width[k][j]));
+      residual[j] = greater(residual[j], std::abs(x - wanted[j]) / size_of(x, span[j]));
     });
   }
   put_in_force(chosen[0], tile.count, tile);

@@ -32,13 +32,16 @@ void LocalSolver::prepare(const Context& context, const LocalProblem& local, con
 
   start_.resize(n, lanes);
   task.width.resize(n, lanes);
+  task.least_size.resize(n, lanes);
+  task.close = false;
   costs.run(Output::kStart, {0, at.agents}, sides_, costs_);
   for (std::size_t k = 0; k < n; ++k) {
     std::copy_n(at.x + k * at.stride, lanes, start_[k]);
     newton::each(lanes, [&](std::size_t j) {
       const double box = task.upper[k][j] - task.lower[k][j];
-      const double size = newton::greater(
-          std::abs(start_[k][j]), sides_[k * lanes + j] != 0 ? std::abs(sides_[k * lanes + j]) : 1);
+      const double first = std::abs(sides_[k * lanes + j]);
+      task.least_size[k][j] = first != 0 ? first : 1;
+      const double size = newton::greater(std::abs(start_[k][j]), task.least_size[k][j]);
       task.width[k][j] = box > 0 && newton::finite(box) ? box : size;
     });
   }
@@ -59,11 +62,19 @@ void LocalSolver::solve(const newton::Minimizer& problem) {
   for (int pass = 0;; ++pass) {
     task.x = start_;
     problem.solve(task);
-    if (cuts_ == 0 || !add_cuts()) return;
+    if (cuts_ == 0 || !add_cuts()) break;
     if (pass < kMostPasses) continue;
-    for (std::size_t j = 0; j < task.lanes; ++j) rescue(j);
+    project({0, task.lanes});
     return;
   }
+  // Steps along a ball's tangents end outside it: by rounding, or by far if they ran out.
+  if (!context_->costs.balls.empty()) project({0, task.lanes});
+}
+
+void LocalSolver::close_in(const newton::LaneArray& decisions) {
+  std::copy_n(decisions[0], start_.rows() * task.lanes, start_[0]);
+  task.centre = start_;
+  task.close = true;
 }
 
 // A broken row takes an empty place, or that of the row that matters least.
@@ -89,11 +100,10 @@ bool LocalSolver::add_cuts() {
   return added;
 }
 
-void LocalSolver::rescue(std::size_t lane) {
-  const Tile one{at_.agents.first + lane, 1};
-  CostScratch scratch;  // The task's inputs point into the other.
-  context_->sets.evaluate(at_.step, one, sets_, scratch);
-  context_->sets.project(at_.step, one, task.x[0] + lane, task.lanes, sets_);
+void LocalSolver::project(Tile lanes) {
+  const Tile agents{at_.agents.first + lanes.first, lanes.count};
+  context_->sets.evaluate(at_.step, agents, sets_, set_costs_);
+  context_->sets.project(at_.step, agents, task.x[0] + lanes.first, task.lanes, sets_);
 }
 
 }  // namespace covey::tracking

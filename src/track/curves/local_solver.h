@@ -20,20 +20,23 @@ class LocalSolver {
   // It may be called again after a change of the bounds or the point, and starts from the same
   // place.
   void solve(const newton::Minimizer& problem);
+  // Later calls start from here, are pulled to here, and work at the size of these values.
+  void close_in(const newton::LaneArray& decisions);
   // For a lane that was not solved. Throws InputError if its set is empty, and else moves it there.
-  void rescue(std::size_t lane);
+  void rescue(std::size_t lane) { project({lane, 1}); }
 
   newton::Task task;
 
  private:
   bool add_cuts();
+  void project(Tile lanes);
 
   const Context* context_ = nullptr;
   Lanes at_;
   std::size_t cuts_ = 0, first_cut_ = 0, first_share_ = 0;
   newton::LaneArray start_, coefficients_;
   std::vector<double> sides_, point_, row_;
-  CostScratch costs_;
+  CostScratch costs_, set_costs_;  // The task's inputs point into the first.
   SetScratch sets_;
 };
 

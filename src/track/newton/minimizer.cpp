@@ -16,6 +16,10 @@ constexpr double kLastStep = 1e-6;
 constexpr double kFeasible = 1e-9;   // A row's excess, in its units, that counts as none.
 constexpr double kOnBound = 1e-11;   // So close to a bound, in its units, a variable is put on it.
 constexpr double kLeastUnit = 1e-6;  // Of a variable's width, or of the largest cost unit.
+// A width is far beyond a size if it is kFar times as large. A linear cost has no Newton step to
+// give it a scale, and at zero only its box tells its unit, so that is believed up to kFarthest.
+constexpr double kFar = 1e3;
+constexpr double kFarthest = 1e7;
 // A variable is flat if crossing its width changes its slope by less than this share of the forces
 // on it. It is then pulled to its centre, as if that changed the slope by the share kProximal.
 constexpr double kFlat = 0.003;
@@ -66,6 +70,7 @@ class Minimizer::Search {
     kSeeking,
     kCost,
     kTrialCost,
+    kFallen,
     kNumbers
   };
   enum Value { kObjective, kSteepness, kKinks };
@@ -182,6 +187,23 @@ class Minimizer::Search {
     each(shape_.own_rows_ * lanes_, [&](auto at) { rows[at] = rows[at] > 0 ? rows[at] : 1; });
   }
 
+  void measure_spans() {
+    task_.span.resize(variables_ + shape_.rows_, lanes_);
+    std::copy_n(task_.width[0], n_ * lanes_, task_.span[0]);
+    const double farthest = task_.close ? 1 : kFarthest;
+    for (std::size_t k = 0; k < task_.least_size.rows(); ++k) {
+      each(lanes_, [&](std::size_t j) {
+        const double width = task_.width[k][j];
+        const double size = greater(std::abs(task_.point[k][j]), task_.least_size[k][j]);
+        const double newton = task_.force[k][j] / std::abs(qp_.hessian[k][j]);
+        const double reach = greater(size, newton);
+        const double believed = width > kFar * reach ? reach : width;
+        task_.span[k][j] = believed > farthest * size ? size : believed;
+      });
+    }
+    propagate(task_.span);
+  }
+
   // The force on a variable adds up the sizes of its slope's parts, which cancel at the answer.
   void measure_forces() {
     LaneArray& force = task_.force;
@@ -197,9 +219,7 @@ class Minimizer::Search {
       const double* prices = task_.inputs[shape_.passive_inputs_[price]].values;
       each(lanes_, [&](std::size_t j) { force[k][j] += std::abs(prices[j] * entry[j]); });
     });
-    task_.span.resize(variables_ + shape_.rows_, lanes_);
-    std::copy_n(task_.width[0], n_ * lanes_, task_.span[0]);
-    propagate(task_.span);
+    measure_spans();
     double* stake = number(kStake);
     std::fill_n(stake, lanes_, 0);
     for (std::size_t k = 0; k < variables_; ++k) {
@@ -289,7 +309,7 @@ class Minimizer::Search {
     for (std::size_t k = 0; k < n_; ++k) {
       each(lanes_, [&](std::size_t j) {
         const double x = task_.point[k][j];
-        const double width = task_.width[k][j];
+        const double width = task_.span[k][j];
         qp_.lower[k][j] = task_.lower[k][j] - x;
         qp_.upper[k][j] = task_.upper[k][j] - x;
         const double newton =
@@ -418,8 +438,18 @@ class Minimizer::Search {
       each(lanes_, [&](std::size_t j) { into[j] = open[j] != 0 ? from[j] : into[j]; });
     };
     for (std::size_t k = 0; k < n_; ++k) take(task_.x[k], task_.trial[k]);
+    // An answer far nearer to zero than its start has the start's rounding, until a further step.
+    double* fallen = number(kFallen);
+    std::fill_n(fallen, lanes_, 0);
+    for (std::size_t k = 0; k < task_.least_size.rows(); ++k) {
+      each(lanes_, [&](std::size_t j) {
+        const double size = greater(std::abs(task_.x[k][j]), task_.least_size[k][j]);
+        fallen[j] = greater(fallen[j], flag(std::abs(task_.point[k][j]) > kFar * size));
+      });
+    }
     each(lanes_, [&](std::size_t j) {
-      open[j] *= inexact(j) * flag(!(number(kLength)[j] * number(kSize)[j] < kLastStep));
+      const double moves = flag(!(number(kLength)[j] * number(kSize)[j] < kLastStep));
+      open[j] *= greater(fallen[j], inexact(j) * moves);
     });
     if (!any({open, lanes_})) return false;
     for (std::size_t k = 0; k < n_; ++k) take(task_.point[k], task_.trial[k]);
@@ -436,5 +466,13 @@ class Minimizer::Search {
 };
 
 void Minimizer::solve(Task& task) const { Search(*this, task).run(); }
+
+bool Minimizer::was_coarse(const Task& task, std::size_t lane) const {
+  for (std::size_t k = 0; k < task.least_size.rows(); ++k) {
+    const double size = greater(std::abs(task.x[k][lane]), task.least_size[k][lane]);
+    if (task.qp.unit[k][lane] > kFar * size) return true;
+  }
+  return false;
+}
 
 }  // namespace covey::newton

@@ -50,6 +50,10 @@ struct Task {
   LaneArray lower, upper;              // Of the variables, and then the rows.
   LaneArray width;                     // Of each variable's box, or a guess at its range.
   LaneArray x;                         // The start, and then the answer.
+  // Tolerances follow the widths, and people write 1e12 for no bound. So a width counts only if it
+  // is not far beyond the variable's value, its Newton step and this size. Empty: all count.
+  LaneArray least_size;
+  bool close = false;  // Whether to disregard the Newton step there, and work at the value's size.
   // If `proximal`, a variable on which the objective is nearly linear is pulled to its centre. Its
   // answer is then a continuous function of the prices.
   bool proximal = false;
@@ -58,13 +62,14 @@ struct Task {
   LaneValues solved;     // 0 where there is no feasible point...
   LaneValues undefined;  // ...and 1 where the start is outside the objective's domain.
   LaneValues concave;    // 1 where the objective was seen to curve downwards.
+  LaneArray span;        // The widths as they counted, and then the kinks' and the rows'.
   LaneArray pull;        // The stiffness with which each variable was pulled to its centre.
   LaneArray slope;       // Of the least value, by each passive input...
   LaneArray bend;        // ...and its second derivatives, as Blocks.
 
   // Working memory.
   QuadraticProgram::Data qp;
-  LaneArray point, trial, values, trial_values, first, second, duals, span, force, numbers;
+  LaneArray point, trial, values, trial_values, first, second, duals, force, numbers;
   formula::Scratch scratch;
 };
 
@@ -73,6 +78,8 @@ class Minimizer {
   explicit Minimizer(Statement statement);  // Throws InputError if it is too large.
 
   void solve(Task& task) const;
+  // After solve(): whether the lane's tolerances were those of values far larger than its answer.
+  bool was_coarse(const Task& task, std::size_t lane) const;
   // After solve(). A binding constraint with the multiplier y counts as a spring of stiffness
   // y / (softness × its range), since a change of prices may well release it.
   void differentiate(Task& task, const Blocks& blocks, const double* softness) const;

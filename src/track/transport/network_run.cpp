@@ -20,8 +20,8 @@ constexpr std::size_t kSlowTile = 8;
 constexpr std::size_t kQuickTile = tracking::Mixer::kWindow;
 constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a run with no end.
 
-// A limit that is passed by less than this share of the shares' largest mean size so far is kept.
-// Their present size would not do: under a limit of zero, it is all rounding.
+// A limit that is passed by less than this share of the shares' largest mean size in the run is
+// kept. Their present size would not do: under a limit of zero, it is all rounding.
 constexpr double kLimitRounding = 1e-9;
 // Rounds are numbered in 32 bits.
 constexpr std::int64_t kMostRounds = 1'000'000'000;
@@ -132,6 +132,7 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
   if (method_ == TrackMethod::kDefault) {
     coupling_ = std::make_unique<tracking::Coupling>(contexts_, site.device && site.device->unlike);
     largest_shares_.resize(has_limits() ? coupling_->m : 0);
+    excesses_ = largest_shares_;
     std::vector<double> limits(2 * coupling_->m);
     for (int step = 0; has_limits() && step <= steps_checked(); ++step)
       kinds_[0].costs.limits(step, limits, work_[0].costs);
@@ -284,10 +285,8 @@ void NetworkRun::measure_excess() {
   const double agents = sums.back().value();
   for (const std::size_t j : coupling_->limited) {
     const double mean = sums[j].value() / agents;
-    const double excess = std::max(limits[j] - mean, mean - limits[m + j]);
+    excesses_[j] = std::max({excesses_[j], limits[j] - mean, mean - limits[m + j]});
     largest_shares_[j] = std::max(largest_shares_[j], sums[m + j].value() / agents);
-    if (excess > kLimitRounding * largest_shares_[j])
-      worst_excess_ = std::max(worst_excess_, excess);
   }
 }
 
@@ -466,16 +465,34 @@ void NetworkRun::add_condition(TrackSummary& summary) const {
   summary.convex = !worst.concave && std::ranges::all_of(kinds_, [](const Kind& kind) {
     return kind.costs.quadratic && !kind.asking.learns();
   });
-  if (has_limits() && router_) summary.worst_excess = worst_excess_;
+  if (has_limits()) add_excess(summary);
   if (worst.stuck) {
     summary.message =
         "The agents cannot keep a limit, whatever its price. Loosen it, or their bounds.";
-  } else if (worst_excess_ > 0) {
-    summary.message = fmt::format(
-        "A limit was passed, by up to {:.3g}: at some step an agent could not cut back to its part "
-        "of it.",
-        worst_excess_);
   }
+}
+
+void NetworkRun::add_excess(TrackSummary& summary) const {
+  if (!router_) {
+    summary.message =
+        "A device cannot measure a limit's excess. If one vanishes unannounced, the rest may pass "
+        "their mean until its loans lapse.";
+    return;
+  }
+  double worst = 0;
+  bool band = false;
+  for (const std::size_t j : coupling_->limited) {
+    if (!(excesses_[j] > kLimitRounding * largest_shares_[j])) continue;
+    worst = std::max(worst, excesses_[j]);
+    band = band || kinds_[0].costs.formulas.limited[j] == std::pair(true, true);
+  }
+  summary.worst_excess = worst;
+  if (worst == 0) return;
+  summary.message = fmt::format(
+      "A limit was passed, by up to {:.3g}: at some step an agent could not cut back to its part "
+      "of it.",
+      worst);
+  if (band) summary.message += " A min gives way to its max if they move, or lie close together.";
 }
 
 void NetworkRun::explain_trouble(TrackSummary& summary) const {
@@ -526,8 +543,9 @@ void NetworkRun::keep(Archive& archive, int format) {
   if (format == 1 || !coupling_) keep_stepping(archive);
   archive("taken", taken_)("seconds", seconds_)("trouble", trouble_);
   if (format == 1) rounds_taken_ = taken_;
-  if (format > 1) archive("rounds", rounds_taken_)("phase", phase_)("excess", worst_excess_);
-  if (format > 1 && has_limits()) archive.fixed("largest shares", std::span(largest_shares_));
+  if (format > 1) archive("rounds", rounds_taken_)("phase", phase_);
+  if (format > 1 && has_limits())
+    archive.fixed("excesses", std::span(excesses_)).fixed("shares", std::span(largest_shares_));
   archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
   archive.expect(taken_ >= 0 && rounds_taken_ >= taken_ && rounds_taken_ < INT32_MAX / 2 &&
                  phase_ >= 0 && phase_ < rounds_);

@@ -93,6 +93,7 @@ class NetworkRun {
   void start_blocks(tracking::Roughness roughness, bool on_device);
   void check_start(const Kind& kind);
   void measure_excess();
+  void add_excess(TrackSummary& summary) const;
   void add_condition(TrackSummary& summary) const;
   void explain_trouble(TrackSummary& summary) const;
   void keep_stepping(Archive& archive);
@@ -124,8 +125,8 @@ class NetworkRun {
   std::unique_ptr<tracking::Coupling> coupling_;  // For demand curves.
   MessageRouter::Format format_{};
   std::optional<Faults> faults_;  // With every time in rounds.
-  double worst_excess_ = 0;
-  std::vector<double> largest_shares_;  // The greatest mean of |φ| so far, if there are limits.
+  // With limits, for each component: the greatest excess so far, and the greatest mean of |φ|.
+  std::vector<double> excesses_, largest_shares_;
   std::unique_ptr<FaultSimulator> fault_simulator_;
   std::unique_ptr<MessageRouter> router_;  // Null on a device.
   std::vector<std::vector<double>> masked_;

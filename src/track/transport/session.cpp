@@ -212,9 +212,10 @@ void Session::try_out(Kind& kind) const {
 
 TrackSummary Session::summary() {
   TrackSummary summary = run_.summary();
-  if (summary.message.empty() && dropped_ > 0) {
-    summary.message = fmt::format("Ratings dropped for coming over {} steps late: {}.",
-                                  Tracker::kPatience, dropped_);
+  if (!run_.diverged() && dropped_ > 0) {
+    summary.message +=
+        fmt::format("{}Ratings dropped for coming over {} steps late: {}.",
+                    summary.message.empty() ? "" : " ", Tracker::kPatience, dropped_);
   }
   return summary;
 }

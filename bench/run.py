@@ -14,6 +14,7 @@ from certificates import certifying, drivers, homes
 from charging import backtests, charge_plans
 from curves import curves
 from features import features
+from gradient import gradient
 from learners import experiment
 from people import people
 from python_speed import python_building, python_jobs
@@ -63,7 +64,7 @@ def learning(tools: Tools) -> None:
 
 def million(tools: Tools) -> None:
     """Large fleets with known costs, in milliseconds a step."""
-    table("Fleet", "Default", "Gradient steps", "NumPy", "JAX", "Bytes an agent of the two")
+    table("Fleet", "Default", "General rounds", "Gradient steps", "NumPy", "JAX", "Bytes an agent")
     file = tools.folder / "large.toml"
     for agents, graph in ((10**6, "grid"), (50_000, "random")):
         text = (BENCH / "million.toml").read_text().replace("1000000", str(agents))
@@ -71,8 +72,10 @@ def million(tools: Tools) -> None:
             text = text.replace('"grid"', f'"erdos-renyi"\nprobability = {20 / agents}')
         peer = (tools.peers / "python", BENCH / "track_peers.py", "--agents", agents)
         runs = []
-        for method in ("default", "pat"):
-            file.write_text(text.replace('"pat"', f'"{method}"'))
+        default = text.replace('"pat"', '"default"')
+        # A curvature that depends on the step has no closed rounds.
+        for variant in (default, default.replace("0.2 *", "(0.2 + t / 1e9) *"), text):
+            file.write_text(variant)
             runs.append(tools.covey("track", file, repeats=3))
         sizes = ", ".join(str(round(each.megabytes * 2**20 / agents)) for each in runs)
         runs += [run(*peer, name, "--graph", graph) for name in ("numpy", "jax")]
@@ -182,7 +185,7 @@ PARTS: dict[str, Callable[[Tools], None]] = {
         (large_commitment, small_commitment, households, many_limits, classics, families),
         (quadratic,),
         (features, race, beyond, scale, shuffled, published),
-        (training, learning, people, curves, million, ranks),
+        (training, learning, people, curves, gradient, million, ranks),
         (certifying, homes, drivers),
         (backtests, charge_plans, python_jobs, python_building),
     )

@@ -13,6 +13,8 @@ covey_library(track_core
     algorithm/settings.cpp
     algorithm/simulation.cpp
     algorithm/symbols.cpp
+    curves/closed_block.cpp
+    curves/closed_form.cpp
     curves/coupling.cpp
     curves/curve_block.cpp
     curves/first_tree.cpp
@@ -22,6 +24,7 @@ covey_library(track_core
     curves/market.cpp
     curves/spanning_tree.cpp
     curves/terms.cpp
+    curves/tree_slots.cpp
     gradient/curvature.cpp
     gradient/gradient_block.cpp
     gradient/loops.cpp

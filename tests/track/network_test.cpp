@@ -211,6 +211,36 @@ TEST_CASE("Ranks give one process's bits, regret included, with and without faul
   }
 }
 
+TEST_CASE("Closed rounds give the same bits on threads and ranks, and in one kind or two") {
+  constexpr int kAgents = 9000;  // More than a tile.
+  for (const Shape shape : {Shape::kGrid, Shape::kRing, Shape::kErdosRenyi}) {
+    TrackingProblem problem = frozen(kAgents, shape);
+    problem.network.probability = 0.002;
+    problem.kinds[0].decisions[0].max = {{"6 + sin(t)"}};
+    problem.kinds[0].known_cost = {"0.5 * (x - wish - t / 9)^2 + 0.1 * (x - load)^2"};
+    TrackOptions options{.steps = 15, .threads = 1, .regret = false, .rounds = 2};
+    const TrackSummary alone = track(problem, options);
+    options.threads = 2;
+    CHECK(track(problem, options).decisions == alone.decisions);
+    std::vector<int> ranks(kAgents);
+    for (int i = 0; i < kAgents; ++i) ranks[i] = i < kAgents / 2 ? i * i % 3 : 3;
+    const TrackSummary spread = on_ranks(
+        5, [&](Link& link) { return tracking::track(problem, options, {&link, ranks}, true); })[0];
+    CHECK(spread.decisions == alone.decisions);
+    CHECK(spread.residual == alone.residual);
+
+    constexpr int kFirst = 101;
+    problem.kinds.push_back(problem.kinds[0]);
+    problem.kinds[0].agents.columns[0].values.resize(problem.kinds[0].agents.rows = kFirst);
+    Values& rest = problem.kinds[1].agents.columns[0].values;
+    rest.erase(rest.begin(), rest.begin() + kFirst);
+    problem.kinds[1].agents.rows = rest.size();
+    std::vector<Values> kinds = track(problem, options).decisions;
+    kinds[0].insert(kinds[0].end(), kinds[1].begin(), kinds[1].end());
+    CHECK(kinds[0] == alone.decisions[0]);
+  }
+}
+
 // The mean wish is over 5, and the limit holds the mean of x at 1.
 TrackingProblem limited(int agents) {
   TrackingProblem problem = frozen(agents, Shape::kGrid);

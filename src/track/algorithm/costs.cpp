@@ -132,7 +132,7 @@ Costs::Costs(const TrackingProblem& problem, std::size_t index, Roll held, std::
   formulas.linear_shares = all.degree(formulas.shares, formulas.decisions) <= 1;
   inputs_ = std::move(symbols.inputs);
   parameters_ = std::move(symbols.parameters);
-  Vector moving;
+  Vector& moving = formulas.moving_parameters;
   for (int k = 0; k < std::ssize(inputs_); ++k) {
     const auto [role, place] = inputs_[k];
     if (role != Symbols::Role::kParameter || !parameters_[place].by_step) continue;
@@ -188,6 +188,8 @@ void Costs::compile_sets(Symbols& symbols, formula::Expressions& all) {
   program(Output::kRowSides) = Program(all, join(parser.lower_sides, parser.upper_sides));
   formulas.rows = parser.noted_rows;
   formulas.start = start;
+  formulas.lower = lower;
+  formulas.upper = upper;
   for (std::size_t k = 0; k < n; ++k)
     formulas.boxed_start.push_back(
         all.apply(Op::kMin, all.apply(Op::kMax, start[k], lower[k]), upper[k]));

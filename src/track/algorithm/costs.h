@@ -106,8 +106,9 @@ class Costs {
   struct Formulas {
     formula::Expressions all;
     formula::Vector decisions, aggregates, shares;
-    formula::Vector own_parameters;  // The inputs that differ among agents.
-    formula::Vector start, boxed_start;
+    formula::Vector own_parameters;     // The inputs that differ among agents.
+    formula::Vector moving_parameters;  // Those that may differ from step to step.
+    formula::Vector start, boxed_start, lower, upper;
     formula::Vector rows;            // The constraints', and a squared distance for each ball.
     formula::Vector felt, presence;  // Empty if the person's wish is not about one thing.
     formula::Id known_cost = 0;      // With the prior.

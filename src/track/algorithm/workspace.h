@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "track/curves/closed_form.h"
 #include "track/curves/local_solver.h"
 #include "track/curves/market.h"
 #include "track/gradient/response.h"
@@ -25,6 +26,7 @@ struct Workspace {
   learn::Shape shape;
   Response response;
   CurveWork curves;
+  ClosedForm::Work closed;
   std::vector<double> results, next, moves, lengths, strides, point, slopes;
 
   // The tile's questions, agent by agent: coordinate k of question q is at [first + k * count + q].

@@ -53,10 +53,10 @@ class CurveBlock final : public Block {
   Condition condition() const;
   std::size_t batch() const { return batch_; }  // Agents that are solved at once.
 
- private:
-  // A value's size counts as at least this share of its range.
+  // For the residual, a value's size counts as at least this share of its range.
   static constexpr double kLeastSize = 1e-3;
 
+ private:
   enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };
   enum class Occasion { kFirst, kNewCost, kNewPoint };
 

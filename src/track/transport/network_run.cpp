@@ -27,6 +27,8 @@ constexpr double kLimitRounding = 1e-9;
 constexpr std::int64_t kMostRounds = 1'000'000'000;
 
 std::size_t tile_size(const Kind& kind) {
+  if (dynamic_cast<const tracking::ClosedBlock*>(kind.block.get()))
+    return tracking::ClosedBlock::kTile;
   if (const auto* block = dynamic_cast<const tracking::CurveBlock*>(kind.block.get()))
     return std::max(kind.costs.least_tile,
                     kind.asking.learns() ? kCurveLearnerTile : block->batch());
@@ -77,6 +79,14 @@ struct SentCurves {
     part("weights", sum + layout.weights, sum + layout.stake);
     part("needs", sum + layout.stake, sum + layout.width);
     part("ledger", sum + layout.width, values.size());
+  }
+};
+
+struct SentClosedCurves {
+  std::span<double> values;
+
+  void keep(Archive& archive) const {
+    archive.fixed("intercept", values.first(2)).fixed("slope", values.subspan(2));
   }
 };
 
@@ -136,15 +146,12 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
     std::vector<double> limits(2 * coupling_->m);
     for (int step = 0; has_limits() && step <= steps_checked(); ++step)
       kinds_[0].costs.limits(step, limits, work_[0].costs);
+    find_closed_forms();
   } else {
     stepping_ = tracking::choose_stepping(problem, options, contexts_, communicator_, roughness,
                                           graph_, steps_ > 0 ? steps_ : kEndlessSteps);
   }
   start_blocks(roughness, site.device.has_value());
-  if (!site.device) {
-    router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
-                                              message_format());
-  }
   attend(0);
   measure_excess();
 }
@@ -215,6 +222,27 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
   }
 }
 
+void NetworkRun::find_closed_forms() {
+  if (faults_ || has_limits()) return;
+  for (const tracking::Context& kind : contexts_) {
+    if (auto form = tracking::ClosedForm::of(kind, kinds_.size() == 1))
+      closed_.push_back(std::move(*form));
+  }
+  if (closed_.size() < kinds_.size() || !tracking::needs_no_safeguard(closed_, communicator_))
+    closed_.clear();
+}
+
+// The decisions and the estimates carry over, and the sums start again.
+void NetworkRun::leave_closed_forms() {
+  std::vector<std::unique_ptr<tracking::Block>> last;
+  for (Kind& kind : kinds_) last.push_back(std::move(kind.block));
+  const std::vector<tracking::ClosedForm> forms = std::exchange(closed_, {});
+  start_blocks({}, false);
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (last[k]) dynamic_cast<tracking::CurveBlock&>(*kinds_[k].block).succeed(*last[k]);
+  }
+}
+
 void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
   std::optional<tracking::FirstTree> tree;
   std::optional<tracking::CurveBlock::Fleet> fleet;
@@ -222,16 +250,21 @@ void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
     tracking::SpanningTree::Origin origin{tracking::find_centre(graph_)};
     if (!faults_) origin.height = tree.emplace(graph_, origin.centre, communicator_).height;
     fleet.emplace(*coupling_, graph_, origin, tree ? &*tree : nullptr, roughness, on_device);
-    format_ = {.width = fleet->message_width(), .by_link = true, .stored = true};
+    format_ = {.width = closed_.empty() ? fleet->message_width() : tracking::TreeSlots::kWidth,
+               .by_link = true,
+               .stored = true};
   } else {
     // s and r, and with faults a flow of each.
     format_ = {.width = (faults_ ? 4 : 2) * kinds_[0].costs.m, .by_link = faults_.has_value()};
   }
+  jobs_.clear();
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
     Kind& kind = kinds_[k];
     const tracking::Tile all{0, kind.costs.agents};
     if (all.count == 0) continue;
-    if (fleet) {
+    if (tree && !closed_.empty()) {
+      kind.block = std::make_unique<tracking::ClosedBlock>(contexts_[k], closed_[k], graph_, *tree);
+    } else if (fleet) {
       kind.block = std::make_unique<tracking::CurveBlock>(contexts_[k], k, *fleet);
     } else {
       kind.block = std::make_unique<tracking::GradientBlock>(contexts_[k], graph_);
@@ -240,6 +273,9 @@ void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
     for (std::size_t first = 0; first < all.count; first += tile_size(kind))
       jobs_.push_back({k, {first, std::min(tile_size(kind), all.count - first)}});
   }
+  if (on_device) return;
+  router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
+                                            message_format());
 }
 
 void NetworkRun::check_start(const Kind& kind) {
@@ -309,6 +345,14 @@ void NetworkRun::log_messages() const {
     for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
       const int sender = kind.costs.roll.numbers[lane];
       if (fault_simulator_ && !fault_simulator_->present(sender)) continue;
+      if (const auto* closed = dynamic_cast<const tracking::ClosedBlock*>(kind.block.get())) {
+        for (const int receiver : graph_.neighbours(sender)) {
+          if (!closed->slots().find_sent(lane, receiver, values)) continue;
+          communicator_.log(communicator_.name(sender), communicator_.name(receiver), "curves",
+                            SentClosedCurves{values});
+        }
+        continue;
+      }
       const auto log = [&](int receiver, std::size_t link) {
         kind.block->compose(lane, link, values);
         const std::string from = communicator_.name(sender);
@@ -331,8 +375,10 @@ void NetworkRun::log_messages() const {
 
 template <class Work>
 void NetworkRun::run_jobs(Work work) {
+  // Closed forms wait on memory, so each round starts with what the last has left in the cache.
+  const bool backwards = !closed_.empty() && rounds_taken_ % 2 == 0;
   const auto run = [&](std::size_t index, int thread) {
-    Job& job = jobs_[index];
+    Job& job = jobs_[backwards ? jobs_.size() - 1 - index : index];
     tracking::Block& block = *kinds_[job.kind].block;
     work(job, block, work_[thread]);
     block.observe(job.tile, work_[thread]);
@@ -394,6 +440,8 @@ void NetworkRun::run_round(const tracking::Round& round, const Listener& listene
 
 void NetworkRun::observe() {
   news_ = true;
+  if (!closed_.empty() && !tracking::needs_no_safeguard(closed_, communicator_))
+    leave_closed_forms();
   if (coupling_) return;
   const Stopwatch watch;
   run_jobs([](const Job&, tracking::Block&, tracking::Workspace&) {});
@@ -457,7 +505,10 @@ TrackSummary NetworkRun::summary() {
 void NetworkRun::add_condition(TrackSummary& summary) const {
   tracking::CurveBlock::Condition worst;
   for (const Kind& kind : kinds_) {
-    if (kind.block) worst.merge(dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition());
+    if (!kind.block) continue;
+    worst.merge(closed_.empty()
+                    ? dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition()
+                    : dynamic_cast<const tracking::ClosedBlock&>(*kind.block).condition());
   }
   communicator_.reduce("residual", worst, std::mem_fn(&tracking::CurveBlock::Condition::merge));
   if (diverged()) return;
@@ -551,6 +602,10 @@ void NetworkRun::keep(Archive& archive, int format) {
                  phase_ >= 0 && phase_ < rounds_);
   if (steps_ > 0 && taken_ > steps_)
     fail("", "this checkpoint is of step {}, past the run's end. Ask for more steps.", taken_);
+  bool closed = format > 1 && !closed_.empty();
+  if (format > 1) archive("closed", closed);
+  archive.expect(!closed || !closed_.empty());
+  if (!closed && !closed_.empty()) leave_closed_forms();
   if (format == 1 && coupling_) {
     take_over_format_1(archive);
   } else {

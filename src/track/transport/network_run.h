@@ -8,7 +8,7 @@
 #include "covey/track.h"
 #include "risk/scenario/evidence.h"
 #include "track/algorithm/workspace.h"
-#include "track/curves/curve_block.h"
+#include "track/curves/closed_block.h"
 #include "track/transport/message_router.h"
 
 namespace covey::network {
@@ -90,7 +90,9 @@ class NetworkRun {
   // Moving boxes are checked this far before the run, and from then on step by step.
   static constexpr int kStepsChecked = 10'000;
   int steps_checked() const { return std::min(steps_, kStepsChecked); }
+  void find_closed_forms();
   void start_blocks(tracking::Roughness roughness, bool on_device);
+  void leave_closed_forms();
   void check_start(const Kind& kind);
   void measure_excess();
   void add_excess(TrackSummary& summary) const;
@@ -123,6 +125,7 @@ class NetworkRun {
   tracking::Stepping stepping_;
   std::vector<tracking::Context> contexts_;
   std::unique_ptr<tracking::Coupling> coupling_;  // For demand curves.
+  std::vector<tracking::ClosedForm> closed_;      // For each kind, while all curves have one.
   MessageRouter::Format format_{};
   std::optional<Faults> faults_;  // With every time in rounds.
   // With limits, for each component: the greatest excess so far, and the greatest mean of |φ|.

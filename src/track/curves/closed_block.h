@@ -1,0 +1,46 @@
+#pragma once
+
+#include "track/curves/closed_form.h"
+#include "track/curves/curve_block.h"
+#include "track/curves/tree_slots.h"
+
+namespace covey::tracking {
+
+// The rounds of a CurveBlock for agents that have a ClosedForm and need no safeguard, on a network
+// that loses nothing. Each curve is exact while the same bounds bind, and also holds the agent's
+// part of g(s) − l s. So the market is two linear equations, in sums of five numbers:
+//
+//   B l + E s = use,   E l − D s = slope.
+class ClosedBlock final : public Block {
+ public:
+  // Agents in a tile, which must start at a multiple of this.
+  static constexpr std::size_t kTile = 32 * ClosedForm::kWindow;
+
+  // The form must outlive it.
+  ClosedBlock(const Context& context, const ClosedForm& form, const Graph& graph,
+              const FirstTree& tree);
+
+  void compose(std::size_t lane, std::size_t link, std::span<double> message) const override;
+  const TreeSlots& slots() const { return *slots_; }
+  void begin(const Round& round, Messages inbox) override;
+  void advance(Tile tile, Workspace& work) override;
+  Trouble find_trouble(Tile tile) const override;
+  Lanes lanes(Tile tile) const override;
+  void keep(Archive& archive, int format) override;
+
+  CurveBlock::Condition condition() const;
+
+ private:
+  template <bool kClears>
+  void run_windows(Tile tile, Workspace& work);
+  template <bool kClears, class Count>
+  double run_window(Tile tile, Count n, const double* const* rows);
+  void run_round(Tile tile, Workspace& work);  // A virtual function has only one vector width.
+
+  const ClosedForm& form_;
+  std::unique_ptr<TreeSlots> slots_;
+  newton::LaneArray point_;        // (l, s)
+  std::vector<double> residuals_;  // Each window's worst. Not finite if some value is not.
+};
+
+}  // namespace covey::tracking

@@ -328,6 +328,23 @@ def test_a_huge_bound_is_as_good_as_none(seed, shape, bound):
     assert loose.decisions["x"] == pytest.approx(snug.decisions["x"], abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_linear_cost_in_a_huge_box_keeps_its_ramps_and_its_limit(seed):
+    cap = np.repeat([3, 0, 1, 0, 4, 0.01], 15)
+    problem = covey.TrackingProblem(
+        agents={"wish": np.random.default_rng(seed).uniform(-1, 8, (7, 3))},
+        series={"cap": cap},
+        decision={"x": {"size": 3, "min": 0, "max": 1e6}},
+        constraint={"ramp": RAMP},
+        aggregate={"load": "x"},
+        limit={"load": {"max": "cap"}},
+        cost="sum(abs(x - wish))",
+    )
+    x = covey.track(problem).trajectory["x"][:-1]
+    assert (x.mean(axis=1).T - cap).max() < 1e-9
+    assert abs(np.diff(x)).max() < 0.3 + 1e-6
+
+
 def test_a_huge_bound_does_not_make_a_run_look_settled():
     decision = {"x": {"start": 20, "min": -1e12, "max": 1e12}}
     settings = FLATS | {"decision": decision, "cost": "(x - wish)^4 + load^2", "steps": 2}

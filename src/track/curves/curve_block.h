@@ -90,6 +90,8 @@ class CurveBlock final : public Block {
   void measure_excess(const newton::LaneArray& decisions, Tile tile, newton::LaneValues& excess,
                       Workspace& work) const;
   void retreat(Tile tile, Workspace& work);
+  void bisect(Tile tile, newton::LaneArray& within, const newton::LaneValues& least_over,
+              Workspace& work) const;
   double* sparest(double sign, std::size_t k) { return sparest_[sign > 0 ? n_ + k : k]; }
   void cut_back(Tile tile, const newton::Minimizer& problem, Workspace& work) const;
 

@@ -188,7 +188,7 @@ void CurveBlock::cut_back(Tile tile, const newton::Minimizer& problem, Workspace
   attempt(problem, [&](std::size_t j) { return over[j] > 0; });
   solver.close_in(chosen);
   attempt(problem, [&](std::size_t j) {
-    return over[j] > 0 || (answered[j] != 0 && problem.was_coarse(task, j));
+    return over[j] > 0 || (answered[j] != 0 && newton::Minimizer::was_coarse(task, j));
   });
   attempt(*local_.nearest, [&](std::size_t j) { return over[j] > 0 && answered[j] == 0; });
 }
@@ -231,7 +231,15 @@ void CurveBlock::retreat(Tile tile, Workspace& work) {
   }
 
   measure_excess(chosen, tile, over, work);
-  if (std::ranges::equal(over, least_over, std::less_equal())) return;
+  if (!std::ranges::equal(over, least_over, std::less_equal()))
+    bisect(tile, within, least_over, work);
+}
+
+// Between the chosen decisions that are further over than `within`, and those.
+void CurveBlock::bisect(Tile tile, LaneArray& within, const newton::LaneValues& least_over,
+                        Workspace& work) const {
+  newton::LaneValues& over = work.curves.over;
+  LaneArray& chosen = work.curves.own;
   LaneArray middle = chosen;
   newton::LaneValues middle_over;
   for (int pass = 0; pass < kBisections; ++pass) {

@@ -69,6 +69,10 @@ void LocalSolver::solve(const newton::Minimizer& problem) {
   }
   // Steps along a ball's tangents end outside it: by rounding, or by far if they ran out.
   if (!context_->costs.balls.empty()) project({0, task.lanes});
+  // A linear cost in a huge box leaves the rows to that box's tolerances.
+  for (std::size_t j = 0; context_->costs.rows > 0 && j < task.lanes; ++j) {
+    if (task.solved[j] != 0 && newton::Minimizer::was_coarse(task, j)) rescue(j);
+  }
 }
 
 void LocalSolver::close_in(const newton::LaneArray& decisions) {

@@ -8,6 +8,7 @@ namespace {
 // Rows start on a cache line, and a few lines apart within a page, or they would evict each other.
 constexpr std::size_t kPage = 512;
 constexpr std::size_t kStagger = 40;
+constexpr std::size_t kNoLink = SIZE_MAX;
 
 }  // namespace
 
@@ -27,11 +28,12 @@ void TreeSlots::add_stretch(const Graph& graph, Tile lanes, std::size_t& slots) 
   for (std::size_t lane = lanes.first; lane < lanes.first + lanes.count; ++lane) {
     const int agent = roll_.numbers[lane];
     if (const int parent = parents_[agent]; parent == agent || !roll_.lane(parent))
-      borders_.push_back({lane, lane, true, links_.find(lane, parent)});
+      borders_.push_back({lane, lane, true, links_.find(lane, parent).value_or(kNoLink)});
     for (const int other : graph.neighbours(agent)) {
       if (parents_[other] != agent) continue;
       const std::optional<std::size_t> here = roll_.lane(other);
-      if (!here) borders_.push_back({lane, slots, false, links_.find(lane, other)});
+      if (!here)
+        borders_.push_back({lane, slots, false, links_.find(lane, other).value_or(kNoLink)});
       children_.emplace_back(lane - lanes.first, here ? *here : slots++);
     }
   }
@@ -52,14 +54,14 @@ std::span<const TreeSlots::Border> TreeSlots::borders(Tile tile) const {
 void TreeSlots::receive(Tile tile) {
   for (const auto& [lane, slot, to_parent, link] : borders(tile)) {
     for (std::size_t k = 0; k < kWidth; ++k)
-      slots_[first_row(to_parent) + k][slot] = link ? links_.heard(*link)[k] : 0;
+      slots_[first_row(to_parent) + k][slot] = link != kNoLink ? links_.heard(link)[k] : 0;
   }
 }
 
 void TreeSlots::send(Tile tile) {
   for (const auto& [lane, slot, to_parent, link] : borders(tile)) {
-    for (std::size_t k = 0; link && k < kWidth; ++k)
-      links_.own(*link)[k] = slots_[first_row(to_parent) + k][slot];
+    for (std::size_t k = 0; link != kNoLink && k < kWidth; ++k)
+      links_.own(link)[k] = slots_[first_row(to_parent) + k][slot];
   }
 }
 

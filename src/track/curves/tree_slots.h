@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -68,7 +67,7 @@ class TreeSlots {
   struct Border {
     std::size_t lane, slot;
     bool to_parent;
-    std::optional<std::size_t> link;
+    std::size_t link;  // The root has none.
   };
 
   void add_stretch(const Graph& graph, Tile lanes, std::size_t& slots);

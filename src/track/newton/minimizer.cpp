@@ -467,7 +467,7 @@ class Minimizer::Search {
 
 void Minimizer::solve(Task& task) const { Search(*this, task).run(); }
 
-bool Minimizer::was_coarse(const Task& task, std::size_t lane) const {
+bool Minimizer::was_coarse(const Task& task, std::size_t lane) {
   for (std::size_t k = 0; k < task.least_size.rows(); ++k) {
     const double size = greater(std::abs(task.x[k][lane]), task.least_size[k][lane]);
     if (task.qp.unit[k][lane] > kFar * size) return true;

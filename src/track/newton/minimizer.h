@@ -79,7 +79,7 @@ class Minimizer {
 
   void solve(Task& task) const;
   // After solve(): whether the lane's tolerances were those of values far larger than its answer.
-  bool was_coarse(const Task& task, std::size_t lane) const;
+  static bool was_coarse(const Task& task, std::size_t lane);
   // After solve(). A binding constraint with the multiplier y counts as a spring of stiffness
   // y / (softness × its range), since a change of prices may well release it.
   void differentiate(Task& task, const Blocks& blocks, const double* softness) const;

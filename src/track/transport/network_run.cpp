@@ -338,6 +338,21 @@ int NetworkRun::count_departures() const {
   return faults_ ? static_cast<int>(std::ranges::count_if(faults_->leaves, past)) : 0;
 }
 
+void NetworkRun::log_closed_messages() const {
+  std::array<double, tracking::TreeSlots::kWidth> values;
+  for (const Kind& kind : kinds_) {
+    for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
+      const auto& slots = dynamic_cast<const tracking::ClosedBlock&>(*kind.block).slots();
+      const int sender = kind.costs.roll.numbers[lane];
+      for (const int receiver : graph_.neighbours(sender)) {
+        if (!slots.find_sent(lane, receiver, values)) continue;
+        communicator_.log(communicator_.name(sender), communicator_.name(receiver), "curves",
+                          SentClosedCurves{values});
+      }
+    }
+  }
+}
+
 void NetworkRun::log_messages() const {
   for (const Kind& kind : kinds_) {
     const tracking::Links* links = kind.block ? kind.block->links() : nullptr;
@@ -345,14 +360,6 @@ void NetworkRun::log_messages() const {
     for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
       const int sender = kind.costs.roll.numbers[lane];
       if (fault_simulator_ && !fault_simulator_->present(sender)) continue;
-      if (const auto* closed = dynamic_cast<const tracking::ClosedBlock*>(kind.block.get())) {
-        for (const int receiver : graph_.neighbours(sender)) {
-          if (!closed->slots().find_sent(lane, receiver, values)) continue;
-          communicator_.log(communicator_.name(sender), communicator_.name(receiver), "curves",
-                            SentClosedCurves{values});
-        }
-        continue;
-      }
       const auto log = [&](int receiver, std::size_t link) {
         kind.block->compose(lane, link, values);
         const std::string from = communicator_.name(sender);
@@ -403,7 +410,7 @@ void NetworkRun::take_round(const Listener& listener) {
       kind.sets.check_boxes(taken_ + 1);
   }
   if (first) attend(taken_ + 1);
-  if (communicator_.logs()) log_messages();
+  if (communicator_.logs()) closed_.empty() ? log_messages() : log_closed_messages();
   const Stopwatch watch;
   if (router_) router_->deliver(rounds_taken_);
   communicator_.set_round(++rounds_taken_);

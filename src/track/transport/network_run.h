@@ -103,6 +103,7 @@ class NetworkRun {
   void attend(int step);
   int count_departures() const;
   void log_messages() const;
+  void log_closed_messages() const;
   void run_round(const tracking::Round& round, const Listener& listener);
   template <class Work>
   void run_jobs(Work work);

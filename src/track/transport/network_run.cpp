@@ -20,13 +20,15 @@ constexpr std::size_t kSlowTile = 8;
 constexpr std::size_t kQuickTile = tracking::Mixer::kWindow;
 constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a run with no end.
 
-// A limit that is passed by less than this share of the shares' largest mean size so far is kept.
-// Their present size would not do: under a limit of zero, it is all rounding.
+// A limit that is passed by less than this share of the shares' largest mean size in the run is
+// kept. Their present size would not do: under a limit of zero, it is all rounding.
 constexpr double kLimitRounding = 1e-9;
 // Rounds are numbered in 32 bits.
 constexpr std::int64_t kMostRounds = 1'000'000'000;
 
 std::size_t tile_size(const Kind& kind) {
+  if (dynamic_cast<const tracking::ClosedBlock*>(kind.block.get()))
+    return tracking::ClosedBlock::kTile;
   if (const auto* block = dynamic_cast<const tracking::CurveBlock*>(kind.block.get()))
     return std::max(kind.costs.least_tile,
                     kind.asking.learns() ? kCurveLearnerTile : block->batch());
@@ -77,6 +79,14 @@ struct SentCurves {
     part("weights", sum + layout.weights, sum + layout.stake);
     part("needs", sum + layout.stake, sum + layout.width);
     part("ledger", sum + layout.width, values.size());
+  }
+};
+
+struct SentClosedCurves {
+  std::span<double> values;
+
+  void keep(Archive& archive) const {
+    archive.fixed("intercept", values.first(2)).fixed("slope", values.subspan(2));
   }
 };
 
@@ -132,18 +142,16 @@ NetworkRun::NetworkRun(const TrackingProblem& problem, const TrackOptions& optio
   if (method_ == TrackMethod::kDefault) {
     coupling_ = std::make_unique<tracking::Coupling>(contexts_, site.device && site.device->unlike);
     largest_shares_.resize(has_limits() ? coupling_->m : 0);
+    excesses_ = largest_shares_;
     std::vector<double> limits(2 * coupling_->m);
     for (int step = 0; has_limits() && step <= steps_checked(); ++step)
       kinds_[0].costs.limits(step, limits, work_[0].costs);
+    find_closed_forms();
   } else {
     stepping_ = tracking::choose_stepping(problem, options, contexts_, communicator_, roughness,
                                           graph_, steps_ > 0 ? steps_ : kEndlessSteps);
   }
   start_blocks(roughness, site.device.has_value());
-  if (!site.device) {
-    router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
-                                              message_format());
-  }
   attend(0);
   measure_excess();
 }
@@ -214,6 +222,27 @@ void NetworkRun::add_kinds(std::vector<tracking::Roll> rolls, const TrackOptions
   }
 }
 
+void NetworkRun::find_closed_forms() {
+  if (faults_ || has_limits()) return;
+  for (const tracking::Context& kind : contexts_) {
+    if (auto form = tracking::ClosedForm::of(kind, kinds_.size() == 1))
+      closed_.push_back(std::move(*form));
+  }
+  if (closed_.size() < kinds_.size() || !tracking::needs_no_safeguard(closed_, communicator_))
+    closed_.clear();
+}
+
+// The decisions and the estimates carry over, and the sums start again.
+void NetworkRun::leave_closed_forms() {
+  std::vector<std::unique_ptr<tracking::Block>> last;
+  for (Kind& kind : kinds_) last.push_back(std::move(kind.block));
+  const std::vector<tracking::ClosedForm> forms = std::exchange(closed_, {});
+  start_blocks({}, false);
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (last[k]) dynamic_cast<tracking::CurveBlock&>(*kinds_[k].block).succeed(*last[k]);
+  }
+}
+
 void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
   std::optional<tracking::FirstTree> tree;
   std::optional<tracking::CurveBlock::Fleet> fleet;
@@ -221,16 +250,21 @@ void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
     tracking::SpanningTree::Origin origin{tracking::find_centre(graph_)};
     if (!faults_) origin.height = tree.emplace(graph_, origin.centre, communicator_).height;
     fleet.emplace(*coupling_, graph_, origin, tree ? &*tree : nullptr, roughness, on_device);
-    format_ = {.width = fleet->message_width(), .by_link = true, .stored = true};
+    format_ = {.width = closed_.empty() ? fleet->message_width() : tracking::TreeSlots::kWidth,
+               .by_link = true,
+               .stored = true};
   } else {
     // s and r, and with faults a flow of each.
     format_ = {.width = (faults_ ? 4 : 2) * kinds_[0].costs.m, .by_link = faults_.has_value()};
   }
+  jobs_.clear();
   for (std::size_t k = 0; k < kinds_.size(); ++k) {
     Kind& kind = kinds_[k];
     const tracking::Tile all{0, kind.costs.agents};
     if (all.count == 0) continue;
-    if (fleet) {
+    if (tree && !closed_.empty()) {
+      kind.block = std::make_unique<tracking::ClosedBlock>(contexts_[k], closed_[k], graph_, *tree);
+    } else if (fleet) {
       kind.block = std::make_unique<tracking::CurveBlock>(contexts_[k], k, *fleet);
     } else {
       kind.block = std::make_unique<tracking::GradientBlock>(contexts_[k], graph_);
@@ -239,6 +273,9 @@ void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
     for (std::size_t first = 0; first < all.count; first += tile_size(kind))
       jobs_.push_back({k, {first, std::min(tile_size(kind), all.count - first)}});
   }
+  if (on_device) return;
+  router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
+                                            message_format());
 }
 
 void NetworkRun::check_start(const Kind& kind) {
@@ -284,10 +321,8 @@ void NetworkRun::measure_excess() {
   const double agents = sums.back().value();
   for (const std::size_t j : coupling_->limited) {
     const double mean = sums[j].value() / agents;
-    const double excess = std::max(limits[j] - mean, mean - limits[m + j]);
+    excesses_[j] = std::max({excesses_[j], limits[j] - mean, mean - limits[m + j]});
     largest_shares_[j] = std::max(largest_shares_[j], sums[m + j].value() / agents);
-    if (excess > kLimitRounding * largest_shares_[j])
-      worst_excess_ = std::max(worst_excess_, excess);
   }
 }
 
@@ -301,6 +336,21 @@ void NetworkRun::attend(int step) {
 int NetworkRun::count_departures() const {
   const auto past = [&](const Faults::Change& change) { return change.step <= taken_; };
   return faults_ ? static_cast<int>(std::ranges::count_if(faults_->leaves, past)) : 0;
+}
+
+void NetworkRun::log_closed_messages() const {
+  std::array<double, tracking::TreeSlots::kWidth> values;
+  for (const Kind& kind : kinds_) {
+    for (std::size_t lane = 0; lane < kind.costs.agents; ++lane) {
+      const auto& slots = dynamic_cast<const tracking::ClosedBlock&>(*kind.block).slots();
+      const int sender = kind.costs.roll.numbers[lane];
+      for (const int receiver : graph_.neighbours(sender)) {
+        if (!slots.find_sent(lane, receiver, values)) continue;
+        communicator_.log(communicator_.name(sender), communicator_.name(receiver), "curves",
+                          SentClosedCurves{values});
+      }
+    }
+  }
 }
 
 void NetworkRun::log_messages() const {
@@ -332,8 +382,10 @@ void NetworkRun::log_messages() const {
 
 template <class Work>
 void NetworkRun::run_jobs(Work work) {
+  // Closed forms wait on memory, so each round starts with what the last has left in the cache.
+  const bool backwards = !closed_.empty() && rounds_taken_ % 2 == 0;
   const auto run = [&](std::size_t index, int thread) {
-    Job& job = jobs_[index];
+    Job& job = jobs_[backwards ? jobs_.size() - 1 - index : index];
     tracking::Block& block = *kinds_[job.kind].block;
     work(job, block, work_[thread]);
     block.observe(job.tile, work_[thread]);
@@ -358,7 +410,7 @@ void NetworkRun::take_round(const Listener& listener) {
       kind.sets.check_boxes(taken_ + 1);
   }
   if (first) attend(taken_ + 1);
-  if (communicator_.logs()) log_messages();
+  if (communicator_.logs()) closed_.empty() ? log_messages() : log_closed_messages();
   const Stopwatch watch;
   if (router_) router_->deliver(rounds_taken_);
   communicator_.set_round(++rounds_taken_);
@@ -395,6 +447,8 @@ void NetworkRun::run_round(const tracking::Round& round, const Listener& listene
 
 void NetworkRun::observe() {
   news_ = true;
+  if (!closed_.empty() && !tracking::needs_no_safeguard(closed_, communicator_))
+    leave_closed_forms();
   if (coupling_) return;
   const Stopwatch watch;
   run_jobs([](const Job&, tracking::Block&, tracking::Workspace&) {});
@@ -458,7 +512,10 @@ TrackSummary NetworkRun::summary() {
 void NetworkRun::add_condition(TrackSummary& summary) const {
   tracking::CurveBlock::Condition worst;
   for (const Kind& kind : kinds_) {
-    if (kind.block) worst.merge(dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition());
+    if (!kind.block) continue;
+    worst.merge(closed_.empty()
+                    ? dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition()
+                    : dynamic_cast<const tracking::ClosedBlock&>(*kind.block).condition());
   }
   communicator_.reduce("residual", worst, std::mem_fn(&tracking::CurveBlock::Condition::merge));
   if (diverged()) return;
@@ -466,16 +523,34 @@ void NetworkRun::add_condition(TrackSummary& summary) const {
   summary.convex = !worst.concave && std::ranges::all_of(kinds_, [](const Kind& kind) {
     return kind.costs.quadratic && !kind.asking.learns();
   });
-  if (has_limits() && router_) summary.worst_excess = worst_excess_;
+  if (has_limits()) add_excess(summary);
   if (worst.stuck) {
     summary.message =
         "The agents cannot keep a limit, whatever its price. Loosen it, or their bounds.";
-  } else if (worst_excess_ > 0) {
-    summary.message = fmt::format(
-        "A limit was passed, by up to {:.3g}: at some step an agent could not cut back to its part "
-        "of it.",
-        worst_excess_);
   }
+}
+
+void NetworkRun::add_excess(TrackSummary& summary) const {
+  if (!router_) {
+    summary.message =
+        "A device cannot measure a limit's excess. If one vanishes unannounced, the rest may pass "
+        "their mean until its loans lapse.";
+    return;
+  }
+  double worst = 0;
+  bool band = false;
+  for (const std::size_t j : coupling_->limited) {
+    if (!(excesses_[j] > kLimitRounding * largest_shares_[j])) continue;
+    worst = std::max(worst, excesses_[j]);
+    band = band || kinds_[0].costs.formulas.limited[j] == std::pair(true, true);
+  }
+  summary.worst_excess = worst;
+  if (worst == 0) return;
+  summary.message = fmt::format(
+      "A limit was passed, by up to {:.3g}: at some step an agent could not cut back to its part "
+      "of it.",
+      worst);
+  if (band) summary.message += " A min gives way to its max if they move, or lie close together.";
 }
 
 void NetworkRun::explain_trouble(TrackSummary& summary) const {
@@ -526,13 +601,18 @@ void NetworkRun::keep(Archive& archive, int format) {
   if (format == 1 || !coupling_) keep_stepping(archive);
   archive("taken", taken_)("seconds", seconds_)("trouble", trouble_);
   if (format == 1) rounds_taken_ = taken_;
-  if (format > 1) archive("rounds", rounds_taken_)("phase", phase_)("excess", worst_excess_);
-  if (format > 1 && has_limits()) archive.fixed("largest shares", std::span(largest_shares_));
+  if (format > 1) archive("rounds", rounds_taken_)("phase", phase_);
+  if (format > 1 && has_limits())
+    archive.fixed("excesses", std::span(excesses_)).fixed("shares", std::span(largest_shares_));
   archive.expect(seconds_ >= 0 && (!diverged() || (trouble_.step >= 0 && trouble_.step <= taken_)));
   archive.expect(taken_ >= 0 && rounds_taken_ >= taken_ && rounds_taken_ < INT32_MAX / 2 &&
                  phase_ >= 0 && phase_ < rounds_);
   if (steps_ > 0 && taken_ > steps_)
     fail("", "this checkpoint is of step {}, past the run's end. Ask for more steps.", taken_);
+  bool closed = format > 1 && !closed_.empty();
+  if (format > 1) archive("closed", closed);
+  archive.expect(!closed || !closed_.empty());
+  if (!closed && !closed_.empty()) leave_closed_forms();
   if (format == 1 && coupling_) {
     take_over_format_1(archive);
   } else {

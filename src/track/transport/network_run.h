@@ -8,7 +8,7 @@
 #include "covey/track.h"
 #include "risk/scenario/evidence.h"
 #include "track/algorithm/workspace.h"
-#include "track/curves/curve_block.h"
+#include "track/curves/closed_block.h"
 #include "track/transport/message_router.h"
 
 namespace covey::network {
@@ -90,9 +90,12 @@ class NetworkRun {
   // Moving boxes are checked this far before the run, and from then on step by step.
   static constexpr int kStepsChecked = 10'000;
   int steps_checked() const { return std::min(steps_, kStepsChecked); }
+  void find_closed_forms();
   void start_blocks(tracking::Roughness roughness, bool on_device);
+  void leave_closed_forms();
   void check_start(const Kind& kind);
   void measure_excess();
+  void add_excess(TrackSummary& summary) const;
   void add_condition(TrackSummary& summary) const;
   void explain_trouble(TrackSummary& summary) const;
   void keep_stepping(Archive& archive);
@@ -100,6 +103,7 @@ class NetworkRun {
   void attend(int step);
   int count_departures() const;
   void log_messages() const;
+  void log_closed_messages() const;
   void run_round(const tracking::Round& round, const Listener& listener);
   template <class Work>
   void run_jobs(Work work);
@@ -122,10 +126,11 @@ class NetworkRun {
   tracking::Stepping stepping_;
   std::vector<tracking::Context> contexts_;
   std::unique_ptr<tracking::Coupling> coupling_;  // For demand curves.
+  std::vector<tracking::ClosedForm> closed_;      // For each kind, while all curves have one.
   MessageRouter::Format format_{};
   std::optional<Faults> faults_;  // With every time in rounds.
-  double worst_excess_ = 0;
-  std::vector<double> largest_shares_;  // The greatest mean of |φ| so far, if there are limits.
+  // With limits, for each component: the greatest excess so far, and the greatest mean of |φ|.
+  std::vector<double> excesses_, largest_shares_;
   std::unique_ptr<FaultSimulator> fault_simulator_;
   std::unique_ptr<MessageRouter> router_;  // Null on a device.
   std::vector<std::vector<double>> masked_;

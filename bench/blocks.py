@@ -20,6 +20,7 @@ import make_classics
 import make_families
 import make_fleet
 import make_homes
+import make_linked
 import make_pypsa
 import make_uc
 import make_wide
@@ -37,7 +38,7 @@ def models(data: Path) -> Iterator[tuple[str, Callable[[], Model]]]:
     yield "feeders", partial(make_wide.feeders, 100, random.Random(1), substation=True)
     yield "feeders_apart", partial(make_wide.feeders, 100, random.Random(1), substation=False)
     yield "batteries", partial(make_wide.batteries, 1000, random.Random(1))
-    for name, family in make_families.FAMILIES.items():
+    for name, family in (make_families.FAMILIES | make_linked.FAMILIES).items():
         yield name, partial(family, random.Random(1))
 
 

@@ -22,8 +22,10 @@ constexpr double kGapPart =
 constexpr double kUnhurried = 0.4;
 constexpr double kHurriedRise = 0.01;
 // A mixture with less weight than this on its heavier side goes to the lighter one. Hundreds of
-// slivers that each went up would add up to per cents.
+// slivers that each went up would add up to per cents. But near the end, nobody is left to take one
+// over.
 constexpr double kSliver = 0.1;
+constexpr std::size_t kManyUndecided = 6;
 constexpr int kStepRounds = 60;
 // While the cost hardly rises, each step makes so many times more splits, up to this part of those
 // that are open.
@@ -115,7 +117,8 @@ class Dive {
     });
     const auto goes_up = [&](const Split& split) {
       if (style_.rule == Rule::kNearer) return split.weight > 0.5;
-      const bool sliver = (split.heavier ? split.weight : 1 - split.weight) < kSliver;
+      const bool sliver = (split.heavier ? split.weight : 1 - split.weight) < kSliver &&
+                          candidates.size() >= kManyUndecided;
       return style_.rule == Rule::kHeavier && sliver ? !split.heavier : split.heavier;
     };
     const Decisions first = solver_.side(candidates[0], goes_up(candidates[0].split));

@@ -251,7 +251,7 @@ bool InteriorPoint::run(const Goal& goal) {
       least_products = std::min(least_products, products_);
       idle = 0;
     }
-    const bool mends = std::abs(gap) <= goal.allowance(cost_);
+    const bool mends = problem_.curved && std::abs(gap) <= goal.allowance(cost_);
     if (!(mends ? aim(kMendingFall, 0) : choose_step())) return false;
     factored_ = false;
   }

@@ -108,6 +108,23 @@ def test_a_tracker_goes_on_when_new_parameters_couple_its_agents_strongly(weight
     assert np.array_equal(restored.decisions["x"], tracker.decisions["x"])
 
 
+@pytest.mark.parametrize("rows", [{}, IDLE])
+def test_a_long_ring_is_not_settled_until_its_news_has_crossed(rows):
+    wish = 10 + 5 * np.sin(np.linspace(0, 2 * np.pi, 1500))
+    problem = covey.TrackingProblem(
+        agents={"wish": wish},
+        decision={"x": {"size": 1}},
+        constraint=rows,
+        aggregate={"load": "x[0]"},
+        cost="(x[0] - wish)^2 + 0.5 * load^2",
+        steps=2000,
+    )
+    assert not covey.track(problem, steps=20, regret=False).settled
+    result = covey.track(problem, regret=False)
+    assert result.settled
+    assert result.decisions["x"].ravel() == pytest.approx(wish - 10 / 3)
+
+
 def test_a_cost_that_becomes_undefined_ends_the_run():
     settings = fleet(np.random.default_rng(0), 9) | {"steps": 9}
     settings["cost"] += " + sqrt(4.5 - t) * x[0]"

@@ -151,7 +151,10 @@ COVEY_WIDE void ClosedBlock::run_round(Tile tile, Workspace& work) {
 
 ClosedBlock::ClosedBlock(const Context& context, const ClosedForm& form, const Graph& graph,
                          const FirstTree& tree)
-    : Block(context), form_(form), residuals_((count_ + kWindow - 1) / kWindow) {
+    : Block(context),
+      form_(form),
+      height_(tree.height),
+      residuals_((count_ + kWindow - 1) / kWindow) {
   const Costs& costs = context.costs;
   links_ = std::make_unique<Links>(
       graph, costs.roll, Links::Widths{kWidth, kWidth}, 0,
@@ -197,7 +200,7 @@ Lanes ClosedBlock::lanes(Tile tile) const {
 }
 
 CurveBlock::Condition ClosedBlock::condition() const {
-  return {.residual = lesser(1, std::ranges::max(residuals_))};
+  return {.residual = CurveBlock::residual_of(std::ranges::max(residuals_), height_)};
 }
 
 void ClosedBlock::keep(Archive& archive, int /*format*/) {

@@ -38,6 +38,7 @@ class ClosedBlock final : public Block {
   void run_round(Tile tile, Workspace& work);  // A virtual function has only one vector width.
 
   const ClosedForm& form_;
+  int height_;  // Of the tree.
   std::unique_ptr<TreeSlots> slots_;
   newton::LaneArray point_;        // (l, s)
   std::vector<double> residuals_;  // Each window's worst. Not finite if some value is not.

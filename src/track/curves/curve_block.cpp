@@ -477,8 +477,8 @@ CurveBlock::Condition CurveBlock::condition() const {
   Condition worst;
   for (std::size_t lane = 0; lane < count_; ++lane) {
     if (is_absent(lane)) continue;
-    worst.merge({lesser(1, numbers_[kResidual][lane]), numbers_[kStuck][lane] != 0,
-                 numbers_[kConcave][lane] != 0});
+    worst.merge({residual_of(numbers_[kResidual][lane], tree_->height(lane)),
+                 numbers_[kStuck][lane] != 0, numbers_[kConcave][lane] != 0});
   }
   return worst;
 }

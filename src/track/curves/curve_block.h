@@ -55,6 +55,12 @@ class CurveBlock final : public Block {
 
   // For the residual, a value's size counts as at least this share of its range.
   static constexpr double kLeastSize = 1e-3;
+  // A correction may recur in each round until news has crossed the tree. On a tall tree, a slight
+  // one thus leaves much to come.
+  static double residual_of(double correction, double height) {
+    constexpr double kShortTree = 10;
+    return newton::lesser(1, correction * newton::greater(1, height / kShortTree));
+  }
 
  private:
   enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };

@@ -345,6 +345,22 @@ def test_a_linear_cost_in_a_huge_box_keeps_its_ramps_and_its_limit(seed):
     assert abs(np.diff(x)).max() < 0.3 + 1e-6
 
 
+@pytest.mark.parametrize("sign", [-1, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_limit_holds_after_a_price_has_sent_a_decision_to_a_huge_bound(seed, sign):
+    cap = np.repeat([3, 0, 1, 0, 4, 0.01], 12)
+    problem = covey.TrackingProblem(
+        agents={"wish": sign * np.random.default_rng(seed).uniform(4, 8, (1, 3))},
+        series={"cap": sign * cap},
+        decision={"x": {"size": 3, "min": -1e12, "max": 1e12}},
+        aggregate={"load": "x"},
+        limit={"load": {"max" if sign > 0 else "min": "cap"}},
+        cost="sum(sqrt(1 + (x - wish)^2))",
+    )
+    x = sign * covey.track(problem).trajectory["x"][:-1]
+    assert (x.mean(axis=1).T - cap).max() < 1e-9
+
+
 def test_a_huge_bound_does_not_make_a_run_look_settled():
     decision = {"x": {"start": 20, "min": -1e12, "max": 1e12}}
     settings = FLATS | {"decision": decision, "cost": "(x - wish)^4 + load^2", "steps": 2}

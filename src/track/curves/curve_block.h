@@ -61,6 +61,12 @@ class CurveBlock final : public Block {
     constexpr double kShortTree = 10;
     return newton::lesser(1, correction * newton::greater(1, height / kShortTree));
   }
+  // A share's size, as a scale for the rounding of its limits. On a side with no limit, a price can
+  // send it arbitrarily far, so there it counts only up to the other side's limit, or 1.
+  static double size_under(double share, double min, double max) {
+    if (newton::finite(share > 0 ? max : min)) return std::abs(share);
+    return newton::lesser(std::abs(share), newton::greater(1, std::abs(share > 0 ? min : max)));
+  }
 
  private:
   enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };

@@ -1,5 +1,6 @@
 // How a CurveBlock keeps hard limits: it finds each agent's floors, trades allowances on the
 // Ledger, and puts in force a decision that is within them.
+#include <cfloat>
 #include <functional>
 
 #include "base/wide.h"
@@ -155,7 +156,8 @@ void CurveBlock::measure_excess(const LaneArray& decisions, Tile tile, newton::L
     each(tile.count, [&](std::size_t j) {
       const double over = share[j] - lesser(greater(share[j], least[j]), most[j]);
       const double limit = std::abs(limits_[component + (over > 0 ? m_ : 0)]);
-      beyond[j] = std::abs(over) > kAllowanceRounding * greater(largest[j], limit) ? over : 0;
+      const double size = greater(greater(largest[j], limit), lesser(std::abs(share[j]), DBL_MAX));
+      beyond[j] = std::abs(over) > kAllowanceRounding * size ? over : 0;
       excess[j] += std::abs(beyond[j]) / (range[j] > 0 ? range[j] : 1);
     });
   }
@@ -270,7 +272,10 @@ COVEY_WIDE void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, W
   for (std::size_t row = 0; const std::size_t component : coupling_.limited) {
     const double* share = &work.results[component * tile.count];
     double* largest = largest_[row++] + tile.first;
-    each(tile.count, [&](std::size_t j) { largest[j] = greater(largest[j], std::abs(share[j])); });
+    each(tile.count, [&](std::size_t j) {
+      largest[j] =
+          greater(largest[j], size_under(share[j], limits_[component], limits_[m_ + component]));
+    });
   }
   double* residual = numbers_[kResidual] + tile.first;
   for (std::size_t k = 0; k < n_; ++k) {

@@ -301,6 +301,8 @@ void NetworkRun::measure_excess() {
   const std::size_t m = coupling_->m;
   std::vector<ExactSum> sums(2 * m + 1);  // Of the shares, of their sizes, and of the agents.
   tracking::Workspace& work = work_[0];
+  std::vector<double> limits(2 * m);
+  kinds_[0].costs.limits(taken_, limits, work.costs);
   for (const Kind& kind : kinds_) {
     if (!kind.block) continue;
     const std::size_t count = kind.costs.agents;
@@ -310,14 +312,13 @@ void NetworkRun::measure_excess() {
       if (!kind.block->absent().empty() && kind.block->absent()[lane] != 0) continue;
       sums.back().add(1);
       for (const std::size_t j : coupling_->limited) {
-        sums[j].add(work.results[j * count + lane]);
-        sums[m + j].add(std::abs(work.results[j * count + lane]));
+        const double share = work.results[j * count + lane];
+        sums[j].add(share);
+        sums[m + j].add(tracking::CurveBlock::size_under(share, limits[j], limits[m + j]));
       }
     }
   }
   communicator_.add("sums for the limits", sums);
-  std::vector<double> limits(2 * m);
-  kinds_[0].costs.limits(taken_, limits, work.costs);
   const double agents = sums.back().value();
   for (const std::size_t j : coupling_->limited) {
     const double mean = sums[j].value() / agents;

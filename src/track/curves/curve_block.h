@@ -55,6 +55,18 @@ class CurveBlock final : public Block {
 
   // For the residual, a value's size counts as at least this share of its range.
   static constexpr double kLeastSize = 1e-3;
+  // A correction may recur in each round until news has crossed the tree. On a tall tree, a slight
+  // one thus leaves much to come.
+  static double residual_of(double correction, double height) {
+    constexpr double kShortTree = 10;
+    return newton::lesser(1, correction * newton::greater(1, height / kShortTree));
+  }
+  // A share's size, as a scale for the rounding of its limits. On a side with no limit, a price can
+  // send it arbitrarily far, so there it counts only up to the other side's limit, or 1.
+  static double size_under(double share, double min, double max) {
+    if (newton::finite(share > 0 ? max : min)) return std::abs(share);
+    return newton::lesser(std::abs(share), newton::greater(1, std::abs(share > 0 ? min : max)));
+  }
 
  private:
   enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };

@@ -50,8 +50,11 @@ constexpr int kLumpyCore = 6;
 constexpr int kLumpyPerFollower = 8;
 constexpr double kOverrun = 4;  // Of a neighbourhood's first dive, in its own turns.
 constexpr double kDiveShare = 0.25;
-constexpr double kMostShare = 0.9;  // Of a turn, for the search or the neighbourhoods.
-constexpr double kIdleShare = 0.7;  // For the search, while neither gains.
+constexpr int kMostRedives = 4;
+constexpr double kNearMiss = 3;           // In gaps allowed...
+constexpr double kWideAllowance = 0.004;  // ...where that is more than this part of the cost.
+constexpr double kMostShare = 0.9;        // Of a turn, for the search or the neighbourhoods.
+constexpr double kIdleShare = 0.7;        // For the search, while neither gains.
 constexpr int kTiny = 16;  // The search starts with that in a fleet of at most so many agents.
 constexpr double kTurnGrowth = 1.3;
 
@@ -264,10 +267,20 @@ void Coordinator::add_cuts() {
   }
 }
 
+// A dive among smooth agents is partly luck, and their neighbourhoods are slow. So one that ends
+// just short of a wide gap is best tried again at once.
+bool Coordinator::is_near_miss() const {
+  const double allowed = pool_.allowance(pool_.best_cost());
+  return dived_ && attempts_ < kMostRedives && pool_.is_smooth() && !setting_.is_neighbourhood &&
+         pool_.has_plan() && allowed > kWideAllowance * std::abs(pool_.best_cost()) &&
+         pool_.best_cost() - pool_.bound() < kNearMiss * allowed;
+}
+
 // The methods take turns, each time with other random choices.
 void Coordinator::seek_plan(double work) {
   ColumnPool& pool = tight_pool();
   const Relaxation& root = tight_root();
+  const bool again = is_near_miss();
   const int attempt = attempts_++;
   const bool lumpy = !pool.is_smooth();
   if (!pool_.has_plan() && (attempt > 0 || !root_solved_) &&
@@ -289,6 +302,7 @@ void Coordinator::seek_plan(double work) {
   const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
   if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
   if (!lumpy && has_long_searches(pool_)) rules = {kPatterns, kPatterns, kHeavier, kPatterns};
+  if (!lumpy && again && !has_long_searches(pool_)) rules.fill(kHeavier);
   const std::size_t turn =
       setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
   const DiveStyle style{.rule = rules[turn % rules.size()],
@@ -390,7 +404,7 @@ void Coordinator::run(double until) {
     // The first dive is worth it even beside a plan from rounding, and more get a share of the
     // work.
     if (!pool_.has_plan() ||
-        (root_solved_ && (!dived_ || dive_work_ < kDiveShare * improve_work_))) {
+        (root_solved_ && (!dived_ || is_near_miss() || dive_work_ < kDiveShare * improve_work_))) {
       const double before = pool_.work();
       seek_plan(turn_);
       dive_work_ += pool_.work() - before;

@@ -53,6 +53,7 @@ class Coordinator {
   void add_cuts();
   bool respond(double work);
   bool sequence(double work);
+  bool is_near_miss() const;
   void seek_plan(double work);
   void search_neighbourhoods(double work);
   void improve(double work);

@@ -163,7 +163,7 @@ def many_limits(tools: Tools) -> None:
 
 
 def families(tools: Tools) -> None:
-    """Other kinds of fleet, to 0.1% in at most 10 s, on a seed that was not tuned on."""
+    """Other kinds of fleet, to 0.1% in at most 10 s."""
     table("Family", "One model", "Private", "HiGHS")
     for maker in (make_families, make_linked):
         for name in maker.FAMILIES:

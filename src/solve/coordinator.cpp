@@ -301,8 +301,8 @@ void Coordinator::seek_plan(double work) {
   // Whole patterns suit agents that must cover things between them, and not those that only pack.
   const bool packs = std::ranges::count(pool.whole().min, -kInfinity) == pool.limits();
   if (lumpy) rules = {packs ? kLeaning : kPatterns, kLeaning, kPatterns, kNearer};
+  if (!lumpy && again) rules.fill(kHeavier);
   if (!lumpy && has_long_searches(pool_)) rules = {kPatterns, kPatterns, kHeavier, kPatterns};
-  if (!lumpy && again && !has_long_searches(pool_)) rules.fill(kHeavier);
   const std::size_t turn =
       setting_.is_neighbourhood ? static_cast<std::size_t>(2 * random_.uniform()) : attempt;
   const DiveStyle style{.rule = rules[turn % rules.size()],

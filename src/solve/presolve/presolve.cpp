@@ -22,8 +22,6 @@ constexpr double kLeastTightening = 0.01;
 constexpr double kLeastPivot = 1e-9;
 constexpr double kLeastCurvedPivot = 1e-3;
 
-bool is_whole(double value) { return value == std::floor(value); }
-
 // a − b, without the dust that cancellation leaves.
 double difference(double a, double b, double size) {
   return std::abs(a - b) <= kRounding * size ? 0 : a - b;

@@ -98,4 +98,6 @@ inline double power_of_two(double size) {
 // means that there is none, and is passed on.
 double common_step(double a, double b);
 
+inline bool is_whole(double value) { return value == std::floor(value); }
+
 }  // namespace covey::fleet

@@ -149,7 +149,6 @@ void Pins::complete(std::span<double> x) const {
 // With the integers held, such a variable is alone in its rows, and they leave it a range with
 // whole ends. One of those is best at any cost.
 std::vector<std::uint8_t> find_whole(const Program& program) {
-  const auto is_whole = [](double value) { return value == std::floor(value); };
   std::vector<std::uint8_t> whole(program.variables());
   for (int k = 0; k < program.variables(); ++k) {
     const bool narrow = program.upper[k] - program.lower[k] <= kWidestImplied;

@@ -111,7 +111,7 @@ std::vector<double> ProposalBook::mix(const Mixture& mixture) const {
 std::vector<Interval> ProposalBook::admit(std::span<const double> lower,
                                           std::span<const double> upper) const {
   std::vector<Interval> weights(size(), {0, kInfinity});
-  if (size() > 1 && records_[1].offer) {  // Then the first is the point from which all start.
+  if (has_offers()) {
     const std::vector<double> base = mix({{0, 1}});
     for (int proposal = 1; proposal < size(); ++proposal) {
       const auto [k, sign] = vectors_[proposal][0];
@@ -141,8 +141,7 @@ std::vector<Interval> ProposalBook::admit(std::span<const double> lower,
 // An offer is no point, and so has no impact below. One that counts, as a peak does, is worth a
 // step on all its limits.
 double ProposalBook::step_worth(int variable, std::span<const double> weights) const {
-  if (size() < 2 || !records_[1].offer || program_.upper[variable] - program_.lower[variable] <= 1)
-    return 0;
+  if (!has_offers() || program_.upper[variable] - program_.lower[variable] <= 1) return 0;
   double worth = 0;
   for (int j = 0; j < program_.uses.size(); ++j) {
     for (const auto [k, a] : program_.uses[j])

@@ -41,6 +41,8 @@ class ProposalBook {
     bool offer;
   };
 
+  // If so, the first proposal is the point from which they all start.
+  bool has_offers() const { return size() > 1 && records_[1].offer; }
   double step_worth(int variable, std::span<const double> weights) const;
   bool same_integers(std::span<const Term> a, std::span<const Term> b) const;
 

@@ -320,17 +320,20 @@ RelaxedPrices relax_and_round(ColumnPool& pool, NewtonChannel& channel,
     pool.raise_bound(method.bound());
     return {method.prices(), true};
   }
-  std::optional<std::vector<double>> prices;
-  if (!method.start()) prices.emplace();
+  const auto release = [&](std::vector<double> prices) {
+    channel.newton({Stage::kRelease}, kinds);
+    return RelaxedPrices{std::move(prices)};
+  };
+  if (!method.start()) return release({});
   // Where the coordinator's system is the burden, the limits are better eliminated among the rows.
-  if (!prices && options.may_pool && method.iteration_work() > kDenseSlowdown * estimates.iteration)
-    prices = relax_pooled(pool, problem, estimates, options, method.iteration_work() / kPooledGain);
-  if (!prices) {
-    prices = try_columns_first(pool, method, estimates, options);
-    if (prices->empty()) return {solve_and_round(pool, channel, method, kinds, estimates)};
+  if (options.may_pool && method.iteration_work() > kDenseSlowdown * estimates.iteration) {
+    const double most_work = method.iteration_work() / kPooledGain;
+    if (auto prices = relax_pooled(pool, problem, estimates, options, most_work))
+      return release(*std::move(prices));
   }
-  channel.newton({Stage::kRelease}, kinds);
-  return {*std::move(prices)};
+  if (auto prices = try_columns_first(pool, method, estimates, options); !prices.empty())
+    return release(std::move(prices));
+  return {solve_and_round(pool, channel, method, kinds, estimates)};
 }
 
 std::vector<double> price_part(ColumnPool& pool, NewtonChannel& channel,

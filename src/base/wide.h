@@ -14,6 +14,10 @@
 
 namespace covey {
 
+// Unlike std::min and std::max these return values, and so compile to one vector instruction.
+inline double lesser(double a, double b) { return b < a ? b : a; }
+inline double greater(double a, double b) { return b > a ? b : a; }
+
 // A large fleet waits on memory. This fetches what a pass over `count` values will soon come to.
 inline void fetch_ahead(const double* values, std::size_t count = 1) {
   for (std::size_t j = 0; j < count; j += 8) __builtin_prefetch(values + j + 512);

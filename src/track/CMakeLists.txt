@@ -20,8 +20,10 @@ covey_library(track_core
     curves/first_tree.cpp
     curves/guard.cpp
     curves/ledger.cpp
+    curves/lending.cpp
     curves/local_solver.cpp
     curves/market.cpp
+    curves/sizes.cpp
     curves/spanning_tree.cpp
     curves/terms.cpp
     curves/tree_slots.cpp
@@ -41,6 +43,7 @@ covey_library(track_core
     newton/compile.cpp
     newton/interior_point.cpp
     newton/ldl.cpp
+    newton/measures.cpp
     newton/minimizer.cpp
     newton/quadratic_program.cpp
     newton/sensitivity.cpp

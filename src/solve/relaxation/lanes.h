@@ -8,6 +8,8 @@
 #include <functional>
 #include <vector>
 
+#include "base/wide.h"
+
 namespace covey::fleet {
 
 inline constexpr int kLanes = 8;  // The doubles in the widest vector, and in a cache line.
@@ -49,8 +51,8 @@ inline Lanes operator-(const Lanes& a) { return by_lane(std::negate(), a); }
 inline Lanes& operator+=(Lanes& a, const Lanes& b) { return a = a + b; }
 inline Lanes& operator-=(Lanes& a, const Lanes& b) { return a = a - b; }
 
-inline double lesser(double a, double b) { return b < a ? b : a; }
-inline double greater(double a, double b) { return a < b ? b : a; }
+using covey::greater;
+using covey::lesser;
 inline Lanes lesser(const Lanes& a, const Lanes& b) {
   return by_lane([](double x, double y) { return lesser(x, y); }, a, b);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -61,6 +62,23 @@ class Block {
   };
   virtual Trouble find_trouble(Tile tile) const = 0;
 
+  // The worst of the agents present. Only demand curves know it.
+  struct Condition {
+    double residual = 0;   // How much the last round still changed, relative to the values' sizes.
+    bool stuck = false;    // No price can keep some limit.
+    bool concave = false;  // A cost has been seen not to be convex.
+
+    void merge(const Condition& other) {
+      *this = {std::max(residual, other.residual), stuck || other.stuck, concave || other.concave};
+    }
+    void keep(Archive& archive) {
+      archive("residual", residual)("stuck", stuck)("concave", concave);
+    }
+  };
+  virtual Condition condition() const { return {}; }
+
+  // Agents in a tile: few enough to share the work evenly, and enough to fill formulas' lanes.
+  virtual std::size_t tile_size() const = 0;
   virtual Lanes lanes(Tile tile) const = 0;
   // Component k of the block's agent i is at [k * count + i].
   std::span<const double> decisions() const { return x_; }

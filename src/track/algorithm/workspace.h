@@ -13,8 +13,8 @@ namespace covey::tracking {
 struct CurveWork {
   LocalSolver solver;
   MarketWork market;
-  newton::LaneArray lower, upper, reach, own, said, move, change, allowances, beyond;
-  std::vector<double> sum, over, answered;
+  newton::LaneArray lower, upper, reach, own, said, move, change, allowances, beyond, kept;
+  std::vector<double> sum, over, answered, accounts, terms;
   newton::LaneValues lags;  // Rounds for news to reach the far end of the tree from its root.
 };
 

@@ -9,9 +9,6 @@
 namespace covey::tracking {
 namespace {
 
-using newton::greater;
-using newton::lesser;
-
 constexpr std::size_t kWindow = ClosedForm::kWindow;
 constexpr std::size_t kStretch = TreeSlots::kStretch;
 constexpr std::size_t kWidth = TreeSlots::kWidth;
@@ -48,7 +45,7 @@ struct Part {
 
   // A value counts as at least a share of its range: the box, or where that is far, the cost's own.
   double least_size() const {
-    return CurveBlock::kLeastSize * lesser(max - min, greater(1, std::abs(give * q)));
+    return CurveBlock::kLeastSize * lesser(max - min, std::abs(give * q));
   }
 
   double give, q, a, b, min, max;
@@ -199,7 +196,7 @@ Lanes ClosedBlock::lanes(Tile tile) const {
       step_, tile, count_, x_.data() + tile.first, point_[1] + tile.first, point_[0] + tile.first};
 }
 
-CurveBlock::Condition ClosedBlock::condition() const {
+Block::Condition ClosedBlock::condition() const {
   return {.residual = CurveBlock::residual_of(std::ranges::max(residuals_), height_)};
 }
 

@@ -13,9 +13,6 @@ namespace covey::tracking {
 //   B l + E s = use,   E l − D s = slope.
 class ClosedBlock final : public Block {
  public:
-  // Agents in a tile, which must start at a multiple of this.
-  static constexpr std::size_t kTile = 32 * ClosedForm::kWindow;
-
   // The form must outlive it.
   ClosedBlock(const Context& context, const ClosedForm& form, const Graph& graph,
               const FirstTree& tree);
@@ -25,10 +22,11 @@ class ClosedBlock final : public Block {
   void begin(const Round& round, Messages inbox) override;
   void advance(Tile tile, Workspace& work) override;
   Trouble find_trouble(Tile tile) const override;
+  Condition condition() const override;
+  // A tile must start at a multiple of this.
+  std::size_t tile_size() const override { return 32 * ClosedForm::kWindow; }
   Lanes lanes(Tile tile) const override;
   void keep(Archive& archive, int format) override;
-
-  CurveBlock::Condition condition() const;
 
  private:
   template <bool kClears>

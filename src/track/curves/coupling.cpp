@@ -238,7 +238,8 @@ Coupling::Coupling(std::span<const Context> kinds, bool unlike)
   layout.bend = layout.slope + passive;
   layout.weights = layout.bend + blocks.entries;
   layout.stake = layout.weights + terms.size();
-  layout.range = layout.stake + 1;
+  layout.over = layout.stake + 1;
+  layout.range = layout.over + 1;
   layout.needs = layout.range + m;
   layout.width = sides.empty() ? layout.stake : layout.needs + 2 * sides.size();
   fingerprint = hash_of(clearing.all) + layout.width;

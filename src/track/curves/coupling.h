@@ -52,8 +52,9 @@ class Coupling {
   // Where each part is in the vector that the tree sums. The first number counts the agents.
   struct Layout {
     std::size_t slope = 1, bend = 0, weights = 0;
-    // With limits: the size of the agent's cost, how far each φ can move, and the Ledger's needs.
-    std::size_t stake = 0, range = 0, needs = 0;
+    // With limits: the size of the agent's cost, whether it has ever been over its allowances, how
+    // far each φ can move, and the Ledger's needs.
+    std::size_t stake = 0, over = 0, range = 0, needs = 0;
     std::size_t width = 0;
   };
   struct Side {

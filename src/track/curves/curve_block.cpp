@@ -7,13 +7,12 @@ namespace covey::tracking {
 namespace {
 
 using newton::each;
-using newton::greater;
 using newton::LaneArray;
-using newton::lesser;
 
 // So many agents are solved at once that their arrays hold about this many numbers.
 constexpr std::size_t kBatchNumbers = 1 << 14;
 constexpr std::size_t kLargestBatch = 256;
+constexpr std::size_t kLearnerTile = 16;  // Learners are slow, and threads must share them evenly.
 
 // A constraint that binds is taken to give way by this share of its range if the force on it ends.
 // This *softness* rises whenever an agent answers a price by more than its curve said, and past 1
@@ -59,7 +58,8 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
       changing_(context.asking.learns() || context.costs.cost_moves || context.costs.shares_move ||
                 context.costs.set_moves),
       limits_(2 * m_),
-      terms_(context, local_) {
+      terms_(context, local_),
+      sizes_(context.costs) {
   const std::size_t sides = coupling_.sides.size();
   const std::size_t width = fleet.message_width();
   links_ = std::make_unique<Links>(
@@ -88,6 +88,7 @@ CurveBlock::CurveBlock(const Context& context, std::size_t kind, const Fleet& fl
   Workspace work;
   read_limits();
   context.costs.run(Output::kStart, {0, all}, wanted_[0], count_, work.costs);
+  centre_ = wanted_;
   in_batches(all, [&](Tile batch) { find_start(batch, work); });
   context.costs.run(Output::kShare, lanes(all), point_[m_], count_, work.costs);
   if (context.asking.learns())
@@ -129,9 +130,10 @@ void CurveBlock::find_start(Tile tile, Workspace& work) {
   for (std::size_t k = 0; k < coupling_.sides.size(); ++k)
     std::fill_n(work.curves.allowances[k], tile.count, side_limits_[k]);
   guard(tile, *local_.nearest, work);
+  apply_guarded(tile, work);
 }
 
-// Draws the first curves, for the first messages.
+// Draws the first curves, for the first messages, once a trial has shown the sizes.
 void CurveBlock::start() {
   const Tile all{0, count_};
   Workspace work;
@@ -143,9 +145,11 @@ void CurveBlock::start() {
   open(all, work);
   in_batches(all, [&](Tile batch) {
     work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
+    solve(batch, Occasion::kTrial, work);
+    learn_sizes(batch, Occasion::kTrial, work);
     respond(batch, Occasion::kFirst, work);
     find_floors(batch, work);
-    trade(batch, work);
+    if (!coupling_.sides.empty()) lend(batch, work);
     tree_->send(batch, vector_, work.curves.sum);
   });
   if (!local_.function.entries.empty()) std::ranges::copy(x_, wanted_[0]);
@@ -178,13 +182,12 @@ void CurveBlock::advance(Tile tile, Workspace& work) {
   const bool functions = !local_.function.entries.empty();
   const bool changed = functions || round_.news || (round_.first && changing_);
   open(tile, work);
-  const bool new_floors =
-      round_.news || (round_.first && (context_.costs.set_moves || context_.costs.shares_move));
+  const bool new_floors = set_is_new() || (round_.first && context_.costs.shares_move);
   in_batches(tile, [&](Tile batch) {
     tree_->mend(batch);
     // A round without news proves little.
     double* residual = numbers_[kResidual] + batch.first;
-    each(batch.count, [&](std::size_t j) { residual[j] *= 1 - pace_; });
+    each(batch.count, [&](std::size_t j) { residual[j] = lesser(1, residual[j]) * (1 - pace_); });
     if (new_floors) find_floors(batch, work);
     work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
     if (changed && m_ > 0) respond(batch, Occasion::kNewCost, work);
@@ -202,10 +205,21 @@ void CurveBlock::advance(Tile tile, Workspace& work) {
 }
 
 void CurveBlock::finish(Tile tile, Workspace& work) {
-  trade(tile, work);
+  if (coupling_.sides.empty()) {
+    put_in_force(wanted_[0] + tile.first, count_, tile);
+  } else {
+    lend(tile, work);
+    guard(tile, *local_.guarded, work);
+    if (coupling_.limited.size() > 1) withhold(tile, work);
+    apply_guarded(tile, work);
+  }
   tree_->send(tile, vector_, work.curves.sum);
-  coupling_.sides.empty() ? put_in_force(wanted_[0] + tile.first, count_, tile)
-                          : guard(tile, *local_.guarded, work);
+}
+
+void CurveBlock::read_in_force(Tile tile, LaneArray& decisions) const {
+  decisions.resize(n_, tile.count);
+  for (std::size_t k = 0; k < n_; ++k)
+    std::copy_n(&x_[k * count_ + tile.first], tile.count, decisions[k]);
 }
 
 void CurveBlock::put_in_force(const double* decisions, std::size_t stride, Tile tile) {
@@ -219,9 +233,12 @@ void CurveBlock::put_in_force(const double* decisions, std::size_t stride, Tile 
 void CurveBlock::clear(Tile tile, Workspace& work) {
   MarketWork& market = work.curves.market;
   tree_->find_means(tile, vector_, market.means, work.curves.sum);
+  market.own_range.copy_lanes(ranges_, tile.first, tile.count);
   clear_market(coupling_, step_, limits_, tile.count, market);
   terms_.shorten(tile, point_, market.point);
   std::ranges::copy(market.stuck, numbers_[kStuck] + tile.first);
+  if (!coupling_.sides.empty())
+    std::copy_n(market.means[coupling_.layout.over], tile.count, numbers_[kSomeOver] + tile.first);
 }
 
 // At the workspace's point, from the wanted decisions.
@@ -231,6 +248,7 @@ void CurveBlock::prepare(Tile tile, std::size_t shares, Workspace& work) const {
                  work.curves.market.point, terms_.values(), shares);
   solver.task.proximal = m_ > 0;
   solver.task.centre.copy_lanes(centre_, tile.first, tile.count);
+  sizes_.apply(tile, solver.task);
 }
 
 void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
@@ -238,6 +256,8 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
   newton::Task& task = solver.task;
   LaneArray& point = work.curves.market.point;
   prepare(tile, 0, work);
+  task.unsized = occasion == Occasion::kTrial;
+  task.repriced = occasion == Occasion::kNewPoint;
   const bool confined = !local_.learned.entries.empty();
   if (confined) {
     work.curves.lower = task.lower;
@@ -285,11 +305,34 @@ void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   measure_reach(tile, work);
   if (occasion == Occasion::kNewPoint) compare_with_curve(tile, work);
   redraw_curve(tile, occasion, work);
+  if (occasion == Occasion::kNewPoint) learn_sizes(tile, occasion, work);
   adopt(tile, occasion, work);
   local_.weights.run(task.inputs, tile.count,
                      vector_[coupling_.layout.weights + local_.first_weight] + tile.first, count_,
                      task.scratch);
   if (!coupling_.sides.empty()) state_needs(tile, work);
+}
+
+// A linear share is about as large as the aggregate, or its limit. A curved one's slope gives no
+// unit.
+void CurveBlock::learn_sizes(Tile tile, Occasion occasion, Workspace& work) {
+  newton::Task& task = work.curves.solver.task;
+  LaneArray& shares = work.curves.move;
+  shares.assign(m_, tile.count, 0);
+  for (std::size_t p = 0; context_.costs.formulas.linear_shares && p < m_; ++p) {
+    const double* aggregate = work.curves.market.point[m_ + p];
+    const double nearest = lesser(std::abs(limits_[p]), std::abs(limits_[m_ + p]));
+    const double limit = newton::finite(nearest) ? nearest : 0;
+    each(tile.count, [&](std::size_t j) { shares[p][j] = greater(std::abs(aggregate[j]), limit); });
+  }
+  local_.free->measure_sizes(task, shares, work.curves.change);
+  std::vector<double>& rates = work.curves.sum;
+  rates.assign(tile.count, 0);
+  if (occasion == Occasion::kNewPoint) {
+    each(tile.count, [&](auto j) { rates[j] = kCentreRate / greater(1, work.curves.lags[j]); });
+    sizes_.adapt_strides(tile, task, wanted_, rates.data());
+  }
+  sizes_.learn(tile, task, work.curves.change, rates.data());
 }
 
 // How far the shares can move as the decisions cross their boxes, and how far from where they are.
@@ -465,15 +508,11 @@ Block::Trouble CurveBlock::find_trouble(Tile tile) const {
   return first < count_ ? Trouble{context_.costs.roll.numbers[first]} : Trouble{};
 }
 
-void CurveBlock::Condition::merge(const Condition& other) {
-  *this = {std::max(residual, other.residual), stuck || other.stuck, concave || other.concave};
+std::size_t CurveBlock::tile_size() const {
+  return std::max(context_.costs.least_tile, people_ ? kLearnerTile : batch_);
 }
 
-void CurveBlock::Condition::keep(Archive& archive) {
-  archive("residual", residual)("stuck", stuck)("concave", concave);
-}
-
-CurveBlock::Condition CurveBlock::condition() const {
+Block::Condition CurveBlock::condition() const {
   Condition worst;
   for (std::size_t lane = 0; lane < count_; ++lane) {
     if (is_absent(lane)) continue;
@@ -489,7 +528,7 @@ void CurveBlock::keep(Archive& archive, int format) {
   for (LaneArray* array :
        {&wanted_, &centre_, &point_, &vector_, &ranges_, &floors_, &sparest_, &largest_, &numbers_})
     archive.fixed("", array->values());
-  archive("terms", terms_)("links", *links_)("tree", *tree_);
+  archive("terms", terms_)("sizes", sizes_)("links", *links_)("tree", *tree_);
   if (people_) people_->keep(archive, format);
 }
 

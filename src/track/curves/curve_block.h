@@ -3,6 +3,7 @@
 #include "track/algorithm/block.h"
 #include "track/curves/first_tree.h"
 #include "track/curves/ledger.h"
+#include "track/curves/sizes.h"
 #include "track/curves/terms.h"
 
 namespace covey::tracking {
@@ -39,19 +40,10 @@ class CurveBlock final : public Block {
   void begin(const Round& round, Messages inbox) override;
   void advance(Tile tile, Workspace& work) override;
   Trouble find_trouble(Tile tile) const override;
+  Condition condition() const override;
+  std::size_t tile_size() const override;
   Lanes lanes(Tile tile) const override;
   void keep(Archive& archive, int format) override;
-
-  // The worst of the agents present.
-  struct Condition {
-    double residual = 0;   // How much the last round still changed, relative to the values' sizes.
-    bool stuck = false;    // No price can keep some limit.
-    bool concave = false;  // A cost has been seen not to be convex.
-    void merge(const Condition& other);
-    void keep(Archive& archive);
-  };
-  Condition condition() const;
-  std::size_t batch() const { return batch_; }  // Agents that are solved at once.
 
   // For the residual, a value's size counts as at least this share of its range.
   static constexpr double kLeastSize = 1e-3;
@@ -59,21 +51,22 @@ class CurveBlock final : public Block {
   // one thus leaves much to come.
   static double residual_of(double correction, double height) {
     constexpr double kShortTree = 10;
-    return newton::lesser(1, correction * newton::greater(1, height / kShortTree));
+    return lesser(1, correction * greater(1, height / kShortTree));
   }
   // A share's size, as a scale for the rounding of its limits. On a side with no limit, a price can
   // send it arbitrarily far, so there it counts only up to the other side's limit, or 1.
   static double size_under(double share, double min, double max) {
     if (newton::finite(share > 0 ? max : min)) return std::abs(share);
-    return newton::lesser(std::abs(share), newton::greater(1, std::abs(share > 0 ? min : max)));
+    return lesser(std::abs(share), greater(1, std::abs(share > 0 ? min : max)));
   }
 
  private:
-  enum Number { kSoftness, kResidual, kStuck, kConcave, kNumbers };
-  enum class Occasion { kFirst, kNewCost, kNewPoint };
+  enum Number { kSoftness, kResidual, kStuck, kConcave, kWaited, kSomeOver, kNumbers };
+  enum class Occasion { kTrial, kFirst, kNewCost, kNewPoint };
 
   template <class Work>
   void in_batches(Tile tile, Work work) const;
+  bool set_is_new() const { return round_.news || (round_.first && context_.costs.set_moves); }
   void start();
   void find_start(Tile tile, Workspace& work);
   void open(Tile tile, Workspace& work);
@@ -82,22 +75,31 @@ class CurveBlock final : public Block {
   void clear(Tile tile, Workspace& work);
   void solve(Tile tile, Occasion occasion, Workspace& work);
   void respond(Tile tile, Occasion occasion, Workspace& work);
+  void learn_sizes(Tile tile, Occasion occasion, Workspace& work);
   void measure_reach(Tile tile, Workspace& work);
   void compare_with_curve(Tile tile, Workspace& work);
   void redraw_curve(Tile tile, Occasion occasion, Workspace& work);
   void adopt(Tile tile, Occasion occasion, Workspace& work);
   void read_limits();
+  void read_in_force(Tile tile, newton::LaneArray& decisions) const;
   void put_in_force(const double* decisions, std::size_t stride, Tile tile);
   void finish(Tile tile, Workspace& work);
   static double size_of(double value, double range) {
-    return newton::lesser(range, std::abs(value) + kLeastSize * range);
+    return lesser(range, std::abs(value) + kLeastSize * range);
   }
 
-  // In guard.cpp.
+  // In lending.cpp.
   void find_floors(Tile tile, Workspace& work);
   void state_needs(Tile tile, Workspace& work);
+  void lend(Tile tile, Workspace& work);
   void trade(Tile tile, Workspace& work);
+  void withhold(Tile tile, Workspace& work);
+  bool find_withholders(Tile tile, Workspace& work);
+
+  // In guard.cpp.
   void guard(Tile tile, const newton::Minimizer& problem, Workspace& work);
+  void stay_if_within(Tile tile, Workspace& work);
+  void apply_guarded(Tile tile, Workspace& work);
   void allow(Tile tile, Workspace& work) const;
   void measure_excess(const newton::LaneArray& decisions, Tile tile, newton::LaneValues& excess,
                       Workspace& work) const;
@@ -109,15 +111,16 @@ class CurveBlock final : public Block {
 
   const Coupling& coupling_;
   const LocalProblem& local_;
-  std::size_t batch_;
-  double pace_;    // The share of a perfect network's speed.
-  bool changing_;  // Whether the cost may differ from step to step.
+  std::size_t batch_;  // Agents that are solved at once.
+  double pace_;        // The share of a perfect network's speed.
+  bool changing_;      // Whether the cost may differ from step to step.
   Round round_;
   std::vector<double> limits_;       // Now: the lower, then the upper.
   std::vector<double> side_limits_;  // The same for each side, times its sign.
   std::unique_ptr<SpanningTree> tree_;
   std::unique_ptr<Ledger> ledger_;
   Terms terms_;
+  Sizes sizes_;
 
   newton::LaneArray
       wanted_;  // The decision at the point. With limits, the one in force may be less.

@@ -1,5 +1,4 @@
-// How a CurveBlock keeps hard limits: it finds each agent's floors, trades allowances on the
-// Ledger, and puts in force a decision that is within them.
+// How a CurveBlock finds a decision within an agent's allowances, and puts it in force.
 #include <cfloat>
 #include <functional>
 
@@ -11,112 +10,15 @@ namespace covey::tracking {
 namespace {
 
 using newton::each;
-using newton::greater;
 using newton::LaneArray;
-using newton::lesser;
 
 // A use is within its allowance if it passes it by less than this share of its own size: the limit,
 // or the largest share that the agent has had in force. Its bounds have no say in that.
 constexpr double kAllowanceRounding = 1e-10;
-// A floor that a program found has that program's error. So an agent keeps a sliver above it, of
-// the limit's size, in which a slight excess can be undone by a slight move. A wish that is below
-// the floor by less than kRoughAnswer of its range is such an error too, and no room to lend.
-constexpr double kSliver = 1e-7;
-constexpr double kRoughAnswer = 1e-6;
 // Bisection finds how far a decision must retreat to within 2⁻³⁰ of the whole way.
 constexpr int kBisections = 30;
 
 }  // namespace
-
-// For each sign of the limits, a decision with the least use. It is the last resort, and shows the
-// floors where rows or a curved share hide them. A search that fails leaves them too high, which is
-// safe: an agent lends only what it is known to be able to spare.
-void CurveBlock::find_floors(Tile tile, Workspace& work) {
-  const Costs& costs = context_.costs;
-  LocalSolver& solver = work.curves.solver;
-  LaneArray& point = work.curves.market.point;
-  for (const double sign : {-1.0, 1.0}) {
-    if (std::ranges::count(coupling_.sides, sign, &Coupling::Side::sign) == 0) continue;
-    point.copy_lanes(point_, tile.first, tile.count);
-    std::fill_n(point[0], m_ * tile.count, 0);
-    for (const Coupling::Side side : coupling_.sides) {
-      const double* range = ranges_[side.component] + tile.first;
-      for (std::size_t j = 0; side.sign == sign && j < tile.count; ++j)
-        point[side.component][j] = sign / (range[j] > 0 ? range[j] : 1);
-    }
-    prepare(tile, 0, work);
-    solver.task.proximal = false;
-    solver.task.close = true;
-    solver.solve(*local_.least);
-    solver.close_in(solver.task.x);
-    solver.solve(*local_.least);
-    for (std::size_t j = 0; j < tile.count; ++j) {
-      if (solver.task.solved[j] == 0) solver.rescue(j);
-    }
-    for (std::size_t k = 0; k < n_; ++k)
-      std::copy_n(solver.task.x[k], tile.count, sparest(sign, k) + tile.first);
-    if (context_.sets.are_boxes() && costs.formulas.linear_shares) continue;
-    costs.run(Output::kShare, {step_, tile, tile.count, solver.task.x[0]}, work.results,
-              work.costs);
-    for (std::size_t k = 0; k < coupling_.sides.size(); ++k) {
-      const Coupling::Side side = coupling_.sides[k];
-      for (std::size_t j = 0; side.sign == sign && j < tile.count; ++j)
-        floors_[k][tile.first + j] = sign * work.results[side.component * tile.count + j];
-    }
-  }
-}
-
-// After a solve. An agent that found no answer keeps its last needs.
-COVEY_WIDE void CurveBlock::state_needs(Tile tile, Workspace& work) {
-  newton::Task& task = work.curves.solver.task;
-  const LaneArray& reach = work.curves.reach;
-  const Coupling::Layout& layout = coupling_.layout;
-  for (std::size_t k = 0; k < n_; ++k)
-    std::copy_n(task.span[k], tile.count, spans_[k] + tile.first);
-  local_.free->measure_stake(task, vector_[layout.stake] + tile.first);
-  for (std::size_t p = 0; p < m_; ++p)
-    std::copy_n(reach[p], tile.count, vector_[layout.range + p] + tile.first);
-  for (std::size_t k = 0; const Coupling::Side side : coupling_.sides) {
-    const double* share = task.slope[side.component];
-    const double* back = reach[(side.sign > 0 ? m_ : 2 * m_) + side.component];
-    double* use = vector_[layout.needs + k] + tile.first;
-    double* floor = box_floors_[k++] + tile.first;
-    each(tile.count, [&](std::size_t j) {
-      const bool solved = task.solved[j] != 0;
-      use[j] = solved ? side.sign * share[j] : use[j];
-      floor[j] = solved ? use[j] - back[j] : -kInfinity;
-    });
-  }
-}
-
-void CurveBlock::trade(Tile tile, Workspace& work) {
-  const std::size_t sides = coupling_.sides.size();
-  if (sides == 0) return;
-  CurveWork& scratch = work.curves;
-  scratch.over.resize(1 + 4 * sides);
-  const std::span needs = std::span(scratch.over).first(1 + 2 * sides);
-  const std::span floors = std::span(scratch.over).subspan(needs.size(), sides);
-  const std::span allowances = std::span(scratch.over).last(sides);
-  scratch.allowances.resize(sides, tile.count);
-  needs[0] = 1;
-  for (std::size_t j = 0; j < tile.count; ++j) {
-    const std::size_t lane = tile.first + j;
-    for (std::size_t k = 0; k < sides; ++k) {
-      const double range = ranges_[coupling_.sides[k].component][lane];
-      const double found = floors_[k][lane];
-      const double size = lesser(greater(std::abs(found), std::abs(side_limits_[k])), range);
-      const double kept = newton::finite(found) ? found + kSliver * size : found;
-      double& use = vector_[coupling_.layout.needs + k][lane];
-      needs[1 + k] = use = use < kept && found - use < kRoughAnswer * range ? kept : use;
-      floors[k] = lesser(use, greater(found, box_floors_[k][lane]));
-      needs[1 + sides + k] = vector_[coupling_.layout.needs + sides + k][lane] =
-          lesser(use - greater(floors[k], lesser(use, kept)), range);
-    }
-    ledger_->trade(lane, {round_.number, round_.departures, side_limits_}, {needs, sides}, floors,
-                   allowances, scratch.sum);
-    for (std::size_t k = 0; k < sides; ++k) scratch.allowances[k][j] = allowances[k];
-  }
-}
 
 // Bounds the shares by the allowances, but never below what the boxes can reach. Once a band has
 // moved, or if it is narrow, an agent may owe more to its min than its max allows. The max
@@ -258,9 +160,9 @@ void CurveBlock::bisect(Tile tile, LaneArray& within, const newton::LaneValues& 
   measure_excess(chosen, tile, over, work);
 }
 
-// Puts in force the wanted decision, or the problem's best within the agent's allowances. An agent
-// that has no such decision takes what it needs, and the excess is reported.
-COVEY_WIDE void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& work) {
+// Chooses the wanted decision, or the problem's best within the agent's allowances. An agent that
+// has no such decision takes what it needs, and is left `over`.
+void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& work) {
   LaneArray& chosen = work.curves.own;
   work.curves.market.point.copy_lanes(point_, tile.first, tile.count);
   prepare(tile, coupling_.limited.size(), work);
@@ -269,6 +171,27 @@ COVEY_WIDE void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, W
   measure_excess(chosen, tile, work.curves.over, work);
   cut_back(tile, problem, work);
   retreat(tile, work);
+}
+
+// A program may fail where the allowances leave room for one decision only.
+void CurveBlock::stay_if_within(Tile tile, Workspace& work) {
+  CurveWork& scratch = work.curves;
+  LaneArray& last = scratch.said;
+  read_in_force(tile, last);
+  measure_excess(last, tile, scratch.answered, work);
+  for (std::size_t k = 0; k < n_; ++k) {
+    each(tile.count, [&](std::size_t j) {
+      const bool stays = scratch.over[j] > 0 && scratch.answered[j] == 0;
+      scratch.own[k][j] = stays ? last[k][j] : scratch.own[k][j];
+    });
+  }
+  measure_excess(scratch.own, tile, scratch.over, work);
+}
+
+COVEY_WIDE void CurveBlock::apply_guarded(Tile tile, Workspace& work) {
+  const LaneArray& chosen = work.curves.own;
+  double* was_over = vector_[coupling_.layout.over] + tile.first;
+  each(tile.count, [&](auto j) { was_over[j] = work.curves.over[j] > 0 ? 1 : was_over[j]; });
   for (std::size_t row = 0; const std::size_t component : coupling_.limited) {
     const double* share = &work.results[component * tile.count];
     double* largest = largest_[row++] + tile.first;

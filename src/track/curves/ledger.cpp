@@ -8,8 +8,6 @@ namespace covey::tracking {
 namespace {
 
 using newton::each;
-using newton::greater;
-using newton::lesser;
 
 // In rounds. A lease spans a message and its answer, so it is also twice the link's patience.
 constexpr double kShortestLease = 30;
@@ -17,9 +15,6 @@ constexpr double kShortestLease = 30;
 // long as news takes from the root to the leaves. The receiver may have passed the gift on, and
 // must mend the tree, ask for it and get it back, each across the whole tree.
 constexpr double kRecallLags = 8;
-// Between a min and a max, no more can be on its way than the band is wide. In one narrower than
-// this share of an agent's range, that would hold the fleet back for too long.
-constexpr double kNarrowestBand = 0.02;
 // Terms that one link can start between two departures.
 constexpr double kTermsApart = 0x1p24;
 
@@ -74,9 +69,22 @@ void Ledger::find_balance(std::size_t link, const Day& day, double* slopes, doub
   });
 }
 
+void Ledger::save(Tile tile, std::vector<double>& accounts) {
+  accounts.clear();
+  for (std::size_t e = links_.first(tile.first); e < links_.first(tile.first + tile.count); ++e)
+    accounts.insert(accounts.end(), account(e).begin(), account(e).end());
+}
+
+void Ledger::restore(Tile tile, std::span<const double> accounts) {
+  for (std::size_t e = links_.first(tile.first); e < links_.first(tile.first + tile.count); ++e) {
+    std::ranges::copy(accounts.first(account(e).size()), account(e).begin());
+    accounts = accounts.subspan(account(e).size());
+  }
+}
+
 COVEY_WIDE void Ledger::trade(std::size_t lane, const Day& day, const Needs& own,
-                              std::span<const double> floors, std::span<double> allowances,
-                              std::vector<double>& spare) {
+                              std::span<const double> floors, std::span<const double> kept,
+                              std::span<double> allowances, std::vector<double>& spare) {
   enum Row { kSlope, kCut, kSlack, kOwed, kSurplus, kLinkSlope, kLinkValue, kDues };
   const std::size_t sides = setup_.sides;
   const std::size_t first = links_.first(lane);
@@ -129,12 +137,11 @@ COVEY_WIDE void Ledger::trade(std::size_t lane, const Day& day, const Needs& own
   }
 
   double* const surplus = row(kSurplus);
-  each(sides, [&](std::size_t k) { surplus[k] = allowances[k] - fair(own, k); });
+  each(sides, [&](std::size_t k) { surplus[k] = allowances[k] - greater(kept[k], fair(own, k)); });
   // The least that an agent must use stays below the most that it may.
   for (const std::size_t k : setup_.bands) {
     const double width = day.limits[k] + day.limits[k + 1];
-    if (!newton::finite(width) || width <= kNarrowestBand * (own.room[k] + own.room[k + 1]))
-      continue;
+    if (!newton::finite(width) || is_narrow(width, own.room[k] + own.room[k + 1])) continue;
     for (const std::size_t side : {k, k + 1})
       surplus[side] = lesser(surplus[side], (allowances[k] + allowances[k + 1]) / 2);
   }

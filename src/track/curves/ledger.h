@@ -49,13 +49,24 @@ class Ledger {
   }
   static std::size_t private_width(std::size_t sides) { return sides > 0 ? 1 : 0; }
 
+  // Between a min and a max, no more can be on its way than the band is wide. In one that is this
+  // narrow beside an agent's range, keeping within both would hold the fleet back for too long.
+  static bool is_narrow(double band, double range) {
+    constexpr double kNarrowestBand = 0.02;
+    return band <= kNarrowestBand * range;
+  }
+
   Ledger(const SpanningTree& tree, Links& links, Setup setup)
       : tree_(tree), links_(links), setup_(std::move(setup)) {}
 
-  // Gives away what others need more, and writes the agent's allowances. It must keep within them
-  // before its messages go.
+  // Gives away what others need more, but nothing below `kept`, and writes the agent's allowances.
+  // It must keep within them before its messages go.
   void trade(std::size_t lane, const Day& day, const Needs& own, std::span<const double> floors,
-             std::span<double> allowances, std::vector<double>& spare);
+             std::span<const double> kept, std::span<double> allowances,
+             std::vector<double>& spare);
+  // Until then a trade can be made again, from a copy of the accounts.
+  void save(Tile tile, std::vector<double>& accounts);
+  void restore(Tile tile, std::span<const double> accounts);
 
  private:
   // A link's account has a term, and starts from zero in each. Its totals are G's α and β for each

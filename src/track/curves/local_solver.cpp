@@ -31,20 +31,8 @@ void LocalSolver::prepare(const Context& context, const LocalProblem& local, con
   std::copy_n(sides_.data() + rows * lanes, rows * lanes, task.upper[n]);
 
   start_.resize(n, lanes);
-  task.width.resize(n, lanes);
-  task.least_size.resize(n, lanes);
-  task.close = false;
-  costs.run(Output::kStart, {0, at.agents}, sides_, costs_);
-  for (std::size_t k = 0; k < n; ++k) {
-    std::copy_n(at.x + k * at.stride, lanes, start_[k]);
-    newton::each(lanes, [&](std::size_t j) {
-      const double box = task.upper[k][j] - task.lower[k][j];
-      const double first = std::abs(sides_[k * lanes + j]);
-      task.least_size[k][j] = first != 0 ? first : 1;
-      const double size = newton::greater(std::abs(start_[k][j]), task.least_size[k][j]);
-      task.width[k][j] = box > 0 && newton::finite(box) ? box : size;
-    });
-  }
+  task.close = task.unsized = task.repriced = false;
+  for (std::size_t k = 0; k < n; ++k) std::copy_n(at.x + k * at.stride, lanes, start_[k]);
 
   costs.bind({at.step, at.agents, lanes, start_[0], point[costs.m]}, costs_);
   task.inputs = costs_.inputs;
@@ -69,9 +57,10 @@ void LocalSolver::solve(const newton::Minimizer& problem) {
   }
   // Steps along a ball's tangents end outside it: by rounding, or by far if they ran out.
   if (!context_->costs.balls.empty()) project({0, task.lanes});
-  // A linear cost in a huge box leaves the rows to that box's tolerances.
-  for (std::size_t j = 0; context_->costs.rows > 0 && j < task.lanes; ++j) {
-    if (task.solved[j] != 0 && newton::Minimizer::was_coarse(task, j)) rescue(j);
+  if (context_->costs.rows == 0) return;
+  problem.find_broken_rows(task, first_cut_ - context_->costs.n, broken_);
+  for (std::size_t j = 0; j < task.lanes; ++j) {
+    if (broken_[j] * task.solved[j] != 0) rescue(j);
   }
 }
 

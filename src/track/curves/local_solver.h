@@ -35,7 +35,7 @@ class LocalSolver {
   Lanes at_;
   std::size_t cuts_ = 0, first_cut_ = 0, first_share_ = 0;
   newton::LaneArray start_, coefficients_;
-  std::vector<double> sides_, point_, row_;
+  std::vector<double> sides_, point_, row_, broken_;
   CostScratch costs_, set_costs_;  // The task's inputs point into the first.
   SetScratch sets_;
 };

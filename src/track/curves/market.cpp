@@ -14,7 +14,6 @@ namespace covey::tracking {
 namespace {
 
 using newton::each;
-using newton::greater;
 using newton::LaneArray;
 
 // B's diagonal is raised by this share, for components of the aggregate that move as one. That only
@@ -26,6 +25,9 @@ constexpr double kHighestPrice = 1e6;
 // twice as far.
 constexpr double kNearestStart = 1.0 / 64;
 constexpr int kMostStarts = 32;
+// Where the agents' own costs depend on s, their mean curve may be flat in it, or concave. So s
+// moves in a round by at most this many times its size and the lane's own range.
+constexpr double kLongestLeap = 3;
 
 class Market {
  public:
@@ -62,6 +64,10 @@ class Market {
             coupling_.sides.empty() ? 0 : work_.means[coupling_.layout.range + k][j];
         const double width = std::abs(s) + std::abs(work_.slope[k][j]) + range;
         task_.width[k][j] = width > 0 ? width : 1;
+        if (!coupling_.cross) continue;
+        const double leap = kLongestLeap * (width + work_.own_range[k][j]);
+        task_.lower[k][j] = std::clamp(s - leap, limits[k], limits[m_ + k]);
+        task_.upper[k][j] = std::clamp(s + leap, limits[k], limits[m_ + k]);
       }
     }
     for (int attempt = 0; attempt <= kMostStarts; ++attempt) {
@@ -102,7 +108,7 @@ class Market {
             kHighestPrice * (stake > 0 ? stake : 1) / work_.means[coupling_.layout.range + k][j];
         const double price = work_.point[k][j];
         work_.stuck[j] = greater(work_.stuck[j], newton::flag(std::abs(price) > most));
-        work_.point[k][j] = newton::lesser(greater(price, -most), most);
+        work_.point[k][j] = lesser(greater(price, -most), most);
       });
     }
   }

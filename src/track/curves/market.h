@@ -7,9 +7,10 @@
 namespace covey::tracking {
 
 struct MarketWork {
-  newton::LaneArray means;   // Of the agents' vectors, as each lane knows them.
-  newton::LaneArray point;   // The price l and the aggregate s: the last, and then the new.
-  newton::LaneValues stuck;  // 1 where no price can keep a limit.
+  newton::LaneArray means;      // Of the agents' vectors, as each lane knows them.
+  newton::LaneArray point;      // The price l and the aggregate s: the last, and then the new.
+  newton::LaneArray own_range;  // How far each lane's own share can move.
+  newton::LaneValues stuck;     // 1 where no price can keep a limit.
 
   newton::Task task;
   newton::LaneArray slope, inverse, response, product, quadratic, start;

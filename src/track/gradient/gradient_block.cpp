@@ -54,6 +54,14 @@ void GradientBlock::set_absent(std::size_t lane, bool absent) {
   for (std::size_t at = lane; absent && at < velocity_.size(); at += count_) velocity_[at] = 0;
 }
 
+std::size_t GradientBlock::tile_size() const {
+  constexpr std::size_t kSlowTile = 8;  // With learners or projections.
+  const std::size_t usual =
+      context_.asking.learns() || !context_.sets.are_boxes() ? kSlowTile : Mixer::kWindow;
+  return std::max(context_.costs.least_tile,
+                  context_.asking.user.learner == Learner::kMlp ? 1 : usual);
+}
+
 Lanes GradientBlock::lanes(Tile tile) const {
   const double* trackers = trackers_[step_ % 2].data() + tile.first;
   return {step_, tile, count_, x_.data() + tile.first, trackers, trackers + m_ * count_};

@@ -31,6 +31,7 @@ class GradientBlock final : public Block {
   Trouble find_trouble(Tile tile) const override { return inspect(tile); }
   std::int64_t back_offs() const;
 
+  std::size_t tile_size() const override;
   Lanes lanes(Tile tile) const override;
   // Component k of the block's agent i is at [k * count + i].
   std::span<const double> directions() const { return direction_; }

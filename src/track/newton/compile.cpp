@@ -28,6 +28,14 @@ std::vector<Derivative> derivatives(Statement& statement, const Vector& outputs,
        "vectors, or set method = \"gradient\".");
 }
 
+// A price times a square does not count: the answer to that price depends on the point.
+bool is_quadratic(const Statement& statement) {
+  const Vector prices(statement.passive.begin(), statement.passive.begin() + statement.prices);
+  return statement.all.degree(Vector{statement.objective}, join(statement.variables, prices)) <=
+             2 &&
+         statement.all.degree(statement.rows, statement.variables) <= 1;
+}
+
 Entry entry(std::size_t row, std::size_t column) {
   return {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column)};
 }
@@ -39,8 +47,7 @@ Minimizer::Minimizer(Statement statement)
       own_rows_(statement.rows.size()),
       passive_(statement.passive.size()),
       prices_(statement.prices),
-      quadratic_(statement.all.degree(Vector{statement.objective}, statement.variables) <= 2 &&
-                 statement.all.degree(statement.rows, statement.variables) <= 1) {
+      quadratic_(is_quadratic(statement)) {
   formula::Expressions& all = statement.all;
   Id steepness = all.constant(0);
   for (const Id slope :
@@ -49,6 +56,7 @@ Minimizer::Minimizer(Statement statement)
   const Vector head{statement.objective, steepness};
   const Vector rows = statement.rows;
   values_ = formula::Program(all, join(join(head, lift(statement)), rows));
+  piecewise_quadratic_ = is_quadratic(statement);
   variables_ = statement.variables.size();
   rows_ = statement.rows.size();
   variable_inputs_ = input_numbers(all, statement.variables);

@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/wide.h"
+
 namespace covey::newton {
 
 // A vector that straddles two cache lines costs twice as much.
@@ -59,9 +61,6 @@ using LaneValues = std::vector<double>;
 inline double flag(bool holds) { return holds ? 1 : 0; }
 inline bool any(std::span<const double> flags) { return std::ranges::count(flags, 1.0) > 0; }
 
-// Unlike std::min and std::max these return values, and so compile to one vector instruction.
-inline double lesser(double a, double b) { return b < a ? b : a; }
-inline double greater(double a, double b) { return b > a ? b : a; }
 inline bool finite(double value) { return std::abs(value) < HUGE_VAL; }
 
 // Calls work(lane), which must touch only that lane.

@@ -13,17 +13,17 @@ constexpr double kSufficient = 1e-4;  // Armijo's share of the promised decrease
 constexpr double kRounding = 1e-13;   // Of the objective, relative to its size.
 // A Newton step this short, in its units, leaves an error of about its square.
 constexpr double kLastStep = 1e-6;
-constexpr double kFeasible = 1e-9;   // A row's excess, in its units, that counts as none.
 constexpr double kOnBound = 1e-11;   // So close to a bound, in its units, a variable is put on it.
 constexpr double kLeastUnit = 1e-6;  // Of a variable's width, or of the largest cost unit.
-// A width is far beyond a size if it is kFar times as large. A linear cost has no Newton step to
-// give it a scale, and at zero only its box tells its unit, so that is believed up to kFarthest.
-constexpr double kFar = 1e3;
-constexpr double kFarthest = 1e7;
+constexpr double kFarthest = 1e7;    // A Newton step of more widths is that of a linear objective.
 // A variable is flat if crossing its width changes its slope by less than this share of the forces
 // on it. It is then pulled to its centre, as if that changed the slope by the share kProximal.
 constexpr double kFlat = 0.003;
 constexpr double kProximal = 0.3;
+// A variable is far off at kRunaway widths from its centre. It is coming to rest there if its last
+// step was under the share kSlowing of that way.
+constexpr double kRunaway = 4;
+constexpr double kSlowing = 0.1;
 // The least curvature of any variable, in its units. It only keeps the matrices regular.
 constexpr double kLeastCurvature = 1e-8;
 constexpr double kLeastPivot = 1e-11;  // Of the diagonal: less is rounding.
@@ -58,6 +58,25 @@ class Minimizer::Search {
     }
   }
 
+  // After run(). Where an objective's slope levels off, a price a little too high leaves it no
+  // least value. So a lane that is far off has run away, unless it was at rest, and then a change
+  // of its own cost has led it to a new rest.
+  COVEY_WIDE bool find_runaways() {
+    const double repriced = flag(task_.repriced);
+    for (std::size_t k = 0; k < n_; ++k) {
+      each(lanes_, [&](std::size_t j) {
+        const double x = task_.x[k][j];
+        const double way = std::abs(x - task_.centre[k][j]);
+        const double far = flag(way > kRunaway * task_.width[k][j]) * flag(task_.pull[k][j] == 0);
+        const double rested = (1 - repriced) * flag(task_.start[k][j] == task_.centre[k][j]);
+        const double rests = task_.solved[j] * flag(std::abs(qp_.step[k][j]) < kSlowing * way) *
+                             flag(x > task_.lower[k][j]) * flag(x < task_.upper[k][j]);
+        task_.runaway[j] = greater(task_.runaway[j], far * (1 - rested * rests));
+      });
+    }
+    return any(task_.runaway);
+  }
+
  private:
   enum Number {
     kOpen,
@@ -80,9 +99,6 @@ class Minimizer::Search {
     return task_.first[variables_ + shape_.passive_ + r];
   }
   const double* slope(std::size_t e) const { return row_value(shape_.rows_ + e); }
-  bool bounded(std::size_t k, std::size_t j) const {
-    return finite(task_.upper[k][j] - task_.lower[k][j]);
-  }
 
   void evaluate(const formula::Program& program, const LaneArray& at, LaneArray& results) {
     for (std::size_t k = 0; k < variables_; ++k) task_.inputs[shape_.variable_inputs_[k]] = {at[k]};
@@ -190,15 +206,16 @@ class Minimizer::Search {
   void measure_spans() {
     task_.span.resize(variables_ + shape_.rows_, lanes_);
     std::copy_n(task_.width[0], n_ * lanes_, task_.span[0]);
-    const double farthest = task_.close ? 1 : kFarthest;
+    const double close = flag(task_.close);
     for (std::size_t k = 0; k < task_.least_size.rows(); ++k) {
       each(lanes_, [&](std::size_t j) {
-        const double width = task_.width[k][j];
-        const double size = greater(std::abs(task_.point[k][j]), task_.least_size[k][j]);
+        const double value = std::abs(task_.point[k][j]);
+        const double width = greater(task_.width[k][j], value);
         const double newton = task_.force[k][j] / std::abs(qp_.hessian[k][j]);
-        const double reach = greater(size, newton);
-        const double believed = width > kFar * reach ? reach : width;
-        task_.span[k][j] = believed > farthest * size ? size : believed;
+        const double trusted = flag(newton < kFarthest * width) * (1 - task_.runaway[j]);
+        const double reach = trusted != 0 ? greater(width, newton) : width;
+        const double size = greater(value, task_.least_size[k][j]);
+        task_.span[k][j] = lesser(task_.box[k][j], close != 0 ? size : reach);
       });
     }
     propagate(task_.span);
@@ -256,6 +273,8 @@ class Minimizer::Search {
   }
 
   void choose_pulls() {
+    const LaneArray& widths =
+        shape_.piecewise_quadratic_ || task_.unsized ? task_.box : task_.width;
     factor_hessian([&](std::size_t k, double* pivot) {
       const auto raise = [&](std::size_t j, double pull) {
         const double size = std::abs(pivot[j]);
@@ -267,12 +286,11 @@ class Minimizer::Search {
         return;
       }
       each(lanes_, [&](std::size_t j) {
-        const double width = task_.span[k][j];
-        const double force = task_.force[k][j] + kLeastUnit * number(kStake)[j] / width;
+        const double force = task_.force[k][j] + kLeastUnit * number(kStake)[j] / task_.span[k][j];
         const double size = std::abs(pivot[j]);
-        const double flat = flag(vanishes(size, k, j)) +
-                            flag(bounded(k, j)) * flag(size * width < kFlat * task_.force[k][j]);
-        const double pull = kProximal * force / width;
+        const double flat = flag(vanishes(size, k, j)) + task_.runaway[j] +
+                            flag(size * widths[k][j] < kFlat * task_.force[k][j]);
+        const double pull = kProximal * force / (task_.width[k][j] * task_.stride[k][j]);
         raise(j, task_.pull[k][j] = flat > 0 ? pull : 0);
       });
     });
@@ -465,14 +483,14 @@ class Minimizer::Search {
   double curved_;  // 1 unless one quadratic program gives the answer.
 };
 
-void Minimizer::solve(Task& task) const { Search(*this, task).run(); }
-
-bool Minimizer::was_coarse(const Task& task, std::size_t lane) {
-  for (std::size_t k = 0; k < task.least_size.rows(); ++k) {
-    const double size = greater(std::abs(task.x[k][lane]), task.least_size[k][lane]);
-    if (task.qp.unit[k][lane] > kFar * size) return true;
-  }
-  return false;
+void Minimizer::solve(Task& task) const {
+  task.runaway.assign(task.lanes, 0);
+  if (task.proximal) task.start = task.x;
+  Search search(*this, task);
+  search.run();
+  if (!task.proximal || piecewise_quadratic_ || !search.find_runaways()) return;
+  task.x = task.start;
+  search.run();
 }
 
 }  // namespace covey::newton

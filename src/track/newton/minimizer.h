@@ -48,16 +48,19 @@ struct Task {
   std::size_t lanes = 0;
   std::vector<formula::Lanes> inputs;  // All but the variables'.
   LaneArray lower, upper;              // Of the variables, and then the rows.
-  LaneArray width;                     // Of each variable's box, or a guess at its range.
   LaneArray x;                         // The start, and then the answer.
-  // Tolerances follow the widths, and people write 1e12 for no bound. So a width counts only if it
-  // is not far beyond the variable's value, its Newton step and this size. Empty: all count.
-  LaneArray least_size;
-  bool close = false;  // Whether to disregard the Newton step there, and work at the value's size.
+  LaneArray width;                     // Over which each variable is believed to range.
+  // Tolerances follow a variable's span. With these it grows from the width, up to the box, with
+  // the variable's value and its Newton step. Without them it is the width.
+  LaneArray box, least_size;
+  bool close = false;  // Whether the span is rather the value's size.
   // If `proximal`, a variable on which the objective is nearly linear is pulled to its centre. Its
   // answer is then a continuous function of the prices.
   bool proximal = false;
   LaneArray centre;
+  LaneArray stride;       // Divides the pull.
+  bool unsized = false;   // Whether the widths are mere guesses, and so cannot show what is flat.
+  bool repriced = false;  // Whether prices have changed, which may be wrong by any amount.
 
   LaneValues solved;     // 0 where there is no feasible point...
   LaneValues undefined;  // ...and 1 where the start is outside the objective's domain.
@@ -69,7 +72,8 @@ struct Task {
 
   // Working memory.
   QuadraticProgram::Data qp;
-  LaneArray point, trial, values, trial_values, first, second, duals, force, numbers;
+  LaneArray point, trial, values, trial_values, first, second, duals, force, numbers, start;
+  LaneValues runaway;  // 1 where all variables are pulled.
   formula::Scratch scratch;
 };
 
@@ -80,6 +84,9 @@ class Minimizer {
   void solve(Task& task) const;
   // After solve(): whether the lane's tolerances were those of values far larger than its answer.
   static bool was_coarse(const Task& task, std::size_t lane);
+  // After solve(): flags the lanes whose answers break one of the first rows, which must be linear,
+  // by more than its terms' rounding. A program's tolerances grow with its prices, and allow more.
+  void find_broken_rows(Task& task, std::size_t rows, LaneValues& broken) const;
   // After solve(). A binding constraint with the multiplier y counts as a spring of stiffness
   // y / (softness × its range), since a change of prices may well release it.
   void differentiate(Task& task, const Blocks& blocks, const double* softness) const;
@@ -96,10 +103,16 @@ class Minimizer {
   }
   // After solve(): how much the objective, without its prices, varies over the variables' widths.
   void measure_stake(const Task& task, double* stakes) const;
+  // After solve(): the size of each variable, as its centre, its rows, its kinks and the given
+  // sizes of the prices' factors suggest. Zero if they are all zero.
+  void measure_sizes(Task& task, const LaneArray& factors, LaneArray& sizes) const;
   std::size_t size() const { return qp_.system().slots() + variables_ + rows_; }  // For each lane.
 
  private:
   class Search;
+
+  static constexpr double kFeasible = 1e-9;  // A row's excess, in its units, that counts as none.
+  static constexpr double kFar = 1e3;  // A value so many times another leaves it too few digits.
 
   // min, max and abs each get a variable z and two rows, ±(a − z) ≤ 0 and ±(b − z) ≤ 0, which makes
   // a convex kink part of the quadratic program.
@@ -109,7 +122,8 @@ class Minimizer {
 
   std::size_t n_, own_rows_, passive_, prices_;  // As stated.
   std::size_t variables_ = 0, rows_ = 0;         // With the kinks'.
-  bool quadratic_;
+  bool quadratic_;                               // Then one quadratic program gives the answer.
+  bool piecewise_quadratic_ = false;             // So but for its kinks. Its curvature never fades.
   int inputs_ = 0;
   std::vector<int> variable_inputs_, dual_inputs_, passive_inputs_;
   std::vector<double> signs_;  // Of each kink: 1 for a max, −1 for a min.

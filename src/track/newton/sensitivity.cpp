@@ -6,6 +6,13 @@
 #include "track/newton/minimizer.h"
 
 namespace covey::newton {
+namespace {
+
+// Where curvature has faded, it promises an answer to a price that no move could give. So crossing
+// a variable's width counts as changing its slope by at least this share of the forces on it.
+constexpr double kFlattest = 1e-3;
+
+}  // namespace
 
 COVEY_WIDE void Minimizer::differentiate(Task& task, const Blocks& blocks,
                                          const double* softness) const {
@@ -37,6 +44,9 @@ COVEY_WIDE void Minimizer::differentiate(Task& task, const Blocks& blocks,
           lesser(rigid, std::abs(qp.multiplier[c][j]) / (lesser(1, softness[j]) * range));
     });
   }
+  for (std::size_t k = 0; !piecewise_quadratic_ && k < n_; ++k)
+    each(lanes,
+         [&](auto j) { qp.weight[k][j] += kFlattest * task.force[k][j] / task.width[k][j]; });
   qp_.factor(qp);
 
   task.bend.assign(blocks.entries, lanes, 0);

@@ -13,11 +13,6 @@
 namespace covey::network {
 namespace {
 
-// Agents in a tile: small enough to share the work of learners and projections evenly, and large
-// enough for formulas to fill their lanes.
-constexpr std::size_t kCurveLearnerTile = 16;
-constexpr std::size_t kSlowTile = 8;
-constexpr std::size_t kQuickTile = tracking::Mixer::kWindow;
 constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a run with no end.
 
 // A limit that is passed by less than this share of the shares' largest mean size in the run is
@@ -25,16 +20,6 @@ constexpr int kEndlessSteps = 1000;  // Over which curvature is probed, for a ru
 constexpr double kLimitRounding = 1e-9;
 // Rounds are numbered in 32 bits.
 constexpr std::int64_t kMostRounds = 1'000'000'000;
-
-std::size_t tile_size(const Kind& kind) {
-  if (dynamic_cast<const tracking::ClosedBlock*>(kind.block.get()))
-    return tracking::ClosedBlock::kTile;
-  if (const auto* block = dynamic_cast<const tracking::CurveBlock*>(kind.block.get()))
-    return std::max(kind.costs.least_tile,
-                    kind.asking.learns() ? kCurveLearnerTile : block->batch());
-  const std::size_t usual = kind.asking.learns() || !kind.sets.are_boxes() ? kSlowTile : kQuickTile;
-  return std::max(kind.costs.least_tile, kind.asking.user.learner == Learner::kMlp ? 1 : usual);
-}
 
 void check_aggregates(const tracking::Costs& first, const tracking::Costs& other) {
   const auto names = &Definition::name;
@@ -270,8 +255,9 @@ void NetworkRun::start_blocks(tracking::Roughness roughness, bool on_device) {
       kind.block = std::make_unique<tracking::GradientBlock>(contexts_[k], graph_);
     }
     check_start(kind);
-    for (std::size_t first = 0; first < all.count; first += tile_size(kind))
-      jobs_.push_back({k, {first, std::min(tile_size(kind), all.count - first)}});
+    const std::size_t size = kind.block->tile_size();
+    for (std::size_t first = 0; first < all.count; first += size)
+      jobs_.push_back({k, {first, std::min(size, all.count - first)}});
   }
   if (on_device) return;
   router_ = std::make_unique<MessageRouter>(kinds_, graph_, communicator_, fault_simulator_.get(),
@@ -511,14 +497,11 @@ TrackSummary NetworkRun::summary() {
 }
 
 void NetworkRun::add_condition(TrackSummary& summary) const {
-  tracking::CurveBlock::Condition worst;
+  tracking::Block::Condition worst;
   for (const Kind& kind : kinds_) {
-    if (!kind.block) continue;
-    worst.merge(closed_.empty()
-                    ? dynamic_cast<const tracking::CurveBlock&>(*kind.block).condition()
-                    : dynamic_cast<const tracking::ClosedBlock&>(*kind.block).condition());
+    if (kind.block) worst.merge(kind.block->condition());
   }
-  communicator_.reduce("residual", worst, std::mem_fn(&tracking::CurveBlock::Condition::merge));
+  communicator_.reduce("residual", worst, std::mem_fn(&tracking::Block::Condition::merge));
   if (diverged()) return;
   summary.residual = worst.stuck ? 1 : worst.residual;
   summary.convex = !worst.concave && std::ranges::all_of(kinds_, [](const Kind& kind) {

@@ -382,7 +382,7 @@ class Device(Stepper[_core.Device]):
     ) -> None:
         """Takes one round, as `Tracker.advance` takes a step. A step has the problem's `rounds`."""
         quiet = ratings is None and parameters is None and agents is None
-        if quiet and self._plain and self._lock.acquire(blocking=False):
+        if quiet and self._plain and self._lock.acquire(False):  # Not by keyword, which is slower.
             try:
                 if self._core.advance_quickly():
                     return

@@ -19,3 +19,5 @@ target_include_directories(covey_base SYSTEM PUBLIC ${COVEY_BOOST_INCLUDE_DIR})
 
 # Apart, as a device must not link oneTBB.
 covey_library(threads SOURCES threads.cpp LINKS PUBLIC covey_base PRIVATE TBB::tbb)
+# Without it, an operation that selects is not vectorized below AVX-512.
+set_source_files_properties(formula/program.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

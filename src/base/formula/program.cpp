@@ -13,11 +13,14 @@ constexpr std::size_t kChunk = 256;
 // A program with very many registers takes fewer lanes at a time, to stay within this many values.
 constexpr std::size_t kMostValues = 1 << 20;
 
+// Operands are read field by field. A copy would load a whole word where a byte has just been
+// stored, and stall.
 template <class Function>
-void execute(Function f, Lanes a, Lanes b, std::size_t lanes, double* __restrict out) {
+void execute(Function f, const Lanes& a, const Lanes& b, std::size_t lanes,
+             double* __restrict out) {
   const double first = *a.values;
   const double second = *b.values;
-  if (a.shared && b.shared) {
+  if (lanes == 1 || (a.shared && b.shared)) {
     *out = f(first, second);
   } else if (a.shared) {
     for (std::size_t j = 0; j < lanes; ++j) out[j] = f(first, b.values[j]);
@@ -82,19 +85,19 @@ COVEY_WIDE void Program::run(std::span<const Lanes> inputs, std::size_t lanes, d
       if (node.op == Op::kConstant) {
         operands[k] = {&node.value, true};
       } else if (node.op == Op::kInput) {
-        const Lanes input = inputs[node.a];
+        const Lanes& input = inputs[node.a];
         operands[k] = {input.values + (input.shared ? 0 : first), input.shared};
         if (!input.shared && lanes > kChunk) fetch_ahead(input.values + first, count);
       } else {
-        const Lanes a = operands[node.a];
-        const Lanes b = operands[node.b];
+        const Lanes& a = operands[node.a];
+        const Lanes& b = operands[node.b];
         double* out = registers + target * chunk;
         with_function(node.op, [&](auto f) { execute(f, a, b, count, out); });
         operands[k] = {out, a.shared && b.shared};
       }
     }
     for (std::size_t k = 0; k < outputs_.size(); ++k) {
-      const Lanes result = operands[outputs_[k]];
+      const Lanes& result = operands[outputs_[k]];
       if (result.shared) {
         std::fill_n(results + k * stride + first, count, *result.values);
       } else {

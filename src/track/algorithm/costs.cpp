@@ -350,9 +350,9 @@ void Costs::bind(const Lanes& lanes, CostScratch& scratch) const {
     if (!values) return formula::Lanes{&kZero, true};
     return formula::Lanes{values + index * (shared ? 1 : lanes.stride), shared};
   };
-  scratch.inputs.clear();
-  for (const auto [role, index] : inputs_) {
-    formula::Lanes input{&scratch.step, true};
+  scratch.inputs.resize(inputs_.size());
+  for (std::size_t k = 0; const auto [role, index] : inputs_) {
+    formula::Lanes& input = scratch.inputs[k++] = {&scratch.step, true};
     if (role == Symbols::Role::kDecision) {
       input = component(lanes.x, index, false);
     } else if (role != Symbols::Role::kParameter) {
@@ -364,7 +364,6 @@ void Costs::bind(const Lanes& lanes, CostScratch& scratch) const {
       input.values =
           &parameter.values[std::min<std::size_t>(lanes.step, parameter.values.size() - 1)];
     }
-    scratch.inputs.push_back(input);
   }
 }
 

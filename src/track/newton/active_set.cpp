@@ -10,7 +10,7 @@ namespace {
 // All changes at once can cycle. After the first passes each is made only on the toss of a coin,
 // which ends all of a long problem's cycles together. The most passes cost about as much as the
 // interior point method.
-constexpr int kBoldPasses = 4;
+constexpr int kBoldPasses = 6;
 constexpr int kMostPasses = 40;
 // These are relative to the units.
 constexpr double kTouching = 1e-9;  // So near to a side, a constraint starts active.
@@ -27,16 +27,17 @@ bool toss(std::size_t constraint, int pass) {
 
 }  // namespace
 
+template <class Count>
 class QuadraticProgram::ActiveSet {
  public:
-  ActiveSet(const QuadraticProgram& shape, Data& data)
+  ActiveSet(const QuadraticProgram& shape, Data& data, Count lanes)
       : shape_(shape),
         data_(data),
-        lanes_(data.lanes),
+        lanes_(lanes),
         n_(shape.variables_),
         constraints_(n_ + shape.rows_) {}
 
-  COVEY_WIDE void run() {
+  void run() {
     data_.solved.assign(lanes_, 0);
     data_.step.assign(n_, lanes_, 0);
     data_.multiplier.assign(constraints_, lanes_, 0);
@@ -69,6 +70,9 @@ class QuadraticProgram::ActiveSet {
     std::fill_n(wishes, lanes_, 0);
     for (std::size_t c = 0; c < constraints_; ++c) {
       const double waits = flag(pass >= kBoldPasses && toss(c, pass));
+      // Among bounds alone, a variable that would cross its box by itself goes straight across.
+      const double flips = flag(c < n_ && shape_.lone_.size() == shape_.rows_);
+      const double* stiffness = data_.hessian[c < n_ ? c : 0];
       each(lanes_, [&](std::size_t j) {
         const double activity = data_.activity[c][j];
         const double margin = broken * (data_.unit[c][j] + std::abs(activity));
@@ -78,10 +82,12 @@ class QuadraticProgram::ActiveSet {
         const double old = data_.sides[c][j];
         const double wrong =
             -old * data_.multiplier[c][j] * data_.unit[c][j] - kWrongSign * data_.fine_unit[j];
-        const double staying = wrong * (data_.upper[c][j] - data_.lower[c][j]) > 0 ? 0 : old;
+        const double room = data_.upper[c][j] - data_.lower[c][j];
+        const double crosses = flips * flag(-old * data_.multiplier[c][j] > stiffness[j] * room);
+        const double staying = wrong * room > 0 ? -old * crosses : old;
         const double chosen = old == 0 ? entering : staying;
         const double side = data_.sides[c][j] = data_.solved[j] + waits != 0 ? old : chosen;
-        data_.multiplier[c][j] *= std::abs(side);
+        data_.multiplier[c][j] *= flag(side == old);
         changes[j] += std::abs(side - old);
         wishes[j] += std::abs(chosen - old);
       });
@@ -141,9 +147,12 @@ class QuadraticProgram::ActiveSet {
 
   const QuadraticProgram& shape_;
   Data& data_;
-  std::size_t lanes_, n_, constraints_;
+  Count lanes_;
+  std::size_t n_, constraints_;
 };
 
-void QuadraticProgram::guess_active_set(Data& data) const { ActiveSet(*this, data).run(); }
+COVEY_WIDE void QuadraticProgram::guess_active_set(Data& data) const {
+  with_count<kFewLanes>(data.lanes, [&](auto lanes) { ActiveSet(*this, data, lanes).run(); });
+}
 
 }  // namespace covey::newton

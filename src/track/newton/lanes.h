@@ -67,6 +67,8 @@ inline bool finite(double value) { return std::abs(value) < HUGE_VAL; }
 template <class Count, class Work>
 void each(Count lanes, Work work) {
   const std::size_t count = lanes;
+  if (count == 1)
+    return void(work(std::size_t{0}));  // A device has one lane, and skips the tests for vectors.
 #ifndef __clang__
 #pragma GCC ivdep
 #pragma GCC unroll 1  // A loop of constant length would be unrolled first, and then not vectorized.
@@ -86,6 +88,16 @@ void with_count(std::size_t count, Work work) {
 // Large problems are solved this many at a time: two of the widest vectors, which hides their
 // latency, while a dense matrix of a day's hours stays in the first cache.
 inline constexpr std::size_t kFewLanes = 16;
+
+// Such a loop is up to four vectors long, and is worth unrolling once it has been vectorized.
+template <class Work>
+void each(std::integral_constant<std::size_t, kFewLanes> /*lanes*/, Work work) {
+#ifndef __clang__
+#pragma GCC ivdep
+#pragma GCC unroll 4
+#endif
+  for (std::size_t j = 0; j < kFewLanes; ++j) work(j);
+}
 
 // A place in a sparse matrix.
 struct Entry {

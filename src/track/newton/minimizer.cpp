@@ -33,18 +33,19 @@ constexpr double kIdleBranch = 1e-6;
 }  // namespace
 
 // A lane that is done keeps its point and duals, so further iterations repeat its last exactly.
+template <class Count>
 class Minimizer::Search {
  public:
-  Search(const Minimizer& shape, Task& task)
+  Search(const Minimizer& shape, Task& task, Count lanes)
       : shape_(shape),
         task_(task),
         qp_(task.qp),
-        lanes_(task.lanes),
+        lanes_(lanes),
         n_(shape.n_),
         variables_(shape.variables_),
         curved_(flag(!shape.quadratic_)) {}
 
-  COVEY_WIDE void run() {
+  void run() {
     start();
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
       expand();
@@ -61,7 +62,7 @@ class Minimizer::Search {
   // After run(). Where an objective's slope levels off, a price a little too high leaves it no
   // least value. So a lane that is far off has run away, unless it was at rest, and then a change
   // of its own cost has led it to a new rest.
-  COVEY_WIDE bool find_runaways() {
+  bool find_runaways() {
     const double repriced = flag(task_.repriced);
     for (std::size_t k = 0; k < n_; ++k) {
       each(lanes_, [&](std::size_t j) {
@@ -479,18 +480,23 @@ class Minimizer::Search {
   const Minimizer& shape_;
   Task& task_;
   QuadraticProgram::Data& qp_;
-  std::size_t lanes_, n_, variables_;
+  Count lanes_;
+  std::size_t n_, variables_;
   double curved_;  // 1 unless one quadratic program gives the answer.
 };
 
-void Minimizer::solve(Task& task) const {
+COVEY_WIDE void Minimizer::solve(Task& task) const {
   task.runaway.assign(task.lanes, 0);
-  if (task.proximal) task.start = task.x;
-  Search search(*this, task);
-  search.run();
-  if (!task.proximal || piecewise_quadratic_ || !search.find_runaways()) return;
-  task.x = task.start;
-  search.run();
+  const bool may_run_away = task.proximal && !piecewise_quadratic_;
+  if (may_run_away) task.start = task.x;
+  with_count<1>(task.lanes, [&](auto lanes) {
+    Search search(*this, task, lanes);
+    for (bool first = true;; first = false) {
+      search.run();
+      if (!first || !may_run_away || !search.find_runaways()) return;
+      task.x = task.start;
+    }
+  });
 }
 
 }  // namespace covey::newton

@@ -109,6 +109,7 @@ class Minimizer {
   std::size_t size() const { return qp_.system().slots() + variables_ + rows_; }  // For each lane.
 
  private:
+  template <class Count>
   class Search;
 
   static constexpr double kFeasible = 1e-9;  // A row's excess, in its units, that counts as none.

@@ -51,6 +51,7 @@ class QuadraticProgram {
 
  private:
   class InteriorPoint;
+  template <class Count>
   class ActiveSet;
 
   void fold_rows(Data& data) const;

@@ -75,7 +75,8 @@ def shared_term(
     return "0", lambda _: 0.0, 3 * push * (kind == "limit")
 
 
-def make(seed: int) -> Case:
+def make(seed: int, far: float | None = None) -> Case:
+    """With `far`, each bound that does not bind is that many units away."""
     rng = np.random.default_rng(seed)
     agents, n, m = (int(rng.integers(1, most + 1)) for most in (30, 5, 3))
     own, shared = str(rng.choice(list(OWN))), str(rng.choice(SHARED))
@@ -131,6 +132,10 @@ def make(seed: int) -> Case:
         "network": {"graph": graph},
         "seed": seed,
     }
+    if far:
+        for name, side in (("min", np.where(y == 0, 0, -far)), ("max", np.where(y == 1, 1, far))):
+            columns |= {f"{name}_x[{k}]": column for k, column in enumerate((side * units).T)}
+            settings["decision"]["x"][name] = f"{name}_x"
     if has_row:
         settings["constraint"] = {"total": {"row": "sum(y)", "max": "most"}}
     if shared == "limit":

@@ -38,6 +38,7 @@ constexpr double kRelaxation = 0.25;
 constexpr double kRemade = 1e-6;  // No constraint alone shrinks an answer to this share.
 // A flat variable's centre follows it by this share in each lag, so that prices can keep up.
 constexpr double kCentreRate = 0.5;
+constexpr double kCalm = 0.1;  // At a higher softness prices still swing, and strides must wait.
 // A point at which a cost is undefined moves half way back to the last, at most so many times.
 constexpr int kMostRetreats = 30;
 
@@ -146,7 +147,7 @@ void CurveBlock::start() {
   in_batches(all, [&](Tile batch) {
     work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
     solve(batch, Occasion::kTrial, work);
-    learn_sizes(batch, Occasion::kTrial, work);
+    learn_sizes(batch, work);
     respond(batch, Occasion::kFirst, work);
     find_floors(batch, work);
     if (!coupling_.sides.empty()) lend(batch, work);
@@ -255,6 +256,8 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
   LocalSolver& solver = work.curves.solver;
   newton::Task& task = solver.task;
   LaneArray& point = work.curves.market.point;
+  work.curves.lags.resize(tile.count);
+  each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   prepare(tile, 0, work);
   task.unsized = occasion == Occasion::kTrial;
   task.repriced = occasion == Occasion::kNewPoint;
@@ -293,8 +296,6 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
 
 void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
-  work.curves.lags.resize(tile.count);
-  each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   solve(tile, occasion, work);
   local_.free->differentiate(task, coupling_.blocks, numbers_[kSoftness] + tile.first);
   // That gives the shares to first order in the last step, which may have been long. A limit also
@@ -305,7 +306,7 @@ void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
   measure_reach(tile, work);
   if (occasion == Occasion::kNewPoint) compare_with_curve(tile, work);
   redraw_curve(tile, occasion, work);
-  if (occasion == Occasion::kNewPoint) learn_sizes(tile, occasion, work);
+  if (occasion == Occasion::kNewPoint) learn_sizes(tile, work);
   adopt(tile, occasion, work);
   local_.weights.run(task.inputs, tile.count,
                      vector_[coupling_.layout.weights + local_.first_weight] + tile.first, count_,
@@ -315,7 +316,7 @@ void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {
 
 // A linear share is about as large as the aggregate, or its limit. A curved one's slope gives no
 // unit.
-void CurveBlock::learn_sizes(Tile tile, Occasion occasion, Workspace& work) {
+void CurveBlock::learn_sizes(Tile tile, Workspace& work) {
   newton::Task& task = work.curves.solver.task;
   LaneArray& shares = work.curves.move;
   shares.assign(m_, tile.count, 0);
@@ -327,12 +328,12 @@ void CurveBlock::learn_sizes(Tile tile, Occasion occasion, Workspace& work) {
   }
   local_.free->measure_sizes(task, shares, work.curves.change);
   std::vector<double>& rates = work.curves.sum;
-  rates.assign(tile.count, 0);
-  if (occasion == Occasion::kNewPoint) {
-    each(tile.count, [&](auto j) { rates[j] = kCentreRate / greater(1, work.curves.lags[j]); });
-    sizes_.adapt_strides(tile, task, wanted_, rates.data());
-  }
+  rates.resize(tile.count);
+  each(tile.count, [&](auto j) { rates[j] = kCentreRate / greater(1, work.curves.lags[j]); });
   sizes_.learn(tile, task, work.curves.change, rates.data());
+  const double* softness = numbers_[kSoftness] + tile.first;
+  each(tile.count, [&](std::size_t j) { rates[j] = softness[j] < kCalm ? rates[j] : 0; });
+  sizes_.adapt_strides(tile, task, wanted_, rates.data());
 }
 
 // How far the shares can move as the decisions cross their boxes, and how far from where they are.

@@ -75,7 +75,7 @@ class CurveBlock final : public Block {
   void clear(Tile tile, Workspace& work);
   void solve(Tile tile, Occasion occasion, Workspace& work);
   void respond(Tile tile, Occasion occasion, Workspace& work);
-  void learn_sizes(Tile tile, Occasion occasion, Workspace& work);
+  void learn_sizes(Tile tile, Workspace& work);
   void measure_reach(Tile tile, Workspace& work);
   void compare_with_curve(Tile tile, Workspace& work);
   void redraw_curve(Tile tile, Occasion occasion, Workspace& work);

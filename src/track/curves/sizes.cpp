@@ -13,7 +13,10 @@ using newton::flag;
 constexpr double kSnugBox = 30;
 constexpr double kOpenWidth = 4;
 constexpr double kLargestBox = 1e5;
-constexpr double kRounding = 1e-12;  // Of a span. So small a value shows no size and no move.
+constexpr double kRounding =
+    1e-12;  // Of a size or a span. So small a value shows no size and no move.
+// A size that is too large falls at this share of the rate, and faster the further off it is.
+constexpr double kShrinking = 0.3;
 
 // Between near ties, a flat variable creeps for many lags. So its stride grows by the share
 // kLengthening of the rate while it creeps on, and else shrinks by as much. It is cut by kTurn when
@@ -30,6 +33,7 @@ Sizes::Sizes(const Costs& costs) {
   CostScratch scratch;
   costs.run(Output::kStart, {0, {0, costs.agents}}, sizes_[0], costs.agents, scratch);
   for (double& start : sizes_.values()) start = std::abs(start);
+  firsts_ = sizes_;
   strides_.assign(costs.n, costs.agents, 1);
 }
 
@@ -55,13 +59,18 @@ COVEY_WIDE void Sizes::apply(Tile tile, newton::Task& task) const {
 COVEY_WIDE void Sizes::learn(Tile tile, const newton::Task& task, const newton::LaneArray& seen,
                              const double* rates) {
   for (std::size_t k = 0; k < sizes_.rows(); ++k) {
+    double* firsts = firsts_[k] + tile.first;
     double* sizes = sizes_[k] + tile.first;
     each(tile.count, [&](std::size_t j) {
-      const double now = seen[k][j];
-      const double grows =
-          flag(now > greater(sizes[j], kRounding * task.span[k][j])) * flag(newton::finite(now));
-      const double rate = sizes[j] == 0 ? 1 : rates[j];
-      sizes[j] += grows != 0 ? rate * (now - sizes[j]) : 0;
+      const double unit = firsts[j] > 0 ? firsts[j] : task.span[k][j];
+      const double shows = flag(seen[k][j] > kRounding * unit) * flag(newton::finite(seen[k][j]));
+      firsts[j] = firsts[j] == 0 && shows != 0 ? seen[k][j] : firsts[j];
+      const double size = greater(sizes[j], firsts[j]);
+      const double now = greater(seen[k][j], firsts[j]);
+      const double grown = size + rates[j] * (now - size);
+      const double shrunk =
+          size / (1 + kShrinking * rates[j] * (std::sqrt(std::sqrt(size / now)) - 1));
+      sizes[j] = shows == 0 ? size : (now > size ? grown : shrunk);
     });
   }
 }
@@ -85,7 +94,8 @@ COVEY_WIDE void Sizes::adapt_strides(Tile tile, const newton::Task& task,
 }
 
 void Sizes::keep(Archive& archive) {
-  archive.fixed("sizes", sizes_.values()).fixed("strides", strides_.values());
+  archive.fixed("firsts", firsts_.values()).fixed("sizes", sizes_.values());
+  archive.fixed("strides", strides_.values());
 }
 
 }  // namespace covey::tracking

@@ -10,16 +10,16 @@ namespace covey::tracking {
 // residual all need a unit for each decision, and its box may not give one: people leave a side
 // open, or write 1e6 for no bound.
 //
-// A size only grows. One that followed its decision down to zero would leave no unit to come back
-// by.
+// A size never falls below the first that was seen. One that followed its decision down to zero
+// would leave no unit to come back by.
 class Sizes {
  public:
   explicit Sizes(const Costs& costs);
 
   // Sets the task's box, width, least size and stride, from its bounds and its centre.
   void apply(Tile tile, newton::Task& task) const;
-  // After the task is solved. An unknown size becomes the one seen, and any other closes the share
-  // `rates[lane]` of its shortfall: a price that is wrong for a while must not inflate it for good.
+  // After the task is solved. An unknown size becomes the one seen. Any other moves towards that at
+  // the lane's rate, so that it does not run ahead of the prices.
   void learn(Tile tile, const newton::Task& task, const newton::LaneArray& seen,
              const double* rates);
   // The same, from the answers before the task's.
@@ -28,7 +28,7 @@ class Sizes {
   void keep(Archive& archive);
 
  private:
-  newton::LaneArray sizes_;  // Zero while unknown.
+  newton::LaneArray firsts_, sizes_;  // Zero while unknown.
   newton::LaneArray strides_;
 };
 

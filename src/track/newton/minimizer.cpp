@@ -21,7 +21,7 @@ constexpr double kFarthest = 1e7;    // A Newton step of more widths is that of 
 constexpr double kFlat = 0.003;
 constexpr double kProximal = 0.3;
 // A variable is far off at kRunaway widths from its centre. It is coming to rest there if its last
-// step was under the share kSlowing of that way.
+// step was under the share kSlowing of that way, and no bound is as near as that.
 constexpr double kRunaway = 4;
 constexpr double kSlowing = 0.1;
 // The least curvature of any variable, in its units. It only keeps the matrices regular.
@@ -70,8 +70,9 @@ class Minimizer::Search {
         const double way = std::abs(x - task_.centre[k][j]);
         const double far = flag(way > kRunaway * task_.width[k][j]) * flag(task_.pull[k][j] == 0);
         const double rested = (1 - repriced) * flag(task_.start[k][j] == task_.centre[k][j]);
+        const double room = lesser(x - task_.lower[k][j], task_.upper[k][j] - x);
         const double rests = task_.solved[j] * flag(std::abs(qp_.step[k][j]) < kSlowing * way) *
-                             flag(x > task_.lower[k][j]) * flag(x < task_.upper[k][j]);
+                             flag(room > kSlowing * way);
         task_.runaway[j] = greater(task_.runaway[j], far * (1 - rested * rests));
       });
     }

@@ -15,7 +15,7 @@ from timing import BENCH, Tools, row, table
 sys.path.append(str(BENCH.parent / "tests" / "track"))
 import random_tracking
 
-FRESH = range(7000, 7200)  # Nothing was tuned to these.
+FRESH = range(11000, 11300)  # Nothing was tuned to these.
 
 
 def building(loss: float | None, steps: int, seed: int = 71) -> tuple[Any, covey.TrackResult]:
@@ -44,17 +44,18 @@ def seconds_a_step(steps: int, **settings: Any) -> float:
 
 def curves(_: Tools) -> None:
     """Demand curves with default settings, on one core."""
-    gaps = []
-    for seed in FRESH:
-        case = random_tracking.make(seed)
-        problem = covey.TrackingProblem(steps=1000, **case.settings)
-        path = covey.track(problem, threads=1, regret=False).trajectory["x"]
-        gaps.append([case.gap(path[step]) for step in (30, 100, 1000)])
-    table("Problems", "Within 0.1% after 30 rounds", "100", "1,000")
-    row(len(FRESH), *np.sum(np.array(gaps) < 1e-3, axis=0))
+    table("Problems", "Idle bounds", "Within 0.1% after 30 rounds", "100", "1,000")
+    for far in (None, 1e6, 1e12):
+        gaps = []
+        for seed in FRESH:
+            case = random_tracking.make(seed, far)
+            problem = covey.TrackingProblem(steps=1000, **case.settings)
+            path = covey.track(problem, threads=1, regret=False).trajectory["x"]
+            gaps.append([case.gap(path[step]) for step in (30, 100, 1000)])
+        row(len(FRESH), far, *np.sum(np.array(gaps) < 1e-3, axis=0))
 
     table("Loss", "Rounds to 1%", "Worst excess", "Last residual", "ms a round")
-    runs = {None: building(None, steps=400), 0.5: building(0.5, steps=300)}
+    runs = {None: building(None, steps=400), 0.5: building(0.5, steps=600)}
     for loss, (costs, result) in runs.items():
         rounds = np.flatnonzero(costs > 1.01 * runs[None][0][-1])[-1] + 1
         row(loss, rounds, result.worst_excess, result.residual, 1000 * result.seconds_per_step)

@@ -112,6 +112,49 @@ def test_a_run_settles_though_an_agent_has_no_part_in_some_aggregate(seed):
     assert result.settled
 
 
+@pytest.mark.parametrize("huge", [1e6, 1e9, 1e12])
+@pytest.mark.parametrize("place", ["limit", "kink", "share"])
+def test_a_huge_number_that_has_no_bearing_is_no_size(place, huge):
+    need = np.array([5, 8, 11, 14])
+    x = run(
+        steps=100,
+        agents={"need": need},
+        decision={"x": {"size": 3, "min": 0}},
+        constraint={"energy": {"row": "sum(x)", "min": "need", "max": "need"}},
+        aggregate={"load": f"x + {huge * (place == 'share')}"},
+        limit={"load": {"max": 2 * huge}} if place == "limit" else {},
+        cost="[3, 1, 2] @ x" + f" + 5 * sum(max(0, x - {huge}))" * (place == "kink"),
+    ).decisions["x"]
+    assert x == pytest.approx(np.outer(need, [0, 1, 0]), abs=1e-6)
+
+
+def test_agents_far_from_their_wishes_are_served_by_their_slopes():
+    result = run(
+        steps=200,
+        agents={"a": [1.9, 0.6, 1.5]},
+        decision={"x": {"min": 0}},
+        aggregate={"load": "x"},
+        limit={"load": {"max": 180}},
+        cost="a * sqrt(1 + (x - 300)^2)",
+    )
+    first = 300 - 1.5 / np.sqrt(1.9**2 - 1.5**2)  # Where its slope is the third's.
+    assert result.decisions["x"] == pytest.approx([first, 0, 540 - first], abs=0.01)
+    assert result.settled
+
+
+@pytest.mark.parametrize("cost", ["sqrt(1 + (x - wish)^2)", "(x - wish)^4"])
+def test_a_jump_of_an_agents_own_wish_is_followed_at_once(cost):
+    wish = [2, 2, 2, 200, 200]
+    x = run(
+        agents=2,
+        series={"wish": wish},
+        decision={"x": {"min": 0}},
+        aggregate={"load": "x"},
+        cost=f"{cost} + 1e-6 * load^2",
+    ).trajectory["x"]
+    assert x[1:5, 0] == pytest.approx(wish[1:], abs=0.1)
+
+
 @pytest.mark.parametrize("network", [{}, {"loss": 0}], ids=["closed", "general"])
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
 def test_the_residual_does_not_depend_on_units(unit, network):

@@ -74,6 +74,51 @@ def test_batteries_that_must_balance_each_hour_still_trade():
     assert covey.track(problem).decisions["p"] == pytest.approx(centred, abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_prices_that_come_live_do_not_break_the_limit(seed):
+    rng = np.random.default_rng(seed)
+    problem = covey.TrackingProblem(
+        agents={"need": 12 * rng.uniform(0.3, 0.95, 10)},
+        parameters={"phase": 0},
+        decision={"p": {"size": 12, "min": 0}},
+        constraint={"energy": {"row": "sum(p)", "min": "need", "max": "need"}},
+        aggregate={"load": "p"},
+        limit={"load": {"max": 1}},
+        cost=f"(2 + sin({list(range(12))} + phase)) @ p + 3e-4 * sum(p^2)",
+    )
+    tracker = covey.Tracker(problem, threads=1)
+    for _ in range(150):
+        tracker.advance(parameters={"phase": rng.uniform(0, 6)})
+        assert tracker.decisions["p"].mean(axis=0).max() < 1 + 1e-9
+
+
+def batteries(capacity):
+    return {
+        "agents": {"capacity": capacity},
+        "decision": {"p": {"size": HOURS}},
+        "constraint": {"store": {"row": "recur(1, p, capacity / 2)", "min": 0, "max": "capacity"}},
+        "aggregate": {"load": "p"},
+        "cost": f"(2 + sin({list(range(HOURS))} + phase)) @ p + 3e-4 * sum(p^2)",
+    }
+
+
+@pytest.mark.parametrize(("least", "most"), [(-30, 1), (-0.7, 1), (-0.1, 0.1)])
+def test_batteries_keep_a_band_whichever_others_are_solved_beside_them(least, most):
+    rng = np.random.default_rng(0)
+    capacity, phase = 10 ** rng.uniform(0, 1.5, 9), np.repeat(rng.uniform(0, 6, 10), 10)
+
+    def path(*parts):
+        limit = {"load": {"min": least, "max": most}}
+        kinds = [batteries(part) for part in parts]
+        result = covey.track(
+            covey.TrackingProblem(kinds=kinds, series={"phase": phase}, limit=limit)
+        )
+        assert most < 1 or result.worst_excess == 0  # The last is narrow for some of them.
+        return result.trajectory["p"]
+
+    assert (path(capacity[:3], capacity[3:]) == path(*np.split(capacity, 9))).all()
+
+
 def test_threads_and_a_restart_change_no_bit():
     need = LIMIT * HOURS * np.random.default_rng(0).uniform(0.6, 0.98, 600)
     problem, _, _ = vehicles(

@@ -146,7 +146,7 @@ void CurveBlock::start() {
   open(all, work);
   in_batches(all, [&](Tile batch) {
     work.curves.market.point.copy_lanes(point_, batch.first, batch.count);
-    solve(batch, Occasion::kTrial, work);
+    solve(batch, Occasion::kFirst, work);
     learn_sizes(batch, work);
     respond(batch, Occasion::kFirst, work);
     find_floors(batch, work);
@@ -259,7 +259,6 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
   work.curves.lags.resize(tile.count);
   each(tile.count, [&](auto j) { work.curves.lags[j] = tree_->height(tile.first + j) / pace_; });
   prepare(tile, 0, work);
-  task.unsized = occasion == Occasion::kTrial;
   task.repriced = occasion == Occasion::kNewPoint;
   const bool confined = !local_.learned.entries.empty();
   if (confined) {
@@ -326,11 +325,11 @@ void CurveBlock::learn_sizes(Tile tile, Workspace& work) {
     const double limit = newton::finite(nearest) ? nearest : 0;
     each(tile.count, [&](std::size_t j) { shares[p][j] = greater(std::abs(aggregate[j]), limit); });
   }
-  local_.free->measure_sizes(task, shares, work.curves.change);
+  local_.free->measure_sizes(task, shares, work.curves.change, work.curves.said);
   std::vector<double>& rates = work.curves.sum;
   rates.resize(tile.count);
   each(tile.count, [&](auto j) { rates[j] = kCentreRate / greater(1, work.curves.lags[j]); });
-  sizes_.learn(tile, task, work.curves.change, rates.data());
+  sizes_.learn(tile, task, work.curves.change, work.curves.said, rates.data());
   const double* softness = numbers_[kSoftness] + tile.first;
   each(tile.count, [&](std::size_t j) { rates[j] = softness[j] < kCalm ? rates[j] : 0; });
   sizes_.adapt_strides(tile, task, wanted_, rates.data());

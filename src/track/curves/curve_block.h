@@ -62,7 +62,7 @@ class CurveBlock final : public Block {
 
  private:
   enum Number { kSoftness, kResidual, kStuck, kConcave, kWaited, kSomeOver, kNumbers };
-  enum class Occasion { kTrial, kFirst, kNewCost, kNewPoint };
+  enum class Occasion { kFirst, kNewCost, kNewPoint };
 
   template <class Work>
   void in_batches(Tile tile, Work work) const;

@@ -15,6 +15,7 @@ using newton::LaneArray;
 // A use is within its allowance if it passes it by less than this share of its own size: the limit,
 // or the largest share that the agent has had in force. Its bounds have no say in that.
 constexpr double kAllowanceRounding = 1e-10;
+constexpr double kSetRounding = 1e-8;  // Of a size. The programs keep rows a little more closely.
 // Bisection finds how far a decision must retreat to within 2⁻³⁰ of the whole way.
 constexpr int kBisections = 30;
 
@@ -173,17 +174,29 @@ void CurveBlock::guard(Tile tile, const newton::Minimizer& problem, Workspace& w
   retreat(tile, work);
 }
 
-// A program may fail where the allowances leave room for one decision only.
+// For agents that withhold. A program may fail where the allowances leave room for only the
+// decision in force. That must be brought into a new set, unless it is outside by mere rounding.
 void CurveBlock::stay_if_within(Tile tile, Workspace& work) {
   CurveWork& scratch = work.curves;
+  const auto seeks = [&](std::size_t j) { return scratch.over[j] > 0 && scratch.kept[0][j] > 0; };
   LaneArray& last = scratch.said;
+  LaneArray& inside = scratch.solver.task.x;
   read_in_force(tile, last);
+  inside = last;
+  for (std::size_t j = 0; set_is_new() && j < tile.count; ++j) {
+    if (!seeks(j)) continue;
+    scratch.solver.rescue(j);
+    bool moved = false;
+    for (std::size_t k = 0; k < n_; ++k) {
+      const double size = greater(std::abs(last[k][j]), scratch.solver.task.least_size[k][j]);
+      moved = moved || std::abs(inside[k][j] - last[k][j]) > kSetRounding * size;
+    }
+    for (std::size_t k = 0; moved && k < n_; ++k) last[k][j] = inside[k][j];
+  }
   measure_excess(last, tile, scratch.answered, work);
-  for (std::size_t k = 0; k < n_; ++k) {
-    each(tile.count, [&](std::size_t j) {
-      const bool stays = scratch.over[j] > 0 && scratch.answered[j] == 0;
-      scratch.own[k][j] = stays ? last[k][j] : scratch.own[k][j];
-    });
+  for (std::size_t j = 0; j < tile.count; ++j) {
+    for (std::size_t k = 0; seeks(j) && scratch.answered[j] == 0 && k < n_; ++k)
+      scratch.own[k][j] = last[k][j];
   }
   measure_excess(scratch.own, tile, scratch.over, work);
 }

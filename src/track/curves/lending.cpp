@@ -130,7 +130,7 @@ void CurveBlock::withhold(Tile tile, Workspace& work) {
   ledger_->restore(tile, scratch.accounts);
   trade(tile, work);
   guard(tile, *local_.guarded, work);
-  if (!set_is_new()) stay_if_within(tile, work);
+  stay_if_within(tile, work);
   for (std::size_t k = 0; const Coupling::Side side : coupling_.sides) {
     const double* share = &work.results[side.component * tile.count];
     double* kept = scratch.kept[k++];
@@ -156,18 +156,23 @@ void CurveBlock::withhold(Tile tile, Workspace& work) {
 // gift for ever. So nobody withholds in a narrow band, and once some agent has been over, one in a
 // deadlock gives way.
 bool CurveBlock::find_withholders(Tile tile, Workspace& work) {
+  const std::size_t sides = coupling_.sides.size();
   bool any = false;
   for (std::size_t j = 0; j < tile.count; ++j) {
     const std::size_t lane = tile.first + j;
     double& waited = numbers_[kWaited][lane];
     waited = work.curves.over[j] > 0 ? waited + 1 : 0;
-    const auto narrow = [&](std::size_t p) {
-      return Ledger::is_narrow(limits_[m_ + p] - limits_[p], ranges_[p][lane]);
-    };
-    if (waited == 0 || std::ranges::any_of(coupling_.limited, narrow)) continue;
+    bool narrow = false;
+    for (std::size_t k = 0; waited > 0 && k + 1 < sides; ++k) {
+      if (coupling_.sides[k].component != coupling_.sides[k + 1].component) continue;
+      const std::size_t room = coupling_.layout.needs + sides + k;
+      narrow = narrow || Ledger::is_narrow(side_limits_[k] + side_limits_[k + 1],
+                                           vector_[room][lane] + vector_[room + 1][lane]);
+    }
+    if (waited == 0 || narrow) continue;
     const double patience = kDeadlockLags * (1 + tree_->height(lane)) / pace_;
     if (waited > patience && numbers_[kSomeOver][lane] > 0) continue;
-    for (std::size_t k = 0; k < coupling_.sides.size(); ++k) work.curves.kept[k][j] = kInfinity;
+    for (std::size_t k = 0; k < sides; ++k) work.curves.kept[k][j] = kInfinity;
     any = true;
   }
   return any;

@@ -31,7 +31,7 @@ void LocalSolver::prepare(const Context& context, const LocalProblem& local, con
   std::copy_n(sides_.data() + rows * lanes, rows * lanes, task.upper[n]);
 
   start_.resize(n, lanes);
-  task.close = task.unsized = task.repriced = false;
+  task.close = task.repriced = false;
   for (std::size_t k = 0; k < n; ++k) std::copy_n(at.x + k * at.stride, lanes, start_[k]);
 
   costs.bind({at.step, at.agents, lanes, start_[0], point[costs.m]}, costs_);

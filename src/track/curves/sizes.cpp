@@ -9,10 +9,12 @@ using newton::each;
 using newton::flag;
 
 // A box of up to kSnugBox sizes is a decision's width. Beyond that the width falls again, to
-// kOpenWidth sizes. While the size is unknown, a box of up to kLargestBox is believed.
+// kOpenWidth sizes. While the size is unknown, a box of up to kLargestBox is believed, and
+// otherwise the guess is 1. A guess that is too small costs a few rounds, and one too large the
+// answer's digits.
 constexpr double kSnugBox = 30;
 constexpr double kOpenWidth = 4;
-constexpr double kLargestBox = 1e5;
+constexpr double kLargestBox = 300;
 constexpr double kRounding =
     1e-12;  // Of a size or a span. So small a value shows no size and no move.
 // A size that is too large falls at this share of the rate, and faster the further off it is.
@@ -56,17 +58,19 @@ COVEY_WIDE void Sizes::apply(Tile tile, newton::Task& task) const {
   }
 }
 
-COVEY_WIDE void Sizes::learn(Tile tile, const newton::Task& task, const newton::LaneArray& seen,
-                             const double* rates) {
+COVEY_WIDE void Sizes::learn(Tile tile, const newton::Task& task, const newton::LaneArray& shown,
+                             const newton::LaneArray& hints, const double* rates) {
   for (std::size_t k = 0; k < sizes_.rows(); ++k) {
     double* firsts = firsts_[k] + tile.first;
     double* sizes = sizes_[k] + tile.first;
     each(tile.count, [&](std::size_t j) {
+      const double guess = task.box[k][j] <= kLargestBox ? task.box[k][j] : 1;
+      const double seen = greater(shown[k][j], hints[k][j] <= guess ? hints[k][j] : 0);
       const double unit = firsts[j] > 0 ? firsts[j] : task.span[k][j];
-      const double shows = flag(seen[k][j] > kRounding * unit) * flag(newton::finite(seen[k][j]));
-      firsts[j] = firsts[j] == 0 && shows != 0 ? seen[k][j] : firsts[j];
+      const double shows = flag(seen > kRounding * unit) * flag(newton::finite(seen));
+      firsts[j] = firsts[j] == 0 && shows != 0 ? seen : firsts[j];
       const double size = greater(sizes[j], firsts[j]);
-      const double now = greater(seen[k][j], firsts[j]);
+      const double now = greater(seen, firsts[j]);
       const double grown = size + rates[j] * (now - size);
       const double shrunk =
           size / (1 + kShrinking * rates[j] * (std::sqrt(std::sqrt(size / now)) - 1));

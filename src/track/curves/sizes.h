@@ -19,9 +19,11 @@ class Sizes {
   // Sets the task's box, width, least size and stride, from its bounds and its centre.
   void apply(Tile tile, newton::Task& task) const;
   // After the task is solved. An unknown size becomes the one seen. Any other moves towards that at
-  // the lane's rate, so that it does not run ahead of the prices.
-  void learn(Tile tile, const newton::Task& task, const newton::LaneArray& seen,
-             const double* rates);
+  // the lane's rate, so that it does not run ahead of the prices. A hint may come from a huge
+  // number that has no bearing on the decision, and so counts only up to the guess for an unknown
+  // size.
+  void learn(Tile tile, const newton::Task& task, const newton::LaneArray& shown,
+             const newton::LaneArray& hints, const double* rates);
   // The same, from the answers before the task's.
   void adapt_strides(Tile tile, const newton::Task& task, const newton::LaneArray& last,
                      const double* rates);

@@ -27,6 +27,8 @@ constexpr double kSlowing = 0.1;
 // The least curvature of any variable, in its units. It only keeps the matrices regular.
 constexpr double kLeastCurvature = 1e-8;
 constexpr double kLeastPivot = 1e-11;  // Of the diagonal: less is rounding.
+// A curvature that can fade is gone once its span changes the slope by less than this share.
+constexpr double kFaded = 1e-6;
 // The share of a kink's slope that passes to its idle branch, so that kinks there have a sign too.
 constexpr double kIdleBranch = 1e-6;
 
@@ -43,7 +45,8 @@ class Minimizer::Search {
         lanes_(lanes),
         n_(shape.n_),
         variables_(shape.variables_),
-        curved_(flag(!shape.quadratic_)) {}
+        curved_(flag(!shape.quadratic_)),
+        faded_(shape.piecewise_quadratic_ ? 0 : kFaded) {}
 
   void run() {
     start();
@@ -212,12 +215,8 @@ class Minimizer::Search {
     for (std::size_t k = 0; k < task_.least_size.rows(); ++k) {
       each(lanes_, [&](std::size_t j) {
         const double value = std::abs(task_.point[k][j]);
-        const double width = greater(task_.width[k][j], value);
-        const double newton = task_.force[k][j] / std::abs(qp_.hessian[k][j]);
-        const double trusted = flag(newton < kFarthest * width) * (1 - task_.runaway[j]);
-        const double reach = trusted != 0 ? greater(width, newton) : width;
-        const double size = greater(value, task_.least_size[k][j]);
-        task_.span[k][j] = lesser(task_.box[k][j], close != 0 ? size : reach);
+        const double least = close != 0 ? task_.least_size[k][j] : task_.width[k][j];
+        task_.span[k][j] = lesser(task_.box[k][j], greater(value, least));
       });
     }
     propagate(task_.span);
@@ -267,7 +266,8 @@ class Minimizer::Search {
   }
 
   bool vanishes(double pivot, std::size_t k, std::size_t j) const {
-    return pivot <= kLeastPivot * std::abs(qp_.hessian[k][j]);
+    return pivot <= greater(kLeastPivot * std::abs(qp_.hessian[k][j]),
+                            faded_ * task_.force[k][j] / task_.span[k][j]);
   }
   double least_curvature(std::size_t k, std::size_t j) {
     return greater(kLeastCurvature * number(kStake)[j] / (task_.span[k][j] * task_.span[k][j]),
@@ -275,8 +275,6 @@ class Minimizer::Search {
   }
 
   void choose_pulls() {
-    const LaneArray& widths =
-        shape_.piecewise_quadratic_ || task_.unsized ? task_.box : task_.width;
     factor_hessian([&](std::size_t k, double* pivot) {
       const auto raise = [&](std::size_t j, double pull) {
         const double size = std::abs(pivot[j]);
@@ -291,7 +289,7 @@ class Minimizer::Search {
         const double force = task_.force[k][j] + kLeastUnit * number(kStake)[j] / task_.span[k][j];
         const double size = std::abs(pivot[j]);
         const double flat = flag(vanishes(size, k, j)) + task_.runaway[j] +
-                            flag(size * widths[k][j] < kFlat * task_.force[k][j]);
+                            flag(size * task_.box[k][j] < kFlat * task_.force[k][j]);
         const double pull = kProximal * force / (task_.width[k][j] * task_.stride[k][j]);
         raise(j, task_.pull[k][j] = flat > 0 ? pull : 0);
       });
@@ -311,7 +309,7 @@ class Minimizer::Search {
       each(lanes_, [&](std::size_t j) {
         const double least = least_curvature(k, j);
         const bool damped = vanishes(pivot[j], k, j);
-        const double raised = damped ? greater(-pivot[j], least) : pivot[j];
+        const double raised = damped ? greater(std::abs(pivot[j]), least) : pivot[j];
         number(kDamped)[j] = greater(number(kDamped)[j], flag(damped));
         task_.concave[j] = greater(task_.concave[j], flag(pivot[j] < -least));
         qp_.hessian[k][j] += raised - pivot[j];
@@ -326,6 +324,8 @@ class Minimizer::Search {
     qp_.lower.assign(constraints, lanes_, -HUGE_VAL);
     qp_.upper.assign(constraints, lanes_, HUGE_VAL);
     qp_.unit.resize(constraints, lanes_);
+    // A Newton step beyond the span gives a unit only where the curvature cannot fade.
+    const double exact = flag(shape_.piecewise_quadratic_ && task_.box.rows() > 0 && !task_.close);
     for (std::size_t k = 0; k < n_; ++k) {
       each(lanes_, [&](std::size_t j) {
         const double x = task_.point[k][j];
@@ -335,7 +335,9 @@ class Minimizer::Search {
         const double newton =
             greater(task_.force[k][j], std::abs(qp_.gradient[k][j])) / qp_.hessian[k][j];
         const double unit = greater(greater(std::abs(x), newton), kLeastUnit * width);
-        qp_.unit[k][j] = lesser(unit, width);
+        const double trusted = exact * flag(task_.pull[k][j] == 0) * flag(unit < kFarthest * width);
+        qp_.unit[k][j] =
+            lesser(unit, trusted != 0 ? greater(width, qp_.upper[k][j] - qp_.lower[k][j]) : width);
       });
     }
     propagate(qp_.unit);
@@ -484,6 +486,7 @@ class Minimizer::Search {
   Count lanes_;
   std::size_t n_, variables_;
   double curved_;  // 1 unless one quadratic program gives the answer.
+  double faded_;
 };
 
 COVEY_WIDE void Minimizer::solve(Task& task) const {

@@ -50,8 +50,8 @@ struct Task {
   LaneArray lower, upper;              // Of the variables, and then the rows.
   LaneArray x;                         // The start, and then the answer.
   LaneArray width;                     // Over which each variable is believed to range.
-  // Tolerances follow a variable's span. With these it grows from the width, up to the box, with
-  // the variable's value and its Newton step. Without them it is the width.
+  // Tolerances follow a variable's span: its width, or with these, its value if that is larger, up
+  // to its box.
   LaneArray box, least_size;
   bool close = false;  // Whether the span is rather the value's size.
   // If `proximal`, a variable on which the objective is nearly linear is pulled to its centre. Its
@@ -59,7 +59,6 @@ struct Task {
   bool proximal = false;
   LaneArray centre;
   LaneArray stride;       // Divides the pull.
-  bool unsized = false;   // Whether the widths are mere guesses, and so cannot show what is flat.
   bool repriced = false;  // Whether prices have changed, which may be wrong by any amount.
 
   LaneValues solved;     // 0 where there is no feasible point...
@@ -103,9 +102,10 @@ class Minimizer {
   }
   // After solve(): how much the objective, without its prices, varies over the variables' widths.
   void measure_stake(const Task& task, double* stakes) const;
-  // After solve(): the size of each variable, as its centre, its rows, its kinks and the given
-  // sizes of the prices' factors suggest. Zero if they are all zero.
-  void measure_sizes(Task& task, const LaneArray& factors, LaneArray& sizes) const;
+  // After solve(): the size of each variable as its value and its rows show it, and as the given
+  // sizes of the prices' factors hint. Zero if those are zero.
+  void measure_sizes(Task& task, const LaneArray& factors, LaneArray& sizes,
+                     LaneArray& hints) const;
   std::size_t size() const { return qp_.system().slots() + variables_ + rows_; }  // For each lane.
 
  private:

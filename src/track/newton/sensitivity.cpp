@@ -10,7 +10,7 @@ namespace {
 
 // Where curvature has faded, it promises an answer to a price that no move could give. So crossing
 // a variable's width counts as changing its slope by at least this share of the forces on it.
-constexpr double kFlattest = 1e-3;
+constexpr double kFlattest = 1e-5;
 
 }  // namespace
 

@@ -74,7 +74,8 @@ COVEY_WIDE void Sizes::learn(Tile tile, const newton::Task& task, const newton::
       const double grown = size + rates[j] * (now - size);
       const double shrunk =
           size / (1 + kShrinking * rates[j] * (std::sqrt(std::sqrt(size / now)) - 1));
-      sizes[j] = shows == 0 ? size : (now > size ? grown : shrunk);
+      const double next = now > size ? grown : shrunk;
+      sizes[j] = shows != 0 ? next : size;
     });
   }
 }

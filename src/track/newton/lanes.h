@@ -67,8 +67,10 @@ inline bool finite(double value) { return std::abs(value) < HUGE_VAL; }
 template <class Count, class Work>
 void each(Count lanes, Work work) {
   const std::size_t count = lanes;
-  if (count == 1)
-    return void(work(std::size_t{0}));  // A device has one lane, and skips the tests for vectors.
+  if (count == 1) {  // A device has one lane, and skips the tests for vectors.
+    work(std::size_t{0});
+    return;
+  }
 #ifndef __clang__
 #pragma GCC ivdep
 #pragma GCC unroll 1  // A loop of constant length would be unrolled first, and then not vectorized.

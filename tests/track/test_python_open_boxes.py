@@ -95,6 +95,20 @@ def test_a_demand_that_only_the_limit_holds_back(cost, share, best, bound):
     assert (result.settled, result.worst_excess) == (True, 0)
 
 
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_an_exponential_share_of_unknown_size(unit):
+    result = run(
+        steps=200,
+        agents={"w": WEIGHT},
+        decision={"x": {}},
+        aggregate={"load": f"exp(x / {unit})"},
+        limit={"load": {"max": 9}},
+        cost="-w * x",
+    )
+    assert np.exp(result.decisions["x"] / unit) == pytest.approx(3 * WEIGHT, rel=1e-4)
+    assert (result.settled, result.worst_excess) == (True, 0)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_run_settles_though_an_agent_has_no_part_in_some_aggregate(seed):
     result = run(

@@ -41,6 +41,10 @@ constexpr double kCentreRate = 0.5;
 constexpr double kCalm = 0.1;  // At a higher softness prices still swing, and strides must wait.
 // A point at which a cost is undefined moves half way back to the last, at most so many times.
 constexpr int kMostRetreats = 30;
+// A wish is wild at kWildWish times its limit and its last size. Each narrowing divides the widths.
+constexpr double kWildWish = 1e3;
+constexpr double kNarrowing = 4;
+constexpr int kMostNarrowings = 12;
 
 void copy_in(const LaneArray& from, std::size_t rows, Tile tile, LaneArray& into) {
   for (std::size_t k = 0; k < rows; ++k) std::copy_n(from[k], tile.count, into[k] + tile.first);
@@ -267,6 +271,8 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
     terms_.confine(tile, task);
   }
   solver.solve(*local_.free);
+  for (int attempt = 0; attempt < kMostNarrowings && narrow_wild_wishes(tile, work); ++attempt)
+    solver.solve(*local_.free);
   // An agent's own cost may be undefined at the new aggregate, or its set may have left the part
   // of its box that its learner trusts.
   const int retreats = coupling_.cross && occasion == Occasion::kNewPoint ? kMostRetreats : 0;
@@ -291,6 +297,29 @@ void CurveBlock::solve(Tile tile, Occasion occasion, Workspace& work) {
       solver.rescue(j);
     }
   }
+}
+
+// A steep share, such as an exponential, can grow by any factor within a width that was guessed.
+// Newton's method would then need a round for each factor of e to bring it back.
+bool CurveBlock::narrow_wild_wishes(Tile tile, Workspace& work) const {
+  if (context_.costs.formulas.linear_shares || coupling_.sides.empty()) return false;
+  newton::Task& task = work.curves.solver.task;
+  std::vector<double>& before = work.slopes;
+  context_.costs.run(Output::kShare, {step_, tile, tile.count, task.centre[0]}, before, work.costs);
+  context_.costs.run(Output::kShare, {step_, tile, tile.count, task.x[0]}, work.results,
+                     work.costs);
+  bool any = false;
+  for (std::size_t j = 0; j < tile.count; ++j) {
+    bool wild = false;
+    for (std::size_t k = 0; const Coupling::Side side : coupling_.sides) {
+      const std::size_t at = side.component * tile.count + j;
+      const double size = std::abs(before[at]) + std::abs(side_limits_[k++]);
+      wild = wild || (size > 0 && side.sign * work.results[at] > kWildWish * size);
+    }
+    for (std::size_t k = 0; wild && k < n_; ++k) task.width[k][j] /= kNarrowing;
+    any = any || wild;
+  }
+  return any;
 }
 
 void CurveBlock::respond(Tile tile, Occasion occasion, Workspace& work) {

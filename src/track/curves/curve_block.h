@@ -74,6 +74,7 @@ class CurveBlock final : public Block {
   void gather(Tile tile, Workspace& work) const;
   void clear(Tile tile, Workspace& work);
   void solve(Tile tile, Occasion occasion, Workspace& work);
+  bool narrow_wild_wishes(Tile tile, Workspace& work) const;
   void respond(Tile tile, Occasion occasion, Workspace& work);
   void learn_sizes(Tile tile, Workspace& work);
   void measure_reach(Tile tile, Workspace& work);

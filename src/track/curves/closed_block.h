@@ -38,8 +38,8 @@ class ClosedBlock final : public Block {
   const ClosedForm& form_;
   int height_;  // Of the tree.
   std::unique_ptr<TreeSlots> slots_;
-  newton::LaneArray point_;        // (l, s)
-  std::vector<double> residuals_;  // Each window's worst. Not finite if some value is not.
+  newton::LaneArray point_, last_point_;  // (l, s), after the last round and before it.
+  std::vector<double> checks_;            // For each window: NaN if some value is not finite.
 };
 
 }  // namespace covey::tracking

@@ -34,15 +34,14 @@ void TreeSlots::add_stretch(const Graph& graph, Tile lanes, std::size_t& slots) 
       const std::optional<std::size_t> here = roll_.lane(other);
       if (!here)
         borders_.push_back({lane, slots, false, links_.find(lane, other).value_or(kNoLink)});
-      children_.emplace_back(lane - lanes.first, here ? *here : slots++);
+      children_.emplace_back(lane % kWindow, here ? *here : slots++);
     }
   }
   const auto added = std::span(children_).subspan(start);
   const auto skips = [](Child a, Child b) { return b.lane != a.lane + 1 || b.slot != a.slot + 1; };
   const bool chained =
       added.size() == lanes.count && std::ranges::adjacent_find(added, skips) == added.end();
-  const std::size_t guess = layouts_.empty() ? 0 : layouts_.back().first_slot + kStretch;
-  layouts_.emplace_back(start, chained ? added[0].slot : std::min(guess, slots), chained);
+  layouts_.emplace_back(start, chained ? added[0].slot : 0, chained);
   if (chained) children_.resize(start);
 }
 

@@ -15,8 +15,8 @@ using newton::flag;
 constexpr double kSnugBox = 30;
 constexpr double kOpenWidth = 4;
 constexpr double kLargestBox = 300;
-constexpr double kRounding =
-    1e-12;  // Of a size or a span. So small a value shows no size and no move.
+// A value below this share of a size or a span shows no size and no move.
+constexpr double kRounding = 1e-12;
 // A size that is too large falls at this share of the rate, and faster the further off it is.
 constexpr double kShrinking = 0.3;
 
